@@ -1,0 +1,48 @@
+"""Write files so that a partial output never looks whole."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from scd_hf.errors import InputError
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str], mode: str = "w") -> Iterator[IO[Any]]:
+    """Open a file, in mode "w" (UTF-8) or "wb", that replaces `path` only if the block ends without an exception."""
+    path = Path(path)
+    if is_stream(path):
+        # Appending, because /dev/stdout may lead to a file that the shell opened with >>.
+        with _open(path, mode.replace("w", "a"), shown_as=path) as file:
+            yield file
+        return
+
+    destination = Path(os.path.realpath(path))  # A symbolic link stays a link.
+    temporary = destination.with_name(f".{destination.name[:40]}.{secrets.token_hex(4)}.tmp")
+    try:
+        with _open(temporary, mode, shown_as=path) as file:
+            if destination.exists():
+                shutil.copymode(destination, temporary)  # A private file stays private.
+            yield file
+        temporary.replace(destination)
+    finally:
+        if os.path.exists(temporary):
+            temporary.unlink()
+
+
+def is_stream(path: Path) -> bool:
+    """Whether `path` exists but cannot be replaced by renaming, as with a pipe or /dev/stdout."""
+    names_descriptor = str(path) in ("/dev/stdout", "/dev/stderr") or str(path.parent) == "/dev/fd"
+    return names_descriptor or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def _open(path: Path, mode: str, shown_as: Path) -> IO[Any]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open(mode) if "b" in mode else path.open(mode, encoding="utf-8", newline="")
+    except OSError as error:
+        raise InputError(f"Cannot write {shown_as}: {error.strerror}. Name a file in a writable folder.") from error

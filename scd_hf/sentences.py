@@ -1,0 +1,68 @@
+"""Split a review into sentences, as character ranges of the original text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sentencex import get_sentence_boundaries
+
+# sentencex is quadratic on text that is not ASCII, so it reads a window at a time, with context on both sides.
+WINDOW = 1000
+CONTEXT = 100
+
+# sentencex never splits between paired marks, and pairs inch marks and apostrophes too. It rejects lone surrogates.
+HIDDEN_FROM_SENTENCEX = re.compile(r"""["'`‘’“”«»()\[\]（）\ud800-\udfff]""")
+# Hidden as a letter, or the "t." of "don't." would pass for an initial.
+APOSTROPHE = re.compile(r"(?<=\w)['’`](?=\w)")
+# sentencex passes over the ends of lines, and over "!" and "?" in lower-cased text.
+MISSED_END = re.compile(r"[!?](?=\s)|\n(?=[^\Wa-zß-ÿ])")
+DOMAIN_SUFFIX = re.compile(r"(?<=\w\.)(?:com|net|org|edu|gov)\b", re.IGNORECASE)
+LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+TRAILING_MARKS = ".!?\"'’”»\u200d"
+
+
+def split_sentences(text: str) -> list[tuple[int, int]]:
+    """Return (start, end) ranges, in order, that cover each non-whitespace character of `text` exactly once."""
+    cuts = [0]
+    for proposed in sorted({*_sentencex_ends(text), *(match.end() for match in MISSED_END.finditer(text))}):
+        if proposed > cuts[-1]:
+            cut = _after_trailing_marks(text, proposed)
+            if cut < len(text) and text[cut] not in ",;" and not _is_inside_word(text, cut):
+                cuts.append(cut)
+
+    sentences: list[tuple[int, int]] = []
+    for start, end in pairwise([*cuts, len(text)]):
+        piece = text[start:end]
+        if not piece.strip():
+            continue
+        start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
+        if sentences and not LETTER_OR_DIGIT.search(piece):  # A smiley belongs to the sentence before it.
+            start = sentences.pop()[0]
+        sentences.append((start, end))
+    return sentences
+
+
+def _sentencex_ends(text: str) -> Iterator[int]:
+    visible = HIDDEN_FROM_SENTENCEX.sub(" ", APOSTROPHE.sub("x", text))
+    for start in range(0, len(text), WINDOW):
+        offset = max(0, start - CONTEXT)
+        # The English rules know the full stops of all scripts; a language would add only its abbreviations.
+        for sentence in get_sentence_boundaries("en", visible[offset : start + WINDOW + CONTEXT]):
+            end = offset + sentence["start_index"] + len(sentence["text"].rstrip())
+            if start < end <= start + WINDOW and sentence["text"].strip():
+                yield end
+
+
+def _after_trailing_marks(text: str, cut: int) -> int:
+    """Move a cut past closing quotes, closing brackets and combining characters."""
+    while cut < len(text) and (text[cut] in TRAILING_MARKS or unicodedata.category(text[cut]) in ("Pe", "Mn", "Mc")):
+        cut += 1
+    return cut
+
+
+def _is_inside_word(text: str, cut: int) -> bool:
+    before, after = text[cut - 1], text[cut]
+    if before.isspace() or after.isspace():
+        return False
+    return before.isalnum() or (before == "." and after.isdigit()) or bool(DOMAIN_SUFFIX.match(text, cut))
