@@ -1,0 +1,54 @@
+"""Column names and the values that pass through."""
+
+import datetime
+import math
+import re
+from collections.abc import Container, Iterable, Mapping
+from typing import Any
+
+from ..errors import InputError
+
+HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+def find_column(names: Iterable[Any], wanted: str) -> str | None:
+    """The name that is `wanted` or, failing that, differs from it only in letter case and outer spaces."""
+    key = wanted.strip().casefold()
+    matches = [name for name in names if isinstance(name, str) and name.strip().casefold() == key]
+    return wanted if wanted in matches else next(iter(matches), None)
+
+
+def no_text_column(place: str, wanted: str | None, names: Iterable[Any]) -> InputError:
+    listing = ", ".join(repr(str(name)[:40]) for name in list(names)[:20]) or "none"
+    return InputError(
+        f"{place}: no column is named {wanted or 'text'!r} (found: {listing}); name the right one with --text_column"
+    )
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    candidate, repeats = name, 0
+    while candidate in taken:
+        repeats += 1
+        candidate = f"{name}.{repeats}"
+    return candidate
+
+
+def json_value(value: Any, place: str) -> Any:
+    """The value as strict JSON can hold it."""
+    if isinstance(value, str):
+        if not value.isascii() and (half := HALF_CHARACTER.search(value)):
+            raise InputError(f"{place}: {half[0]!a} is half of a character, perhaps a cut emoji; remove it")
+        return value
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {json_value(str(key), place): json_value(item, place) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [json_value(item, place) for item in value]
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat() if value == value else None  # The missing date of pandas is unequal to itself.
+    if isinstance(value, bytes):
+        return value.hex()
+    return json_value(value.tolist(), place) if hasattr(value, "tolist") else str(value)

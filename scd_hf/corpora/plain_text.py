@@ -1,0 +1,10 @@
+"""Unlabelled text, one item a line."""
+
+from collections.abc import Iterator
+
+from .records import Record
+from .source import Source
+
+
+def read_plain_text(source: Source) -> Iterator[Record]:
+    return ({"text": line} for _, line in source.filled_lines())
