@@ -1,0 +1,57 @@
+"""Decide which spellings are one target: case and plural forms."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+
+# (plural ending, singular ending) in English and Spanish. A rule only proposes; the singular has to occur too.
+PLURAL_RULES = [
+    (re.compile(plural + "$"), singular)
+    for plural, singular in [
+        (r"(?<=\w[^\Ws])s", ""),
+        (r"(?<=\w\w[sxzholrndjyíú])es", ""),
+        (r"(?<=\w)ies", "y"),
+        (r"(?<=\w\w)ves", "f"),
+        (r"(?<=\w\w)ves", "fe"),
+        (r"(?<=\w\w)ces", "z"),
+        ("anes", "án"),
+        ("enes", "én"),
+        ("ines", "ín"),
+        ("ones", "ón"),
+        ("eses", "és"),
+        ("children", "child"),
+        ("feet", "foot"),
+        ("men", "man"),
+        ("mice", "mouse"),
+        ("teeth", "tooth"),
+    ]
+]
+
+
+def fold(text: str) -> str:
+    """Remove differences of case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def group_plurals(mentions_by_form: Mapping[str, int]) -> list[list[str]]:
+    """Group folded forms whose words differ only in number. Any word may: "tarjetas de memoria"."""
+    vocabulary: Counter[str] = Counter()
+    for form, mentions in mentions_by_form.items():
+        for word in form.split():
+            vocabulary[word] += mentions
+    singulars = {word: _singular(word, vocabulary) for word in vocabulary}
+
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for form in mentions_by_form:
+        groups.setdefault(tuple(singulars[word] for word in form.split()), []).append(form)
+    return list(groups.values())
+
+
+def _singular(word: str, vocabulary: Counter[str]) -> str:
+    proposals = [plural.sub(singular, word) for plural, singular in PLURAL_RULES if plural.search(word)]
+    seen = [proposal for proposal in proposals if proposal in vocabulary]
+    if not seen:
+        return word
+    # The commonest, so that the typo "lense" cannot claim "lenses"; and again, so that it follows "lens" anywhere.
+    return _singular(max(seen, key=vocabulary.__getitem__), vocabulary)

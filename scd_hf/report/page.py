@@ -1,0 +1,28 @@
+"""Render a self-contained page from a template that extends `report/base.html.jinja`."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def render_page(template: str, *, title: str, **context: Any) -> str:
+    """Render `template`, a path under `scd_hf/`. Every value is escaped."""
+    environment = Environment(
+        loader=PackageLoader("scd_hf", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(thousands="{:,}".format, percent=_percent, counted=_counted)
+    return environment.get_template(template).render(title=title, **context)
+
+
+def _percent(share: float) -> str:
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
