@@ -6,7 +6,7 @@ import re
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
-from ..errors import InputError
+from scd_hf.errors import InputError
 
 HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError
-from .formats import read_records
-from .records import Record
-from .rows import record_from_row
+from scd_hf.corpora.formats import read_records
+from scd_hf.corpora.records import Record
+from scd_hf.corpora.rows import record_from_row
+from scd_hf.errors import InputError
 
 if TYPE_CHECKING:
     import datasets

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..errors import InputError
-from .label_studio import is_task, record_from_task
-from .records import Record
-from .rows import record_from_row
-from .source import Source
+from scd_hf.corpora.label_studio import is_task, record_from_task
+from scd_hf.corpora.records import Record
+from scd_hf.corpora.rows import record_from_row
+from scd_hf.corpora.source import Source
+from scd_hf.errors import InputError
 
 STRING = r'"(?:[^"\\\n]|\\.)*+"'
 OBJECT_LINE = re.compile(rf"\{{\s*{STRING}\s*:")

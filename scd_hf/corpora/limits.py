@@ -1,6 +1,6 @@
 """Sizes past which input is refused, so that a wrong or hostile file cannot fill the memory."""
 
-from ..errors import InputError
+from scd_hf.errors import InputError
 
 MAX_RECORD_CHARACTERS = 2_000_000
 # For the formats that are parsed in one piece: XML and JSON arrays.

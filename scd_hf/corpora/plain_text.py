@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from .records import Record
-from .source import Source
+from scd_hf.corpora.records import Record
+from scd_hf.corpora.source import Source
 
 
 def read_plain_text(source: Source) -> Iterator[Record]:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..errors import InputError
-from .columns import find_column, free_name, json_value, no_text_column
-from .limits import check_record_length
-from .records import DEFAULT_LABEL, Record, Span, targets_of, token_record
-from .tags import TAG, TAG_HINT, token_spans
+from scd_hf.corpora.columns import find_column, free_name, json_value, no_text_column
+from scd_hf.corpora.limits import check_record_length
+from scd_hf.corpora.records import DEFAULT_LABEL, Record, Span, targets_of, token_record
+from scd_hf.corpora.tags import TAG, TAG_HINT, token_spans
+from scd_hf.errors import InputError
 
 RECORD_KEYS = ("text", "targets", "is_sentence")
 TARGETS_HINT = 'write targets as a list like [{"start": 4, "end": 11}]'

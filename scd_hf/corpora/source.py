@@ -12,8 +12,8 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from ..errors import InputError
-from .limits import MAX_RECORD_CHARACTERS, check_document_size, check_record_length
+from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS, check_document_size, check_record_length
+from scd_hf.errors import InputError
 
 HEAD_LINES = 200
 HEAD_CHARACTERS = 2**20

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from .records import DEFAULT_LABEL, Span
+from scd_hf.corpora.records import DEFAULT_LABEL, Span
 
 TAG = re.compile(r"O|[BIESLU](?:-\S.*)?")
 TAG_HINT = "write tags as O, B-TYPE and I-TYPE"

@@ -4,8 +4,8 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from .records import DEFAULT_LABEL, Span
-from .source import Source
+from scd_hf.corpora.records import DEFAULT_LABEL, Span
+from scd_hf.corpora.source import Source
 
 logger = logging.getLogger(__name__)
 

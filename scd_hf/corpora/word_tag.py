@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from ..errors import InputError
-from .records import DEFAULT_LABEL, Record, Span, token_record
-from .source import Source
-from .tally import Tally
+from scd_hf.corpora.records import DEFAULT_LABEL, Record, Span, token_record
+from scd_hf.corpora.source import Source
+from scd_hf.corpora.tally import Tally
+from scd_hf.errors import InputError
 
 TAGS = {"O", "T", "T-POS", "T-NEG", "T-NEU"}
 # A lookahead, so that every way to take four out of a longer run of `#` is found.

@@ -1,0 +1,98 @@
+"""CSV and TSV, with whichever separator the header shows. Cells stay the strings that they are."""
+
+import csv
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from scd_hf.corpora.columns import no_text_column
+from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS, check_record_length
+from scd_hf.corpora.records import Record
+from scd_hf.corpora.source import Source
+from scd_hf.corpora.tables import HEADER_SEARCH_ROWS, filled, named_header, sole_header, table_records
+from scd_hf.errors import InputError
+
+SEPARATORS = ",\t;|"
+# In a table of one column, a comma is part of the text even without quotes.
+NO_SEPARATOR = "\x1f"
+
+
+def looks_like_table(source: Source) -> bool:
+    """Whether text under another suffix has a header with the text column, and rows as wide as that."""
+    wanted = (source.text_column or "text").lower()
+    for separator in SEPARATORS:
+        rows = [cells for cells in _head_rows(source, separator) if filled(cells)]
+        if len(rows) > 1 and len(rows[0]) > 1 and wanted in map(str.lower, rows[0]):
+            return 2 * sum(len(cells) == len(rows[0]) for cells in rows[1:]) > len(rows) - 1
+    return False
+
+
+def read_delimited(source: Source) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARACTERS))
+    separator, header_index = _layout(source)
+    header = _head_rows(source, separator)[header_index]
+    rows = _rows(source, separator, width=len(header), is_spaced=_is_spaced(header))
+    return table_records(rows, header_index, source.text_column, empty_cell="")
+
+
+def _layout(source: Source) -> tuple[str, int]:
+    """The separator and the index of the header row."""
+    heads = {separator: _head_rows(source, separator) for separator in NO_SEPARATOR + SEPARATORS}
+    headers = [
+        (separator, index)
+        for separator, rows in heads.items()
+        if (index := named_header(rows, source.text_column)) is not None
+    ]
+    if headers:
+        return min(headers, key=lambda header: (header[1], -len(heads[header[0]][header[1]])))
+    for rows in heads.values():
+        # Several columns show in the first row or, under a title, in most rows and without prose's space after a comma.
+        rows = [cells for cells in rows if filled(cells)]
+        wide = [cells for cells in rows if len(filled(cells)) > 1]
+        if wide and (wide[0] is rows[0] or (2 * len(wide) > len(rows) and not _is_spaced(wide[0]))):
+            raise no_text_column(source.name, source.text_column, wide[0])
+    return NO_SEPARATOR, sole_header(heads[NO_SEPARATOR], source.name, source.text_column)
+
+
+def _head_rows(source: Source, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # The full reading reports it, with its place.
+        rows.extend(islice(csv.reader(source.head, delimiter=separator), HEADER_SEARCH_ROWS))
+    return rows or [[]]
+
+
+def _is_spaced(cells: list[str]) -> bool:
+    return len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
+
+
+def _rows(source: Source, separator: str, width: int, is_spaced: bool) -> Iterator[tuple[str, list[str]]]:
+    lines = source.lines()
+    unread: deque[tuple[int, str]] = deque()
+    taken: list[tuple[int, str]] = []
+
+    def feed() -> Iterator[str]:
+        length = 0
+        while entry := unread.popleft() if unread else next(lines, None):
+            length = len(entry[1]) + (length if taken else 0)
+            taken.append(entry)
+            check_record_length(length, f"{source.place(taken[0][0])} (is a quote left open?)")
+            yield entry[1]
+
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=is_spaced, strict=True):
+                yield source.place(taken[0][0]), cells
+                taken.clear()
+            return
+        except csv.Error:
+            number, line = taken[0]
+            cells = line.rstrip("\r\n").split(separator)
+            # Many programs write TSV without quoting, and then a quote is just a character.
+            if separator != "\t" or len(cells) != width:
+                raise InputError(
+                    f"{source.place(number)}: broken quoting; close the quoted cell, and double any quote inside it"
+                ) from None
+            yield source.place(number), cells
+            unread.extendleft(reversed(taken[1:]))
+            taken.clear()

@@ -1,0 +1,108 @@
+"""Toprak's Darmstadt service reviews in MMAX2 form, as a zip or a folder."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from scd_hf.corpora.archives import open_archive, read_member
+from scd_hf.corpora.limits import check_document_size, check_record_length
+from scd_hf.corpora.records import Record, Span, token_record
+from scd_hf.corpora.safe_xml import parse_xml
+from scd_hf.corpora.source import Source
+from scd_hf.corpora.tally import Tally
+from scd_hf.errors import InputError
+
+WORDS_FILE = re.compile(r"(?P<folder>(?:.*/)?)basedata/(?P<review>[^./][^/]*)_words\.xml")
+LEVELS = ("SentenceOpinionAnalysisResult", "OpinionExpression")
+BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
+
+
+def read_mmax2(source: Source) -> Iterator[Record]:
+    if source.path and source.path.is_dir():
+        folder = source.path
+        names = [path.relative_to(folder).as_posix() for path in folder.rglob("*.xml")]
+        yield from _read_reviews(source, names, lambda name: _read_file(folder / name))
+    else:
+        with open_archive(source.binary, source.name) as archive:
+            yield from _read_reviews(source, archive.namelist(), lambda name: read_member(archive, name, source.name))
+
+
+def _read_file(path: Path) -> bytes:
+    check_document_size(path.stat().st_size, str(path))
+    return path.read_bytes()
+
+
+def _read_reviews(source: Source, names: Iterable[str], read: Callable[[str], bytes]) -> Iterator[Record]:
+    names = set(names)
+
+    def parse(name: str) -> Element:
+        place = f"{source.name}, {name}"
+        if name not in names:
+            raise InputError(f"{place}: missing; every review needs its two files in markables/")
+        try:
+            document = read(name).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise InputError(f"{place}: not UTF-8 text; save the file with the UTF-8 encoding") from None
+        return parse_xml(BARE_AMPERSAND.sub("&amp;", document), place)  # The release has a few bare ones.
+
+    reviews = [match for name in sorted(names) if (match := WORDS_FILE.fullmatch(name))]
+    if not reviews:
+        raise InputError(
+            f"{source.name}: holds no MMAX2 review (basedata/*_words.xml), the one format read from a zip or folder; "
+            "unpack any zip files and name a file or folder inside"
+        )
+    tally = Tally(source)
+    for review in reviews:
+        levels = (parse(f"{review['folder']}markables/{review['review']}_{level}_level.xml") for level in LEVELS)
+        for record in _sentences(parse(review[0]), *levels, tally=tally):
+            check_record_length(len(record["text"]), f"{source.name}, {review[0]}")
+            yield record
+    tally.report()
+
+
+def _sentences(word_level: Element, sentence_level: Element, opinion_level: Element, tally: Tally) -> Iterator[Record]:
+    words = {number: word.text or "" for word in word_level for number in _numbers(word.get("id", ""))}
+    targets = list(_targets(opinion_level, words, tally))
+    for numbers in sorted(_word_numbers(markable, words) for markable in sentence_level):
+        if not numbers or words[numbers[0]].startswith("##"):
+            tally.skipped["metadata" if numbers else "without words"] += 1
+            continue
+        positions = {number: position for position, number in enumerate(numbers)}
+        inside = [target for target in targets if target[0] in positions and target[1] in positions]
+        # Some words stand in two sentences. Their targets go to the first.
+        targets = [target for target in targets if target not in inside]
+        spans = [
+            Span(positions[first], positions[last] + 1, tally.label(polarities)) for first, last, polarities in inside
+        ]
+        tally.left_out["repeating a span"] += len(spans) - len({span[:2] for span in spans})
+        yield token_record([words[number] for number in numbers], spans)
+    tally.left_out["in no sentence"] += len(targets)
+
+
+def _targets(level: Element, words: dict[int, str], tally: Tally) -> Iterator[tuple[int, int, list[str]]]:
+    """The first word, the last word and the polarities of each target."""
+    polarities = defaultdict(list)
+    for markable in level:
+        for target_id in markable.get("opiniontarget", "").split(";"):
+            polarities[target_id].append(markable.get("polarity", ""))
+    for markable in level:
+        kind = markable.get("annotation_type")
+        if kind == "polar_target":
+            tally.left_out["subjects of polar facts"] += 1
+        elif kind == "target" and (numbers := _word_numbers(markable, words)):
+            # A discontinuous target runs from its first word to its last.
+            yield numbers[0], numbers[-1], polarities[markable.get("id", "")]
+        elif kind == "target":
+            tally.left_out["in no sentence"] += 1
+
+
+def _word_numbers(markable: Element, words: dict[int, str]) -> list[int]:
+    """The words of a span such as `word_1..word_4,word_7`. Ranges may cover ids that do not exist."""
+    ranges = [numbers for part in markable.get("span", "").split(",") if (numbers := _numbers(part))]
+    return [number for number in words if any(ends[0] <= number <= ends[-1] for ends in ranges)]
+
+
+def _numbers(ids: str) -> list[int]:
+    return [int(number) for number in re.findall(r"word_(\d{1,9})", ids)]

@@ -1,0 +1,47 @@
+"""Parquet tables, a few rows at a time."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from scd_hf.corpora.limits import check_record_length
+from scd_hf.corpora.records import Record
+from scd_hf.corpora.rows import record_from_row
+from scd_hf.corpora.source import Source
+from scd_hf.errors import InputError
+
+BATCH_ROWS = 128
+MAX_BYTES_PER_CHARACTER = 4
+
+
+def read_parquet(source: Source) -> Iterator[Record]:
+    import pyarrow
+    import pyarrow.parquet
+
+    file = source.binary
+    try:
+        table = pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+        _check_cell_sizes(table.metadata, source.name)
+        names, tag_names = table.schema_arrow.names, _tag_names(table.schema_arrow)
+        text_column = source.text_column or (names[0] if len(names) == 1 else None)
+        rows = (row for batch in table.iter_batches(BATCH_ROWS, use_threads=False) for row in batch.to_pylist())
+        for number, row in enumerate(rows, 1):
+            place = f"{source.name}, row {number}"
+            yield record_from_row(row, place, None if text_column == "tokens" else text_column, tag_names)
+    except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError) as error:
+        raise InputError(f"{source.name}: not a sound Parquet file ({str(error)[:120]!r}); write it again") from None
+
+
+def _check_cell_sizes(metadata: Any, name: str) -> None:
+    """A huge cell compresses well, so look at the declared sizes before unpacking any."""
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        check_record_length(group.total_byte_size // max(group.num_rows, 1) // MAX_BYTES_PER_CHARACTER, name)
+
+
+def _tag_names(schema: Any) -> list[str]:
+    """The names of the tag ids, which `datasets` keeps in the file's metadata."""
+    try:
+        feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"]["ner_tags"]
+        return feature["feature"]["names"]
+    except (KeyError, TypeError, ValueError):
+        return []
