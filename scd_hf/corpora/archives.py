@@ -7,7 +7,13 @@ from contextlib import contextmanager
 from pathlib import PureWindowsPath
 from typing import BinaryIO
 
-from scd_hf.corpora.limits import MAX_ARCHIVE_MEMBERS, MAX_UNPACKED_BYTES, check_document_size
+from scd_hf.corpora.limits import (
+    MAX_ARCHIVE_MEMBERS,
+    MAX_PACKING_RATIO,
+    MAX_RECORD_CHARACTERS,
+    MAX_UNPACKED_BYTES,
+    check_document_size,
+)
 from scd_hf.errors import InputError
 
 
@@ -17,7 +23,7 @@ def open_archive(file: BinaryIO, name: str) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(file) as archive:
             _check_members(archive.infolist(), name)
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
         raise InputError(
             f"{name}: damaged, or not the zip or xlsx file that it is named as ({error}); save it again"
         ) from None
@@ -41,6 +47,11 @@ def _check_members(members: list[zipfile.ZipInfo], name: str) -> None:
         path = PureWindowsPath(member.filename)  # Knows both kinds of slash, and drives.
         if path.anchor or ".." in path.parts:
             raise InputError(f"{name}: the path {member.filename!r} leaves the archive's folder; pack it without that")
+        if member.file_size > max(MAX_PACKING_RATIO * member.compress_size, 16 * MAX_RECORD_CHARACTERS):
+            raise InputError(
+                f"{name}: {member.filename!r} is packed past the limit of {MAX_PACKING_RATIO} to 1, like a zip bomb; "
+                "unpack it, or save the sheet as CSV"
+            )
         is_encrypted = member.flag_bits & 1
         if is_encrypted or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError(

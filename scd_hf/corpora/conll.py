@@ -58,4 +58,4 @@ def _is_tagged(row: list[str]) -> bool:
 
 
 def _is_comment(line: str) -> bool:
-    return line.startswith("#") and not _is_tagged(_fields(line))
+    return line.startswith("#") and (" = " in line or not _is_tagged(_fields(line)))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from scd_hf.corpora.columns import no_text_column
-from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS, check_record_length
+from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS
 from scd_hf.corpora.records import Record
 from scd_hf.corpora.source import Source
 from scd_hf.corpora.tables import HEADER_SEARCH_ROWS, filled, named_header, sole_header, table_records
@@ -33,7 +33,7 @@ def read_delimited(source: Source) -> Iterator[Record]:
     separator, header_index = _layout(source)
     header = _head_rows(source, separator)[header_index]
     rows = _rows(source, separator, width=len(header), is_spaced=_is_spaced(header))
-    return table_records(rows, header_index, source.text_column, empty_cell="")
+    return table_records(rows, header_index, source.text_column, omits_empty_cells=False)
 
 
 def _layout(source: Source) -> tuple[str, int]:
@@ -76,7 +76,8 @@ def _rows(source: Source, separator: str, width: int, is_spaced: bool) -> Iterat
         while entry := unread.popleft() if unread else next(lines, None):
             length = len(entry[1]) + (length if taken else 0)
             taken.append(entry)
-            check_record_length(length, f"{source.place(taken[0][0])} (is a quote left open?)")
+            if length > MAX_RECORD_CHARACTERS:
+                return  # Only an open quote joins lines, so the reader fails here.
             yield entry[1]
 
     while True:
@@ -91,7 +92,8 @@ def _rows(source: Source, separator: str, width: int, is_spaced: bool) -> Iterat
             # Many programs write TSV without quoting, and then a quote is just a character.
             if separator != "\t" or len(cells) != width:
                 raise InputError(
-                    f"{source.place(number)}: broken quoting; close the quoted cell, and double any quote inside it"
+                    f"{source.place(number)}: a quoted cell is broken, or longer than the limit of "
+                    f"{MAX_RECORD_CHARACTERS:,} characters; close its quotes, and double any quote inside it"
                 ) from None
             yield source.place(number), cells
             unread.extendleft(reversed(taken[1:]))

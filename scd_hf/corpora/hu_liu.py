@@ -8,8 +8,8 @@ from scd_hf.corpora.source import Source
 from scd_hf.corpora.tally import Tally
 
 TITLE = re.compile(r"\**\[t\]")
-ANNOTATED_LINE = re.compile(r"[^#\[]+\[[+-]\d\][^#]*##")
-SCORED_FEATURE = re.compile(r"([^\[\]{}]+)\[([+-]?)\d\]")
+ANNOTATED_LINE = re.compile(r"[^#\[]+\[[+-]\d\](?:[^#]*\])?[\s,]*##")
+SCORED_FEATURE = re.compile(r"(?:^|(?<=[\]}]))([^\[\]{}]++)\[([+-]?)\d\]")
 ONLY_MARKERS = re.compile(r"(?:\s|\[[a-z]+\])*")
 POLARITIES = {"+": "positive", "-": "negative"}
 

@@ -7,6 +7,8 @@ MAX_RECORD_CHARACTERS = 2_000_000
 MAX_DOCUMENT_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_ARCHIVE_MEMBERS = 100_000
+# Reviews pack about 5 to 1. A large file that packs this well is one endless, repeating record.
+MAX_PACKING_RATIO = 500
 
 
 def check_record_length(characters: int, place: str) -> None:

@@ -1,8 +1,10 @@
 """Toprak's Darmstadt service reviews in MMAX2 form, as a zip or a folder."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -15,7 +17,6 @@ from scd_hf.corpora.tally import Tally
 from scd_hf.errors import InputError
 
 WORDS_FILE = re.compile(r"(?P<folder>(?:.*/)?)basedata/(?P<review>[^./][^/]*)_words\.xml")
-LEVELS = ("SentenceOpinionAnalysisResult", "OpinionExpression")
 BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
 
@@ -55,8 +56,10 @@ def _read_reviews(source: Source, names: Iterable[str], read: Callable[[str], by
         )
     tally = Tally(source)
     for review in reviews:
-        levels = (parse(f"{review['folder']}markables/{review['review']}_{level}_level.xml") for level in LEVELS)
-        for record in _sentences(parse(review[0]), *levels, tally=tally):
+        stem = f"{review['folder']}markables/{review['review']}"
+        sentence_level = parse(f"{stem}_SentenceOpinionAnalysisResult_level.xml")
+        opinion_level = parse(f"{stem}_OpinionExpression_level.xml")
+        for record in _sentences(parse(review[0]), sentence_level, opinion_level, tally):
             check_record_length(len(record["text"]), f"{source.name}, {review[0]}")
             yield record
     tally.report()
@@ -64,8 +67,9 @@ def _read_reviews(source: Source, names: Iterable[str], read: Callable[[str], by
 
 def _sentences(word_level: Element, sentence_level: Element, opinion_level: Element, tally: Tally) -> Iterator[Record]:
     words = {number: word.text or "" for word in word_level for number in _numbers(word.get("id", ""))}
-    targets = list(_targets(opinion_level, words, tally))
-    for numbers in sorted(_word_numbers(markable, words) for markable in sentence_level):
+    known = sorted(words)
+    targets = list(_targets(opinion_level, known, tally))
+    for numbers in sorted(_word_numbers(markable, known) for markable in sentence_level):
         if not numbers or words[numbers[0]].startswith("##"):
             tally.skipped["metadata" if numbers else "without words"] += 1
             continue
@@ -81,7 +85,7 @@ def _sentences(word_level: Element, sentence_level: Element, opinion_level: Elem
     tally.left_out["in no sentence"] += len(targets)
 
 
-def _targets(level: Element, words: dict[int, str], tally: Tally) -> Iterator[tuple[int, int, list[str]]]:
+def _targets(level: Element, known: list[int], tally: Tally) -> Iterator[tuple[int, int, list[str]]]:
     """The first word, the last word and the polarities of each target."""
     polarities = defaultdict(list)
     for markable in level:
@@ -91,17 +95,18 @@ def _targets(level: Element, words: dict[int, str], tally: Tally) -> Iterator[tu
         kind = markable.get("annotation_type")
         if kind == "polar_target":
             tally.left_out["subjects of polar facts"] += 1
-        elif kind == "target" and (numbers := _word_numbers(markable, words)):
+        elif kind == "target" and (numbers := _word_numbers(markable, known)):
             # A discontinuous target runs from its first word to its last.
             yield numbers[0], numbers[-1], polarities[markable.get("id", "")]
         elif kind == "target":
             tally.left_out["in no sentence"] += 1
 
 
-def _word_numbers(markable: Element, words: dict[int, str]) -> list[int]:
+def _word_numbers(markable: Element, known: list[int]) -> list[int]:
     """The words of a span such as `word_1..word_4,word_7`. Ranges may cover ids that do not exist."""
-    ranges = [numbers for part in markable.get("span", "").split(",") if (numbers := _numbers(part))]
-    return [number for number in words if any(ends[0] <= number <= ends[-1] for ends in ranges)]
+    ranges = [ends for part in markable.get("span", "").split(",") if (ends := _numbers(part))]
+    slices = (known[bisect_left(known, ends[0]) : bisect_right(known, ends[-1])] for ends in ranges)
+    return sorted(set(chain.from_iterable(slices)))
 
 
 def _numbers(ids: str) -> list[int]:

@@ -24,16 +24,17 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
     if text_key and isinstance(row[text_key], bytes):
         raise InputError(f"{place}: column {text_key!r} holds bytes; store it as strings")
     columns = json_value(row, place)
+    text = columns.pop(text_key, None)
     is_sentence = columns.pop("is_sentence", None)
     targets = columns.pop(find_column(columns, "targets"), None)
 
     is_tagged = targets is None and columns.get("ner_tags") is not None
-    if isinstance(columns.get("tokens"), list) and (is_tagged or columns.get(text_key) is None):
+    if isinstance(columns.get("tokens"), list) and (is_tagged or text is None):
         record = _token_record(columns.pop("tokens"), columns.pop("ner_tags", None), tag_names, place)
-        if columns.get("text") in (None, record["text"]):
-            columns.pop("text", None)
+        if text not in (None, record["text"]):
+            columns[text_key] = text
     elif text_key:
-        record = {"text": _text(columns.pop(text_key), text_key, place)}
+        record = {"text": _text(text, text_key, place)}
     else:
         raise no_text_column(place, text_column, row)
     check_record_length(len(record["text"]), place)

@@ -18,6 +18,8 @@ from scd_hf.errors import InputError
 HEAD_LINES = 200
 HEAD_CHARACTERS = 2**20
 UNDECODABLE_BYTE = re.compile("[\udc80-\udcff]")
+# Without a byte-order mark it may decode without complaint, to a NUL beside each letter.
+UTF_16 = re.compile("(?:\0[^\0]){3}")
 
 
 @dataclass
@@ -87,8 +89,7 @@ class Source:
 
     def _checked_lines(self, stream: TextIO) -> Iterator[str]:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_RECORD_CHARACTERS + 1), ""), 1):
-            # UTF-16 without a byte-order mark decodes without complaint, but is full of NULs from the start.
-            if (not line.isascii() and UNDECODABLE_BYTE.search(line)) or (number <= 2 and "\0" in line):
+            if (not line.isascii() and UNDECODABLE_BYTE.search(line)) or (number <= 2 and UTF_16.search(line)):
                 raise InputError(f"{self.place(number)}: not UTF-8 text; save the file with the UTF-8 encoding")
             yield line
 
@@ -99,5 +100,7 @@ def open_source(path: str | os.PathLike[str], text_column: str | None, polarity:
     try:
         with ExitStack() as cleanup:
             yield Source(file, name, text_column, polarity, cleanup)
+    except RecursionError:
+        raise InputError(f"{name}: values are nested too deeply; flatten them") from None
     except OSError as error:
         raise InputError(f"{name}: cannot be read ({error.strerror or error}); check the path") from error

@@ -51,9 +51,9 @@ def sole_header(rows: Sequence[Cells], name: str, text_column: str | None) -> in
 
 
 def table_records(
-    rows: Iterable[tuple[str, Cells]], header_index: int, text_column: str | None, empty_cell: str | None
+    rows: Iterable[tuple[str, Cells]], header_index: int, text_column: str | None, omits_empty_cells: bool
 ) -> Iterator[Record]:
-    """Records from (place, cells) rows. `empty_cell` fills up a short row."""
+    """Records from (place, cells) rows. A short row is normal if the format `omits_empty_cells`, else suspect."""
     rows = iter(rows)
     title = [next(rows)[1] for _ in range(header_index)]
     place, header = next(rows)
@@ -65,6 +65,7 @@ def table_records(
     unnamed = {name for name, cell in zip(names, header, strict=True) if _is_empty(cell)}
     text_name = find_column(names, text_column or "text") or next(name for name in names if name not in unnamed)
 
+    warn_of_short_row = not omits_empty_cells
     for place, cells in rows:
         is_quoted_empty_text = cells == [""] and len(header) == 1
         if not filled(cells) and not is_quoted_empty_text:
@@ -76,7 +77,12 @@ def table_records(
                 f"{place}: has {len(cells)} cells, but the header has {len(names)}; "
                 "name every column, and put quotes around a text that holds the separator"
             )
-        row = dict.fromkeys(names, empty_cell) | dict(zip(names, cells, strict=False))
+        if warn_of_short_row and not unnamed.issuperset(names[len(cells) :]):
+            logger.warning(
+                "%s: fewer cells than the header, so the rest are empty; does a text lack its quotes?", place
+            )
+            warn_of_short_row = False
+        row = dict.fromkeys(names, None if omits_empty_cells else "") | dict(zip(names, cells, strict=False))
         kept = {name: cell for name, cell in row.items() if name not in unnamed or not _is_empty(cell)}
         yield record_from_row(kept, place, text_name)
 

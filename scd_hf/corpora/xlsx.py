@@ -48,7 +48,7 @@ def _read_workbook(source: Source) -> Iterator[Record]:
     if others := [other for other in heads if other != title]:
         logger.warning("%s: reading only this sheet, not %s", name, ", ".join(map(repr, others)))
     rows = ((f"{name}, row {number}", cells) for number, cells in enumerate(_rows(source, sheets[title]), 1))
-    yield from table_records(rows, header_index, source.text_column, empty_cell=None)
+    yield from table_records(rows, header_index, source.text_column, omits_empty_cells=True)
 
 
 def _workbook(source: Source, stored_results: bool = False) -> Any:

@@ -1,0 +1,106 @@
+import io
+import subprocess
+import sys
+from itertools import islice
+
+import pytest
+
+from scd_hf.corpora import read_records
+from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS
+from scd_hf.errors import InputError
+
+SAMPLES = {
+    "plain.txt": "The café\nLoud fan\n",
+    "tags.txt": "The café####The=O café=T-POS\nOh####Oh=O\n",
+    "hu_liu.txt": "[t]\ncafé[+2]##The café\n##Oh\n",
+    "conll.txt": "The O\ncafé B-LOC\n\nOh O\n",
+    "a.jsonl": '{"text": "The café"}\n{"text": "Oh"}\n',
+    "a.csv": "id,text\n1,The café\n2,Oh\n",
+    "a.xml": '<?xml version="1.0"?>\n<sentences><sentence><text>The café</text></sentence></sentences>\n',
+}
+
+
+def pipe(monkeypatch, content):
+    stdin = io.TextIOWrapper(io.BytesIO(content.encode()))
+    monkeypatch.setattr(sys, "stdin", stdin)
+    return stdin.buffer
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_same_records_however_saved(read, monkeypatch, name):
+    content = SAMPLES[name]
+    records = read(name, content)
+    assert records[0]["text"] == "The café"
+    assert read(name.upper(), "\ufeff\n" + content.replace("\n", "\r\n") + " \r\n") == records
+    assert read("no_suffix", content.replace("\n", "\r").rstrip()) == records
+    pipe(monkeypatch, content)
+    assert list(read_records("-")) == records
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_other_encodings_are_refused(read, name, encoding):
+    with pytest.raises(InputError, match=rf"{name}, line \d: not UTF-8"):
+        read(name, SAMPLES[name].encode(encoding))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["## Pros", "## Cons"],
+        ["Total #### of a kettle", "price=low####quality=high"],
+        ["Lid[+1] from me ## honestly"],
+        ["<3 this kettle", "<b>Great</b>"],
+        ["<p>Great</p>"],
+        ["{sigh} it leaks", "{}"],
+        ['{"error": 5} is all the app shows'],
+        ["[Update] it broke", "[1] see above"],
+        ['"Great", they said'],
+        ["Great\t5", "Poor\t1"],
+        ["Size S", "Size L", "Vitamin B"],
+        ["A fat O", "It came late", "I like the B-side"],
+        ["call,text,browse", "It does it all"],
+        ["  spaces\u00a0stay ", "so does\u2028this\x0c\x85"],
+    ],
+)
+def test_prose_is_not_taken_for_a_corpus(read, lines):
+    assert read("reviews.txt", "\n".join(lines)) == [{"text": line} for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "text_column"), [("", "Hot\n", None), ("", '{"text": "Hot"}\n', None), ("id;a\n", "1;Hot\n", "a")]
+)
+def test_standard_input_streams_and_stays_open(monkeypatch, header, row, text_column):
+    stdin = pipe(monkeypatch, header + row * 100_000)
+    records = read_records("-", text_column=text_column)
+    assert [record["text"] for record in islice(records, 500)] == ["Hot"] * 500
+    records.close()
+    assert stdin.tell() < 50_000
+
+
+def test_endless_line_is_refused_early(monkeypatch):
+    stdin = pipe(monkeypatch, "word " * MAX_RECORD_CHARACTERS)
+    with pytest.raises(InputError, match=r"standard input, line 1: .* limit"):
+        next(read_records("-"))
+    assert stdin.tell() < 2 * MAX_RECORD_CHARACTERS
+
+
+@pytest.mark.parametrize("name", ["a.xml", "a.json"])
+def test_document_limit(read, monkeypatch, name):
+    monkeypatch.setattr("scd_hf.corpora.limits.MAX_DOCUMENT_BYTES", 5)
+    with pytest.raises(InputError, match="larger than the limit"):
+        read(name, '["Hot", "Fast"]')
+
+
+@pytest.mark.parametrize("suffix", ["txt", "json", "csv", "tsv", "xml", "conll", "zip", "xlsx", "parquet", "xls"])
+@pytest.mark.parametrize("content", [None, "", " \n\n"])
+def test_missing_or_empty_file(tmp_path, write, suffix, content):
+    path = tmp_path / f"a.{suffix}" if content is None else write(f"a.{suffix}", content)
+    with pytest.raises(InputError, match=rf"\A.*a\.{suffix}: .*\Z"):
+        list(read_records(path))
+
+
+def test_imports_are_light():
+    code = "import sys, scd_hf.corpora, scd_hf.download; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"torch", "transformers", "datasets", "pandas", "pyarrow", "openpyxl"} & set(modules)

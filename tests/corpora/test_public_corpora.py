@@ -1,0 +1,67 @@
+"""The readers against the known sizes of the published files."""
+
+import pytest
+
+from scd_hf.corpora import read_records
+
+# File, sentences, targets.
+SIZES = [
+    ("benchmark/rest_train.txt", 3877, 4310),
+    ("benchmark/laptop_train.txt", 3045, 2300),
+    ("benchmark/device_train.txt", 2557, 1411),
+    ("benchmark/service_train.txt", 1492, 1843),
+    ("semeval2014/Laptop_Train_v2.xml", 3045, 2358),
+    ("semeval2014/Laptops_Test_Gold.xml", 800, 654),
+    ("semeval2014/Restaurants_Train_v2.xml", 3041, 3693),
+    ("semeval2014/Restaurants_Test_Gold.xml", 800, 1134),
+    ("semeval2015/ABSA-15_Restaurants_Train_Final.xml", 1315, 1199),
+    ("semeval2015/ABSA15_Restaurants_Test.xml", 685, 542),
+    ("semeval2016/ABSA16_Restaurants_Train_SB1_v2.xml", 2000, 1743),
+    ("semeval2016/EN_REST_SB1_TEST.xml.gold", 676, 612),
+    ("semeval2016/SemEval-2016ABSA Restaurants-Spanish_Train_Subtask1.xml", 2070, 1861),
+    ("semeval2016/SP_REST_SB1_TEST.xml", 881, 713),
+    ("hu_liu_2004/Apex_AD2600_Progressive_scan_DVD player.txt", 739, 241),
+    ("hu_liu_2004/Canon_G3.txt", 597, 182),
+    ("hu_liu_2004/Creative_Labs_Nomad_Jukebox_Zen_Xtra_40GB.txt", 1716, 586),
+    ("hu_liu_2004/Nikon_coolpix_4300.txt", 346, 127),
+    ("hu_liu_2004/Nokia_6610.txt", 546, 225),
+    ("ding_liu_yu_2008/Canon_PowerShot_SD500.txt", 229, 144),
+    ("ding_liu_yu_2008/Canon_S100.txt", 298, 205),
+    ("ding_liu_yu_2008/Diaper_Champ.txt", 375, 208),
+    ("ding_liu_yu_2008/Hitachi_router.txt", 312, 234),
+    ("ding_liu_yu_2008/Linksys_Router.txt", 569, 204),
+    ("ding_liu_yu_2008/MicroMP3.txt", 1003, 331),
+    ("ding_liu_yu_2008/Nokia_6600.txt", 554, 396),
+    ("ding_liu_yu_2008/ipod.txt", 530, 183),
+    ("ding_liu_yu_2008/norton.txt", 380, 204),
+    ("darmstadt/DarmstadtServiceReviewCorpus.zip", 6687 + 2914, 1870 + 1179),
+]
+
+
+@pytest.mark.parametrize(("name", "sentences", "targets"), SIZES)
+def test_sentences_and_targets(shared_data, name, sentences, targets):
+    records = list(read_records(shared_data / name, polarity=True))
+    labels = [target["label"] for record in records for target in record["targets"]]
+    assert (len(records), len(labels)) == (sentences, targets)
+    assert set(labels) <= {"POS", "NEG", "NEU"}
+
+
+@pytest.mark.parametrize(
+    ("domain", "sentences", "with_target"),
+    [("rest", 2158, 1419), ("laptop", 800, 411), ("device", 1279, 483), ("service", 747, 720)],
+)
+def test_benchmark_test_sentences(shared_data, domain, sentences, with_target):
+    records = list(read_records(shared_data / "benchmark" / f"{domain}_test.txt"))
+    assert (len(records), sum(bool(record["targets"]) for record in records)) == (sentences, with_target)
+
+
+@pytest.mark.parametrize("name", ["yelp.txt", "electronics.txt"])
+def test_unlabelled_lines_are_unchanged(shared_data, name):
+    path = shared_data / "unlabelled" / name
+    assert list(read_records(path)) == [{"text": line} for line in path.read_text().splitlines()]
+
+
+def test_what_is_left_out_is_counted(shared_data, caplog):
+    list(read_records(shared_data / "semeval2015" / "ABSA15_Restaurants_Test.xml"))
+    [message] = caplog.messages
+    assert message.endswith("annotations left out: 303 (248 with an implicit target, 55 repeating a span)")
