@@ -1,0 +1,112 @@
+import functools
+import http.server
+import io
+import threading
+import zipfile
+
+import pytest
+
+from scd_hf import download as module
+from scd_hf.download import CORPORA, Corpus, CorpusFile, checksum, download
+from scd_hf.errors import InputError
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+ORIGINS = {
+    "plain file.txt": b"Hot\r\n",
+    "products.zip": zipped({"products/kettle.txt": b"lid[+1]##A lid"}),
+    "nested.zip": zipped(
+        {"c/ReadMe.txt": b"r", "c/guide.pdf": b"g", "c/s.zip": zipped({"s/a.xml": b"a", "s/style/b.xsl": b"b"})}
+    ),
+    "negative": b"bad\n\npoor\nawful\n",
+    "positive": b"good\nfine\nbest\n",
+}
+# Name, content, origins, recipe.
+FILES = [
+    ("plain file.txt", b"Hot\r\n", ["plain file.txt"], "copy"),
+    ("kettle.txt", b"lid[+1]##A lid", ["products.zip"], "unzip"),
+    ("mixed.txt", b"bad\ngood\npoor\nfine\n", ["negative", "positive"], "interleave"),
+    ("flat.zip", zipped({"c/s/a.xml": b"a", "c/ReadMe.txt": b"r"}), ["nested.zip"], "flatten"),
+]
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    files = [
+        CorpusFile(name, checksum(name, content), [f"owner/repo/commit/{origin}" for origin in origins], recipe)
+        for name, content, origins, recipe in FILES
+    ]
+    corpora = {"toy": Corpus(["A paper."], "CC0.", files), "other": Corpus(["Another paper."], "CC0.", files[:1])}
+    monkeypatch.setattr(module, "CORPORA", corpora)
+    monkeypatch.setattr(module, "UNLABELLED_BYTES", 26)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            server.requests.append(self.path)
+
+    server = http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=tmp_path / "site"))
+    server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+    server.folder = tmp_path / "site/owner/repo/commit"
+    server.folder.mkdir(parents=True)
+    for name, content in ORIGINS.items():
+        (server.folder / name).write_bytes(content)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def test_every_recipe_and_the_credits(server, tmp_path, caplog):
+    caplog.set_level("INFO")
+    download(tmp_path / "data", ["toy"], server.url)
+    for name, content, *_ in FILES[:3]:
+        assert (tmp_path / "data/toy" / name).read_bytes() == content
+    with zipfile.ZipFile(tmp_path / "data/toy/flat.zip") as archive:
+        assert sorted(archive.namelist()) == ["c/ReadMe.txt", "c/s/a.xml"]
+    assert not (tmp_path / "data/other").exists()
+    assert "A paper." in caplog.text
+
+    download(tmp_path / "data", ["other"], server.url)
+    credits = (tmp_path / "data/CREDITS.md").read_text()
+    assert all(part in credits for part in ("A paper.", "Another paper.", "CC0.", "owner/repo at commit"))
+
+
+def test_only_wrong_files_are_fetched_again(server, tmp_path):
+    download(tmp_path / "data", base_url=server.url)
+    (tmp_path / "data/toy/flat.zip").write_bytes(b"cut short")
+    server.requests.clear()
+    download(tmp_path / "data", base_url=server.url)
+    assert server.requests == ["/owner/repo/commit/nested.zip"]
+
+
+def test_wrong_content_is_not_saved(server, tmp_path):
+    (server.folder / "plain file.txt").write_bytes(b"Cold")
+    with pytest.raises(InputError, match="wrong checksum"):
+        download(tmp_path / "data", ["other"], server.url)
+    assert not (tmp_path / "data").exists()
+
+
+def test_missing_origin(server, tmp_path):
+    (server.folder / "negative").unlink()
+    with pytest.raises(InputError, match=r"negative: cannot be fetched.*404"):
+        download(tmp_path / "data", ["toy"], server.url)
+
+
+def test_unknown_name_fetches_nothing(server, tmp_path):
+    with pytest.raises(InputError, match="'yoy'; choose from toy, other"):
+        download(tmp_path / "data", ["toy", "yoy"], server.url)
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("name", CORPORA)
+def test_checksums_are_those_of_the_public_files(shared_data, name):
+    found = {path.name: checksum(path.name, path.read_bytes()) for path in (shared_data / name).iterdir()}
+    assert {file.name: file.sha256 for file in CORPORA[name].files} == found
