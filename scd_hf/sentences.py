@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 from sentencex import get_sentence_boundaries
 
@@ -20,6 +21,13 @@ MISSED_END = re.compile(r"[!?](?=\s)|\n(?=[^\Wa-zß-ÿ])")
 DOMAIN_SUFFIX = re.compile(r"(?<=\w\.)(?:com|net|org|edu|gov)\b", re.IGNORECASE)
 LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 TRAILING_MARKS = ".!?\"'’”»\u200d"
+
+
+def record_sentences(record: dict[str, Any]) -> list[tuple[int, int]]:
+    """A record from a corpus of sentences is never split again."""
+    if record.get("is_sentence"):
+        return [(0, len(record["text"]))]
+    return split_sentences(record["text"])
 
 
 def split_sentences(text: str) -> list[tuple[int, int]]:

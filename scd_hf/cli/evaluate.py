@@ -1,0 +1,26 @@
+"""Score a model on labelled text: exact-match precision, recall and F1."""
+
+import argparse
+
+from scd_hf.cli.options import add_model, add_text_column
+from scd_hf.cli.streams import load_extractor, open_records, with_progress, write_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model(parser)
+    parser.add_argument("--data", required=True, metavar="FILE", help="labelled text in any known format")
+    add_text_column(parser)
+    parser.add_argument("--polarity", action="store_true", help="implied by a model that has polarity")
+
+
+def run(options: argparse.Namespace) -> None:
+    from scd_hf.corpora.tally import POLARITY_LABELS
+    from scd_hf.metrics import score_targets
+    from scd_hf.training.selection import labelled_records
+
+    extractor = load_extractor(options)
+    types = extractor.model.config.span_types
+    polarity = options.polarity or set(types) <= set(POLARITY_LABELS.values())
+    records = labelled_records(options.data, open_records(options.data, options.text_column, polarity))
+    predicted = (record["targets"] for record in with_progress(extractor.annotate(records)))
+    write_json([score_targets(predicted, (record["targets"] for record in records), types)])

@@ -1,0 +1,18 @@
+"""Find the targets in each record, and write the records as JSON Lines."""
+
+import argparse
+
+from scd_hf.cli.options import add_input, add_model, add_output
+from scd_hf.cli.streams import check_output, load_extractor, open_records, with_progress, write_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model(parser)
+    add_input(parser)
+    add_output(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    check_output(options.output, options.input)
+    records = open_records(options.input, options.text_column)
+    write_json(with_progress(load_extractor(options).annotate(records)), options.output)

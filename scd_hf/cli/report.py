@@ -1,0 +1,27 @@
+"""Write one HTML page, and a CSV file beside it, on what the reviews talk about."""
+
+import argparse
+from collections import deque
+from pathlib import Path
+
+from scd_hf.cli.options import add_input, add_model
+from scd_hf.cli.streams import check_output, is_main_process, load_extractor, open_records, with_progress
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model(parser)
+    add_input(parser)
+    parser.add_argument("--output", required=True, metavar="PAGE.html", help="the page")
+    parser.add_argument("--group_by", metavar="COLUMN", help="compare by this column, such as product")
+
+
+def run(options: argparse.Namespace) -> None:
+    from scd_hf.report import write_report
+
+    check_output(options.output, options.input)
+    records = open_records(options.input, options.text_column)
+    tagged = with_progress(load_extractor(options).annotate(records))
+    if is_main_process():
+        write_report(tagged, Path(options.output), group_by=options.group_by)
+    else:
+        deque(tagged, maxlen=0)  # This process does its share of the tagging.

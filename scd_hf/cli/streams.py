@@ -1,0 +1,71 @@
+"""The commands' input and output."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
+from typing import IO, TYPE_CHECKING, Any
+
+from scd_hf.errors import InputError
+from scd_hf.files import atomic_write
+
+if TYPE_CHECKING:
+    from scd_hf.corpora import Record
+    from scd_hf.inference.extractor import TargetExtractor
+
+
+def open_records(path: str, text_column: str | None = None, polarity: bool = False) -> Iterator["Record"]:
+    """Reads the first record now, so that a bad file is refused before any model is loaded."""
+    from scd_hf.corpora import read_records
+
+    if path == "-" and is_distributed():
+        raise InputError("Several processes cannot share standard input; name a file")
+    records = read_records(path, text_column=text_column, polarity=polarity)
+    return chain([next(records)], records)
+
+
+def with_progress(records: Iterable["Record"]) -> Iterable["Record"]:
+    from tqdm.auto import tqdm
+
+    return tqdm(records, desc="Tagging", unit=" records", delay=2, smoothing=0, disable=not is_main_process())
+
+
+def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
+    import torch
+    from accelerate import PartialState
+
+    from scd_hf.inference.extractor import TargetExtractor
+
+    processes = PartialState(cpu=not torch.accelerator.is_available()) if is_distributed() else None
+    return TargetExtractor(options.model, backend=options.backend, processes=processes)
+
+
+def check_output(output: str | None, source: str) -> None:
+    if output and os.path.isfile(output) and os.path.exists(source) and os.path.samefile(output, source):
+        raise InputError(f"{output}: is also the input, which would be lost; choose another --output")
+
+
+def open_output(path: str | None) -> AbstractContextManager[IO[str]]:
+    if not is_main_process():
+        return atomic_write(os.devnull)
+    return nullcontext(sys.stdout) if path in (None, "-") else atomic_write(str(path))
+
+
+def write_json(values: Iterable[Any], path: str | None = None) -> None:
+    """One a line."""
+    with open_output(path) as file:
+        for value in values:
+            # Half of an emoji has no UTF-8, and line separators would split the line for some readers.
+            line = json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+            file.write(line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n")
+
+
+def is_distributed() -> bool:
+    return int(os.environ.get("WORLD_SIZE", "1")) > 1
+
+
+def is_main_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"

@@ -1,0 +1,85 @@
+"""Adapt a tagger from labelled sources to a target's raw text, and save it as a checkpoint."""
+
+import argparse
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scd_hf.cli.options import add_polarity, add_settings, add_text_column, given_settings
+from scd_hf.cli.streams import open_records, write_json
+from scd_hf.errors import InputError, require_extra
+from scd_hf.run_folder import check_output_dir, is_unfinished
+
+if TYPE_CHECKING:
+    from scd_hf.corpora import Record
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    files = {"metavar": "FILE", "nargs": "+", "action": "extend"}
+    parser.add_argument("--source", required=True, **files, help="labelled text; each file is a domain")
+    parser.add_argument("--target", default=[], **files, help="text of the new domain; any labels are ignored")
+    parser.add_argument("--output_dir", required=True, metavar="DIR", help="becomes the checkpoint")
+    parser.add_argument("--eval", metavar="FILE", help="labelled target text to report scores on; it never selects")
+    parser.add_argument("--target_labelled", metavar="FILE", help="a few labelled target sentences to learn from")
+    parser.add_argument("--source_dev", metavar="FILE", help="held-out source text; phases stop when it levels off")
+    add_text_column(parser)
+    add_polarity(parser)
+    parser.add_argument("--seed", type=int, default=42, metavar="N")
+    parser.add_argument("--diagnostics", metavar="PAGE.html", help="write a page to judge the run by, without labels")
+    parser.add_argument("--overwrite_output_dir", action="store_true", help="train even if it is not empty")
+    parser.add_argument(
+        "--resume_from_checkpoint",
+        nargs="?",
+        const=True,
+        metavar="DIR",
+        help="go on with a broken run, by default the one in --output_dir",
+    )
+    add_settings(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    folder, resume = Path(options.output_dir), options.resume_from_checkpoint
+    if resume is True and (folder / "training_log.json").exists() and not is_unfinished(folder):
+        logger.warning("%s: its run has finished, so there is nothing to resume", folder)
+        return
+    if isinstance(resume, str) and not Path(resume).is_dir():
+        raise InputError(f"{resume}: is not a folder; name a broken run's --output_dir, or nothing")
+    check_output_dir(folder, overwrite=options.overwrite_output_dir, resume=bool(resume))
+    settings = given_settings(options)
+    if options.diagnostics:
+        require_extra("plot", "matplotlib", "sklearn")
+
+    def labelled(path: str | None) -> list["Record"] | None:
+        return labelled_records(path, open_records(path, options.text_column, options.polarity)) if path else None
+
+    from scd_hf.training.selection import labelled_records
+
+    sources = {path: labelled(path) or [] for path in options.source}
+    held_out, own, dev = map(labelled, (options.eval, options.target_labelled, options.source_dev))
+    targets = {path: open_records(path, options.text_column) for path in options.target}
+
+    from scd_hf.trainer import ScdTrainer
+    from scd_hf.training.arguments import ScdTrainingArguments
+
+    args = ScdTrainingArguments(
+        output_dir=str(folder), overwrite_output_dir=options.overwrite_output_dir, seed=options.seed, **settings
+    )
+    trainer = ScdTrainer(
+        args=args,
+        source_dataset=sources,
+        target_dataset=targets or None,
+        eval_dataset=held_out,
+        target_labelled_dataset=own,
+        source_dev_dataset=dev,
+    )
+    trainer.train(resume)
+    trainer.save_model()
+    logger.info("Saved the model in %s", folder)
+    if held_out:
+        write_json([{name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}])
+    if options.diagnostics:
+        from scd_hf.diagnostics import write_diagnostics
+
+        write_diagnostics(trainer, Path(options.diagnostics))

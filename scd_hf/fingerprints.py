@@ -1,0 +1,27 @@
+"""Hashes of weights, arrays and settings, to tell whether stored work still fits."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import xxhash
+
+
+def fingerprint(*parts: Any) -> str:
+    """Modules, tensors and arrays count by their content, containers by their items, and the rest by `repr`."""
+    digest = xxhash.xxh3_128()
+    for part in parts:
+        if isinstance(part, torch.nn.Module):
+            part = part.state_dict()
+        if isinstance(part, dict):
+            part = sorted(part.items())
+        if isinstance(part, list | tuple):
+            digest.update(fingerprint(*part).encode())
+        elif isinstance(part, torch.Tensor):
+            digest.update(part.detach().cpu().contiguous().flatten().view(torch.uint8).numpy())
+        elif isinstance(part, np.ndarray):
+            digest.update(np.ascontiguousarray(part))
+        else:
+            digest.update(ascii(part).encode())
+        digest.update(b"\0")
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Text of any length to spans: the one path for predicting, evaluating and pseudo-labelling."""

@@ -1,0 +1,53 @@
+"""Run a function over sentences in batches of similar length, on one process or shared among several."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
+
+# Padded pieces in a batch of the encoder. A CPU is fastest while a layer's activations fit its cache.
+CPU_BUDGET = 1536
+ACCELERATOR_BUDGET = 32768
+
+
+def piece_budget(device: torch.device) -> int:
+    return CPU_BUDGET if device.type == "cpu" else ACCELERATOR_BUDGET
+
+
+def batches_by_length(lengths: Sequence[int] | np.ndarray, budget: int) -> Iterator[np.ndarray]:
+    """Sentence numbers, the longest first, in batches of at most `budget` padded places (or of one sentence)."""
+    order = np.argsort(-np.asarray(lengths), kind="stable")
+    start = 0
+    while start < len(order):
+        size = max(budget // lengths[order[start]], 1)
+        yield order[start : start + size]
+        start += size
+
+
+def map_words(
+    function: Callable[[np.ndarray], torch.Tensor],
+    batches: Sequence[np.ndarray],
+    word_counts: np.ndarray,
+    processes: PartialState | None = None,
+) -> torch.Tensor:
+    """Apply `function`, which gives a row for each word of a batch, and pack the rows in the sentences' order.
+
+    With `processes`, each takes a share of the batches, and all get the whole result.
+    """
+    mine = batches[processes.process_index :: processes.num_processes] if processes else batches
+    with torch.no_grad():
+        results = [(batch, function(batch).cpu().numpy()) for batch in mine]
+    if processes:
+        results = gather_object(results)
+    starts = np.cumsum(word_counts) - word_counts
+    packed = np.empty((word_counts.sum(), *results[0][1].shape[1:]), dtype=results[0][1].dtype)
+    for batch, rows in results:
+        packed[word_rows(starts[batch], word_counts[batch])] = rows
+    return torch.from_numpy(packed)
+
+
+def word_rows(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The ranges `starts[i]` to `starts[i] + counts[i]`, joined."""
+    return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())

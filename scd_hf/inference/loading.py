@@ -1,0 +1,35 @@
+"""Load checkpoints and encoders, with one clear line when that fails."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from scd_hf.errors import InputError
+from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.run_folder import is_unfinished
+
+
+def load_checkpoint(name: str | os.PathLike[str]) -> ScdForTokenClassification:
+    folder = Path(name)
+    if is_unfinished(folder) and not (folder / "config.json").exists():
+        raise InputError(f"{name}: its training did not finish; repeat that command with --resume_from_checkpoint")
+    with explaining_load_errors(name):
+        model = ScdForTokenClassification.from_pretrained(name)
+        _ = model.tokenizer
+    return model
+
+
+@contextmanager
+def explaining_load_errors(name: str | os.PathLike[str]) -> Iterator[None]:
+    if Path(name).exists() and not (Path(name) / "config.json").is_file():
+        raise InputError(f"{name}: is not a model's folder, which holds config.json; name that folder")
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        reason = str(error).strip().splitlines()[0].rstrip(".")
+        if isinstance(error, OSError) and not Path(name).exists():
+            reason = "it is no folder here, and the Hub gave no such model with safetensors weights; check the name"
+        raise InputError(f"{name}: cannot be loaded: {reason}") from error

@@ -1,0 +1,43 @@
+"""Fine-grained mutual information maximisation (Chen and Wan, 2022).
+
+    loss = tagging on the source + λ · (H(Y|X) − H(Y))
+
+Both entropies are over the tag distributions of a batch's words, source and target. The first makes each word's tag
+sure. The second keeps O from taking everything, and is dropped once H(Y) ≥ ρ. It takes as many steps as `scd`.
+"""
+
+from dataclasses import dataclass
+
+import torch
+
+from scd_hf.methods.source_only import train_teacher
+from scd_hf.modeling import ScdForTokenClassification, ScdOutput
+from scd_hf.training.adapter import Adapter
+from scd_hf.training.losses import Loss
+from scd_hf.training.phase_trainer import Phase
+from scd_hf.training.sampler import Batch
+
+
+@dataclass(frozen=True)
+class MutualInformationLoss(Loss):
+    weight: float = 0.01  # λ
+    enough_entropy: float = 0.5  # ρ
+
+    def extra(self, model: ScdForTokenClassification, output: ScdOutput, batch: Batch) -> torch.Tensor:
+        probabilities = output.word_logits.softmax(1)
+        conditional, marginal = _entropy(probabilities).mean(), _entropy(probabilities.mean(0))
+        return self.weight * (conditional - marginal * (marginal < self.enough_entropy))
+
+
+def run(trainer: Adapter) -> None:
+    args = trainer.args
+    train_teacher(trainer)
+    if args.warm_start:
+        trainer.copy_weights("teacher", "student")
+    sets = [*trainer.domains.labelled_sets(), trainer.domains.pool_set()]
+    steps = args.student_steps + args.rounds * args.round_steps
+    trainer.run_stage(Phase("student", sets, steps, args.learning_rate, MutualInformationLoss(), stops_when_level=True))
+
+
+def _entropy(probabilities: torch.Tensor) -> torch.Tensor:
+    return -(probabilities * probabilities.clamp(min=1e-12).log()).sum(-1)

@@ -1,0 +1,15 @@
+"""Plain self-training, the control for SCD: the same teacher, student and rounds, but one mean over the whole pool.
+
+SCD with η = 1 is not this, since it still averages its two sets apart.
+"""
+
+from scd_hf.methods.adversarial import train_student
+from scd_hf.methods.scd import train_rounds
+from scd_hf.methods.source_only import train_teacher
+from scd_hf.training.adapter import Adapter
+
+
+def run(trainer: Adapter) -> None:
+    train_teacher(trainer)
+    train_student(trainer)
+    train_rounds(trainer, lambda pool, disagreed, agreed, eta: [pool])

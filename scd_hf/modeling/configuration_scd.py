@@ -1,0 +1,74 @@
+"""The configuration of a checkpoint."""
+
+from typing import Any
+
+from transformers import AutoConfig, PreTrainedConfig
+from transformers.configuration_utils import SubConfigSpec
+
+FORMAT_VERSION = 1
+ADVERSARIES = ("sentence", "word", "selective")
+
+
+class ScdConfig(PreTrainedConfig):
+    """The network of `ScdForTokenClassification`.
+
+    Args:
+        encoder_config: The transformer, cut after the last of `encoder_layers`. `None` means fixed word vectors.
+        encoder_layers: The layers whose mean is a piece's features; 0 is the embeddings.
+        fine_tune: Whether the transformer learns. The teacher then has a copy of its own.
+        projection_size, lstm_size: The tagger's two layers. 0 leaves one out.
+        adversary: What the domain head judges: each `sentence`, each `word`, or likely targets (`selective`).
+        num_domains: The target, which is domain 0, and the sources.
+        prompts, prompt_candidates, prompt_size: Soft prompts for each sentence (0 for none), in all, and their width.
+        pos_size: The width of the part-of-speech embeddings; 0 for none.
+        provenance: How the model was trained, for its card.
+    """
+
+    model_type = "scd"
+    sub_configs_defaults = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert", optional=True)}
+    keys_to_ignore_at_inference = ["word_logits", "word_decisions", "word_states", "domain_loss", "syntax_loss"]
+
+    format_version: int = FORMAT_VERSION
+    encoder_config: Any = None
+    encoder_layers: list[int] | None = None
+    fine_tune: bool = False
+    vocab_size: int = 2
+    feature_size: int = 100
+    projection_size: int = 96
+    lstm_size: int = 64
+    feature_dropout: float = 0.4
+    word_dropout: float = 0.25
+    state_dropout: float = 0.2
+    adversary: str = "selective"
+    num_domains: int = 2
+    prompts: int = 0
+    prompt_candidates: int = 64
+    prompt_size: int = 16
+    pos_size: int = 0
+    provenance: dict[str, Any] | None = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(f"its format {self.format_version} is newer than this release reads; upgrade scd-hf")
+        if self.adversary not in ADVERSARIES:
+            raise ValueError(f"unknown adversary {self.adversary!r}; choose from {', '.join(ADVERSARIES)}")
+        self.id2label: dict[int, str] = self.id2label or {0: "O", 1: "B-ASP", 2: "I-ASP"}
+        super().__post_init__(**kwargs)
+        tags = [self.id2label[index] for index in range(len(self.id2label))]
+        if tags != ["O", *(f"{prefix}-{tag[2:]}" for tag in tags[1::2] for prefix in "BI")]:
+            raise ValueError(f"id2label must list O, then B- and I- of each type in turn, not {tags}")
+        self.label2id = {tag: index for index, tag in enumerate(tags)}
+
+    @property
+    def span_types(self) -> list[str]:
+        return [self.id2label[index][2:] for index in range(1, len(self.id2label), 2)]
+
+    @classmethod
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        # Transformers would only warn, and go on to a model with random weights.
+        if config_dict.get("model_type") != cls.model_type:
+            raise ValueError(
+                f"it holds a {config_dict.get('model_type')} model, not an SCD checkpoint; to train on it, use "
+                "ScdForTokenClassification.from_encoder or scd-hf train --encoder"
+            )
+        return super().from_dict(config_dict, **kwargs)

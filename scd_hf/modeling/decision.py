@@ -1,0 +1,70 @@
+"""From a tagger's logits to logits whose argmax is the decision.
+
+In a new domain a tagger ranks words better than it judges how many are targets. So a word is a target when the
+log-odds of 1 − P(O) pass a threshold that was fitted to the target's text. Without one, the plain argmax decides.
+"""
+
+import torch
+from torch import nn
+
+from .words import opens_sentence, segment_mean
+
+NEVER = -1e4
+# Neighbouring target words are one span, unless the log-odds of B against I pass this. Checkpoints depend on it.
+NEW_SPAN_LOG_ODDS = 3.0
+
+
+class DecisionRule(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("is_fitted", torch.tensor(False))
+        self.register_buffer("threshold", torch.tensor(0.0))
+        # The share of the target's words that the threshold makes targets.
+        self.register_buffer("share", torch.tensor(0.0))
+
+    def forward(self, logits: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        if not self.is_fitted or len(logits) == 0:
+            return logits
+        return decide(logits, lengths, target_log_odds(logits) - self.threshold)
+
+    def fit(self, logits: torch.Tensor, share: float) -> None:
+        self.threshold.fill_(threshold_for(target_log_odds(logits), share))
+        self.share.fill_(share)
+        self.is_fitted.fill_(True)
+
+
+def target_log_odds(logits: torch.Tensor) -> torch.Tensor:
+    """The logit of 1 − P(O)."""
+    return logits[:, 1:].logsumexp(1) - logits[:, 0]
+
+
+def threshold_for(scores: torch.Tensor, share: float) -> float:
+    """The value that `share` of the scores pass. It lies between two, so that rounding moves no word across it."""
+    descending = scores.sort(descending=True).values
+    count = round(share * len(scores))
+    return float(descending[count - 1 : count + 1].mean() if count else descending[0] + 1)
+
+
+def decide(logits: torch.Tensor, lengths: torch.Tensor, margin: torch.Tensor) -> torch.Tensor:
+    """Make well-formed spans of the words whose `margin` is positive. O gets the logit 0, and the best tag `margin`."""
+    is_target = margin > 0
+    begin, inside = logits[:, 1::2], logits[:, 2::2]
+    continues = is_target & is_target.roll(1) & ~opens_sentence(lengths)
+    continues &= begin.logsumexp(1) - inside.logsumexp(1) < NEW_SPAN_LOG_ODDS
+
+    # The words of a span vote on its type.
+    span = (~continues).cumsum(0) - 1
+    types = segment_mean(torch.logaddexp(begin, inside).log_softmax(1), span.bincount())[span]
+    types = margin[:, None] + (types - types.amax(1, keepdim=True))
+    decided = torch.zeros_like(logits)
+    decided[:, 1::2] = types.masked_fill(continues[:, None], NEVER)
+    decided[:, 2::2] = types.masked_fill(~continues[:, None], NEVER)
+    return decided
+
+
+def as_continuation(logits: torch.Tensor) -> torch.Tensor:
+    """The same decision for a word's later pieces: B turns to I."""
+    later = logits.clone()
+    later[:, 2::2] = torch.maximum(logits[:, 1::2], logits[:, 2::2])
+    later[:, 1::2] = NEVER
+    return later

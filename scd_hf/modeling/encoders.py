@@ -1,0 +1,107 @@
+"""Encoders turn a padded batch of pieces into (sentences, pieces, features)."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import (
+    MODEL_FOR_TEXT_ENCODING_MAPPING,
+    AutoConfig,
+    AutoModel,
+    AutoModelForTextEncoding,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerFast,
+)
+from transformers.utils import logging
+
+from .configuration_scd import ScdConfig
+from .tokenization import adapt_tokenizer
+
+
+class WordVectors(nn.Module):
+    def __init__(self, vectors: torch.Tensor) -> None:
+        super().__init__()
+        self.register_buffer("vectors", vectors)
+
+    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        return self.vectors[input_ids]
+
+
+class TransformerLayers(nn.Module):
+    """The mean of some of a transformer's layers, each brought to the same scale."""
+
+    def __init__(self, transformer: PreTrainedModel, layers: Sequence[int]) -> None:
+        super().__init__()
+        self.transformer = transformer
+        self.layers = list(layers)
+
+    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        output = self.transformer(input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True)
+        width = (self.transformer.config.hidden_size,)
+        scaled = [nn.functional.layer_norm(output.hidden_states[layer], width) for layer in self.layers]
+        return sum(scaled[1:], scaled[0]) / len(scaled)
+
+
+Encoder = WordVectors | TransformerLayers
+
+
+def empty_encoder(config: ScdConfig) -> Encoder:
+    if config.encoder_config is None:
+        return WordVectors(torch.zeros(config.vocab_size, config.feature_size))
+    transformer = _auto_class(config.encoder_config).from_config(config.encoder_config)
+    return TransformerLayers(transformer, config.encoder_layers or [-1])
+
+
+def describe_encoder(encoder: Encoder) -> dict[str, Any]:
+    """The entries of `ScdConfig` from which `empty_encoder` builds one of the same shape."""
+    if isinstance(encoder, WordVectors):
+        return {"vocab_size": encoder.vectors.shape[0], "feature_size": encoder.vectors.shape[1]}
+    config = encoder.transformer.config
+    return {
+        "encoder_config": config,
+        "encoder_layers": encoder.layers,
+        "vocab_size": config.vocab_size,
+        "feature_size": config.hidden_size,
+    }
+
+
+def load_transformer(name: str, layers: Sequence[int] | None) -> tuple[TransformerLayers, PreTrainedTokenizerFast]:
+    """A pretrained transformer without the layers above those that are read, and its tokenizer made to our words."""
+    config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    depth = config.num_hidden_layers
+    layers = [depth + 1 + layer if layer < 0 else layer for layer in layers or _middle_layers(depth)]
+    if min(layers) < 0 or not 0 < max(layers) <= depth:
+        raise ValueError(f"it has layers 1 to {depth}, so --encoder_layers must lie among those")
+    config.num_hidden_layers = max(layers)
+    if getattr(config, "layer_types", None):
+        config.layer_types = config.layer_types[: max(layers)]
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # The layers cut off would be listed as a fault.
+    try:
+        transformer, report = _auto_class(config).from_pretrained(
+            name, config=config, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+        )
+    finally:
+        logging.set_verbosity(verbosity)
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise ValueError(f"it lacks weights such as {missing[0]}")
+
+    # RoBERTa and its kin spend two of their positions on padding.
+    positions = getattr(config, "max_position_embeddings", None) or math.inf
+    tokenizer = adapt_tokenizer(AutoTokenizer.from_pretrained(name, trust_remote_code=False), positions - 2)
+    return TransformerLayers(transformer, layers), tokenizer
+
+
+def _middle_layers(depth: int) -> list[int]:
+    """The upper half of a deep model serves its pretraining task more than ours, and doubles the cost."""
+    top = depth if depth <= 6 else max(6, depth // 2)
+    return sorted({math.ceil(top * 2 / 3), top})
+
+
+def _auto_class(config: PreTrainedConfig) -> Any:
+    return AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel

@@ -1,0 +1,185 @@
+"""The model: an encoder, the student's and the teacher's taggers, and the domain head."""
+
+import copy
+import os
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import torch
+from huggingface_hub import CommitInfo, create_repo, upload_folder
+from torch import nn
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
+from transformers.modeling_outputs import TokenClassifierOutput
+
+from .configuration_scd import ScdConfig
+from .decision import NEVER, as_continuation
+from .domain_head import DomainHead
+from .encoders import Encoder, describe_encoder, empty_encoder, load_transformer
+from .model_card import model_card
+from .tagger import Tagger
+from .tokenization import piece_kinds
+from .words import WordLayout
+
+Role = Literal["student", "teacher"]
+TARGET_DOMAIN = 0
+
+
+@dataclass
+class ScdOutput(TokenClassifierOutput):
+    """`logits` is (sentences, pieces, tags), and its argmax is the decision. The `word_` entries are packed."""
+
+    word_logits: torch.Tensor | None = None  # before the decision rule: what training works on
+    word_decisions: torch.Tensor | None = None
+    word_states: torch.Tensor | None = None
+    domain_loss: torch.Tensor | None = None
+    syntax_loss: torch.Tensor | None = None
+
+
+class ScdForTokenClassification(PreTrainedModel):
+    """Tags opinion targets. `from_pretrained` loads a trained model, and `from_encoder` starts a new one."""
+
+    config: ScdConfig
+    config_class = ScdConfig
+    base_model_prefix = "scd"
+    accepts_loss_kwargs = False
+    _supports_sdpa = True
+
+    def __init__(self, config: ScdConfig, encoder: Encoder | None = None) -> None:
+        super().__init__(config)
+        self.encoder = encoder or empty_encoder(config)
+        self.teacher_encoder = None
+        if config.fine_tune:
+            self.teacher_encoder = copy.deepcopy(encoder) if encoder else empty_encoder(config)
+        self.teacher = Tagger(config)
+        self.student = Tagger(config)
+        self.domain_head = DomainHead(config, self.student.state_size)
+        self.register_buffer("piece_kinds", torch.zeros(config.vocab_size, dtype=torch.int8))
+        self.register_buffer("feature_mean", torch.zeros(config.num_domains, config.feature_size))
+        self.register_buffer("feature_deviation", torch.ones(config.num_domains, config.feature_size))
+        self.post_init()
+
+    @classmethod
+    def from_encoder(
+        cls,
+        encoder: str | tuple[Encoder, PreTrainedTokenizerFast],
+        encoder_layers: Sequence[int] | None = None,
+        **config: Any,
+    ) -> Self:
+        """Untrained taggers on a transformer, given by name or folder, or on a loaded encoder and its tokenizer."""
+        module, tokenizer = encoder if isinstance(encoder, tuple) else load_transformer(encoder, encoder_layers)
+        model = cls(ScdConfig(**describe_encoder(module), **config), module)
+        model.piece_kinds.copy_(piece_kinds(tokenizer, model.config.vocab_size))
+        model.tokenizer = tokenizer
+        return model.eval()
+
+    def forward(
+        self,
+        input_ids: torch.Tensor | None = None,
+        attention_mask: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+        word_features: torch.Tensor | None = None,
+        lengths: torch.Tensor | None = None,
+        domain_ids: torch.Tensor | None = None,
+        pos_ids: torch.Tensor | None = None,
+        reversal: float | None = None,
+        role: Role = "student",
+        **kwargs: Any,
+    ) -> ScdOutput:
+        """Tag `input_ids`, or the packed `word_features` that a frozen encoder gave for sentences of these `lengths`.
+
+        Args:
+            labels: Tags of the pieces, for `loss`. Each word's first piece counts, unless it is -100.
+            domain_ids: Each sentence's domain, by default the target.
+            pos_ids: Each word's part of speech, for `syntax_loss`.
+            reversal: The paper's λ. With it, the output has `domain_loss`.
+        """
+        if input_ids is not None:
+            attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+            layout = self.word_layout(input_ids, attention_mask)
+            word_features, lengths = layout.pool(self.encoder_of(role)(input_ids, attention_mask)), layout.lengths
+        if word_features is None or lengths is None:
+            raise ValueError("pass input_ids, or word_features with lengths")
+        if domain_ids is None:
+            domain_ids = torch.full_like(lengths, TARGET_DOMAIN)
+
+        tagger = self.tagger_of(role)
+        tagged = tagger(self.standardise(word_features, lengths, domain_ids), lengths, pos_ids)
+        output = {"word_logits": tagged.logits, "word_states": tagged.states, "syntax_loss": tagged.syntax_loss}
+        if reversal is not None:
+            output["domain_loss"] = self.domain_head(tagged, lengths, domain_ids, reversal)
+        if input_ids is not None:
+            decisions = tagger.decision(tagged.logits, lengths)
+            outside = decisions.new_tensor([0.0] + [NEVER] * (self.config.num_labels - 1))
+            output |= {
+                "word_decisions": decisions,
+                "logits": layout.spread(decisions, as_continuation(decisions), outside),
+            }
+            if labels is not None:
+                output["loss"] = nn.functional.cross_entropy(tagged.logits, labels[layout.starts_word])
+        return ScdOutput(**output)
+
+    def word_layout(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> WordLayout:
+        return WordLayout.of(self.piece_kinds[input_ids], attention_mask)
+
+    def standardise(self, features: torch.Tensor, lengths: torch.Tensor, domain_ids: torch.Tensor) -> torch.Tensor:
+        """Each domain by its own mean and deviation, which removes much of the shift between them."""
+        domains, sentence_counts = domain_ids.unique_consecutive(return_counts=True)
+        runs = features.split([int(run.sum()) for run in lengths.split(sentence_counts.tolist())])
+        scaled = [
+            (run.to(self.feature_mean.dtype) - self.feature_mean[domain]).div_(self.feature_deviation[domain])
+            for run, domain in zip(runs, domains.tolist(), strict=True)
+        ]
+        return torch.cat(scaled) if len(scaled) > 1 else scaled[0]
+
+    def encoder_of(self, role: Role) -> nn.Module:
+        return self.teacher_encoder if role == "teacher" and self.teacher_encoder else self.encoder
+
+    def tagger_of(self, role: Role) -> Tagger:
+        return self.teacher if role == "teacher" else self.student
+
+    def network_of(self, role: Role) -> nn.ModuleDict:
+        """The parts that a role has to itself, under the same names for both roles."""
+        own_encoder = {"encoder": self.encoder_of(role)} if self.config.fine_tune else {}
+        return nn.ModuleDict({"tagger": self.tagger_of(role), **own_encoder})
+
+    @cached_property
+    def tokenizer(self) -> PreTrainedTokenizerFast:
+        """The model's words are its tokenizer's, so the two are saved and uploaded together."""
+        return PreTrainedTokenizerFast.from_pretrained(self.name_or_path, **self._tokenizer_place)
+
+    @classmethod
+    def from_pretrained(cls, name: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        loaded = super().from_pretrained(
+            name, *args, **{**kwargs, "use_safetensors": True, "output_loading_info": True}
+        )
+        model, report = loaded
+        if report["missing_keys"]:
+            raise ValueError(f"it lacks weights such as {min(report['missing_keys'])}; train or copy it again")
+        place: Iterable[str] = ("subfolder", "revision", "token", "cache_dir", "local_files_only")
+        model._tokenizer_place = {key: kwargs[key] for key in place if key in kwargs}
+        return loaded if kwargs.get("output_loading_info") else model
+
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **kwargs: Any
+    ) -> None:
+        if is_main_process:
+            self.tokenizer.save_pretrained(save_directory)
+            model_card(self.config).save(os.path.join(save_directory, "README.md"))
+        super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
+
+    def push_to_hub(
+        self, repo_id: str, *, private: bool | None = None, token: str | bool | None = None, **commit: Any
+    ) -> CommitInfo:
+        """Upload weights, tokenizer, code and card. `commit` takes `upload_folder`'s options, such as `revision`."""
+        repo_id = create_repo(repo_id, private=private, token=token, exist_ok=True).repo_id
+        with tempfile.TemporaryDirectory() as folder:
+            self.save_pretrained(folder)
+            return upload_folder(repo_id=repo_id, folder_path=folder, token=token, **commit)
+
+    def _init_weights(self, module: nn.Module) -> None:
+        # PyTorch's own scales: a transformer's 0.02 would leave these small layers slow to start.
+        if isinstance(module, nn.Linear | nn.LSTM | nn.Embedding):
+            module.reset_parameters()

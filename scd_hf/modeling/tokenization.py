@@ -1,0 +1,95 @@
+"""The checkpoint's tokenizer, which also decides what a word is.
+
+Every encoder gets the same words, in lower case and with punctuation apart, so raw and pre-split text take one path.
+"""
+
+import json
+from collections.abc import Iterable
+
+import torch
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+from transformers import PreTrainedTokenizerFast
+
+from .words import CONTINUES_WORD, NOT_TEXT, STARTS_WORD
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = "|".join(
+    [
+        r"\p{Katakana}[\p{Katakana}ー\p{M}]*",
+        rf"[\p{{L}}\p{{Nd}}&&[^{_UNSPACED}\p{{Katakana}}]][\p{{L}}\p{{M}}\p{{Nd}}&&[^{_UNSPACED}\p{{Katakana}}]]*",
+        # Any other character is a word of its own: punctuation, an emoji, a sign of a script without spaces.
+        r"[^\s\p{Cf}\p{Cc}]\p{M}*",
+    ]
+)
+_BYTE_LEVEL_SPACE, _METASPACE = "Ġ", "▁"
+_LONGEST_INPUT = 512
+
+
+def _word_splitter() -> pre_tokenizers.PreTokenizer:
+    return pre_tokenizers.Split(Regex(_WORD), behavior="removed", invert=True)
+
+
+def split_words(texts: Iterable[str]) -> list[list[str]]:
+    splitter = _word_splitter()
+    return [[word for word, _ in splitter.pre_tokenize_str(text.lower())] for text in texts]
+
+
+def _wrap(backend: Tokenizer, max_length: int, **special_tokens: str) -> PreTrainedTokenizerFast:
+    return PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        model_max_length=min(max_length, _LONGEST_INPUT),
+        model_input_names=["input_ids", "attention_mask"],
+        split_special_tokens=True,  # a review that holds "</s>" is still just text
+        **special_tokens,
+    )
+
+
+def adapt_tokenizer(pretrained: PreTrainedTokenizerFast, max_length: float) -> PreTrainedTokenizerFast:
+    """A pretrained encoder's tokenizer, changed to split text into our words before it splits them into pieces."""
+    backend = Tokenizer.from_str(pretrained.backend_tokenizer.to_str())
+    backend.no_truncation()
+    backend.no_padding()
+    backend.normalizer = normalizers.Sequence([*filter(None, [backend.normalizer]), normalizers.Lowercase()])
+    splits_with = json.dumps(json.loads(backend.to_str())["pre_tokenizer"])
+    if isinstance(backend.model, models.WordPiece):
+        backend.pre_tokenizer = _word_splitter()
+    elif "ByteLevel" in splits_with:
+        mark_words = pre_tokenizers.ByteLevel(add_prefix_space=True, use_regex=False)
+        backend.pre_tokenizer = pre_tokenizers.Sequence([_word_splitter(), mark_words])
+        backend.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
+    elif "Metaspace" in splits_with:
+        backend.pre_tokenizer = pre_tokenizers.Sequence([_word_splitter(), pre_tokenizers.Metaspace(_METASPACE)])
+    else:
+        raise ValueError("its tokenizer does not mark where words start, as WordPiece, BPE and SentencePiece do")
+    # The same special tokens around a text, but without RoBERTa's trimming, which would cost each word a letter.
+    probe = pretrained("a", return_special_tokens_mask=True)
+    frame = pretrained.convert_ids_to_tokens(probe["input_ids"])
+    is_special = probe["special_tokens_mask"]
+    before, after = frame[: is_special.index(0)], frame[len(frame) - is_special[::-1].index(0) :]
+    backend.post_processor = processors.TemplateProcessing(
+        single=[*before, "$A", *after], special_tokens=[(name, backend.token_to_id(name)) for name in before + after]
+    )
+    special_tokens = {"pad_token": pretrained.eos_token, **pretrained.special_tokens_map}
+    return _wrap(backend, min(max_length, pretrained.model_max_length), **special_tokens)
+
+
+def whole_word_tokenizer(words: Iterable[str]) -> PreTrainedTokenizerFast:
+    """A tokenizer for fixed word vectors. Ids 0 and 1 are padding and the unknown word."""
+    vocabulary = {word: index for index, word in enumerate(["[PAD]", "[UNK]", *words])}
+    backend = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
+    backend.normalizer = normalizers.Lowercase()
+    backend.pre_tokenizer = _word_splitter()
+    return _wrap(backend, _LONGEST_INPUT, pad_token="[PAD]", unk_token="[UNK]")
+
+
+def piece_kinds(tokenizer: PreTrainedTokenizerFast, vocab_size: int) -> torch.Tensor:
+    """For each vocabulary entry: does it start a word, continue one, or stand outside the text?"""
+    backend = tokenizer.backend_tokenizer
+    is_word_piece = isinstance(backend.model, models.WordPiece)
+    kinds = [NOT_TEXT] * vocab_size
+    for piece, index in backend.get_vocab().items():
+        starts = not piece.startswith("##") if is_word_piece else piece.startswith((_BYTE_LEVEL_SPACE, _METASPACE))
+        kinds[index] = STARTS_WORD if starts else CONTINUES_WORD
+    for index in tokenizer.all_special_ids:
+        kinds[index] = STARTS_WORD if index == tokenizer.unk_token_id else NOT_TEXT
+    return torch.tensor(kinds, dtype=torch.int8)

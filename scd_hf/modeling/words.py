@@ -1,0 +1,56 @@
+"""From a tokenizer's pieces to words and back.
+
+Inside the model a batch is *packed*: the words of all its sentences in one row each, with no padding, beside a
+tensor of sentence lengths.
+"""
+
+from dataclasses import dataclass
+
+import torch
+
+CONTINUES_WORD, STARTS_WORD, NOT_TEXT = 0, 1, 2
+
+
+@dataclass
+class WordLayout:
+    """Which pieces of a padded batch make up which words."""
+
+    in_text: torch.Tensor  # (sentences, pieces): neither padding nor a special token
+    starts_word: torch.Tensor  # (sentences, pieces)
+
+    @classmethod
+    def of(cls, kinds: torch.Tensor, attention_mask: torch.Tensor) -> "WordLayout":
+        in_text = (kinds != NOT_TEXT) & attention_mask.bool()
+        # The pipeline's `stride` can open a window in the middle of a word.
+        return cls(in_text, in_text & ((kinds == STARTS_WORD) | (in_text.cumsum(1) == 1)))
+
+    @property
+    def lengths(self) -> torch.Tensor:
+        return self.starts_word.sum(1)
+
+    @property
+    def word_of_piece(self) -> torch.Tensor:
+        return self.starts_word[self.in_text].cumsum(0) - 1
+
+    def pool(self, piece_features: torch.Tensor) -> torch.Tensor:
+        """The mean of each word's pieces, packed."""
+        return segment_mean(piece_features[self.in_text], self.word_of_piece.bincount())
+
+    def spread(self, first_piece: torch.Tensor, later_pieces: torch.Tensor, filler: torch.Tensor) -> torch.Tensor:
+        """Per-word values as (sentences, pieces, ...), with `filler` outside the text."""
+        spread = filler.expand(*self.in_text.shape, *filler.shape).clone()
+        spread[self.in_text] = later_pieces[self.word_of_piece]
+        spread[self.starts_word] = first_piece
+        return spread
+
+
+def segment_mean(rows: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+    """The mean of each run of `lengths[i]` rows."""
+    sums = rows.new_zeros(len(lengths), rows.shape[1]).index_add(0, torch.repeat_interleave(lengths), rows)
+    return sums / lengths.clamp(min=1)[:, None]
+
+
+def opens_sentence(lengths: torch.Tensor) -> torch.Tensor:
+    """True at the first word of each sentence."""
+    sentence = torch.repeat_interleave(lengths)
+    return sentence.diff(prepend=sentence.new_full((1,), -1)) > 0

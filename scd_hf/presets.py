@@ -1,0 +1,77 @@
+"""The presets. Each lists only where it differs from `DEFAULTS`."""
+
+from typing import Any
+
+DEFAULTS: dict[str, Any] = {
+    "encoder": "sentence-transformers/all-mpnet-base-v2",
+    "fine_tune": False,
+    "projection_size": 96,
+    "lstm_size": 64,
+    "feature_dropout": 0.5,
+    "word_dropout": 0.25,
+    "state_dropout": 0.2,
+    "prompts": 0,
+    "pos_size": 0,
+    "tagging_weight": 1.0,
+    "syntax_weight": 0.1,
+    "standardise": True,
+    "filter_source": True,
+    "threshold": True,
+    "pool_mentions": True,
+    "warm_start": True,
+    "loss_per": "word",
+    "adversary": "selective",
+    "reversal": 0.03,
+    "reversal_ramp": 0.5,
+    "eta": 1.0,
+    "teacher_steps": 200,
+    "student_steps": 60,
+    "rounds": 3,
+    "round_steps": 50,
+    "min_change": 0.02,
+    "learning_rate": 3e-3,
+    "round_learning_rate": 2e-3,
+    "encoder_learning_rate": 3e-5,
+    "lr_scheduler_type": "linear",
+    "per_device_train_batch_size": 32,
+    "max_pool_sentences": 10_000,
+}
+
+_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+# The literal method and loss, with none of our additions.
+_PAPER = {
+    "projection_size": 0,
+    "lstm_size": 100,
+    "feature_dropout": 0.3,
+    "word_dropout": 0.0,
+    "state_dropout": 0.0,
+    "standardise": False,
+    "filter_source": False,
+    "threshold": False,
+    "pool_mentions": False,
+    "warm_start": False,
+    "loss_per": "sentence",
+    "adversary": "sentence",
+    "reversal": 0.3,
+    "reversal_ramp": 0.0,
+    "eta": 0.1,
+    "teacher_steps": 1500,
+    "student_steps": 1500,
+    "rounds": 3,
+    "round_steps": 60,
+    "learning_rate": 1e-3,
+    "round_learning_rate": 1e-3,
+    "lr_scheduler_type": "constant",
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "fast": {"encoder": _MINILM, "encoder_layers": [2, 4, 6]},
+    "multilingual": {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layers": [6, 8]},
+    "paper-bilstm": {**_PAPER, "encoder": "word2vec"},
+    "paper-bert": {**_PAPER, "encoder": _MINILM, "encoder_layers": [6]},
+}
+
+# A transformer that learns needs no network above it, and statistics of its features would go stale.
+FINE_TUNING = {"projection_size": 0, "lstm_size": 0, "feature_dropout": 0.0, "word_dropout": 0.0, "standardise": False}

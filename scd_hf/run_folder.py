@@ -1,0 +1,65 @@
+"""The `--output_dir` of a run: saved progress while it trains, and a checkpoint only once it is whole."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from scd_hf.errors import InputError
+from scd_hf.files import atomic_write
+
+PROGRESS_FOLDER = "progress"
+FORMAT_VERSION = 1
+_FORMAT_FILE = "format.json"
+
+
+def check_output_dir(path: str | os.PathLike[str], *, overwrite: bool, resume: bool) -> None:
+    folder = Path(path)
+    nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{path}: cannot be made a writable folder; choose another --output_dir")
+    if overwrite or not folder.exists() or not any(folder.iterdir()):
+        return
+    if not is_unfinished(folder):
+        raise InputError(f"{path}: is not empty; choose another --output_dir, or add --overwrite_output_dir")
+    if not resume:
+        raise InputError(f"{path}: holds an unfinished run; add --resume_from_checkpoint or --overwrite_output_dir")
+
+
+def is_unfinished(folder: Path) -> bool:
+    return (folder / PROGRESS_FOLDER).is_dir()
+
+
+def resume_folder(path: str | os.PathLike[str]) -> Path:
+    """Where the finished phases are, given a run's folder or that place itself."""
+    return Path(path) if (Path(path) / _FORMAT_FILE).exists() else Path(path) / PROGRESS_FOLDER
+
+
+def open_progress(folder: Path) -> Path:
+    """Make a folder for finished phases, or check that an existing one is in a format that this release reads."""
+    marker = folder / _FORMAT_FILE
+    if not marker.exists():
+        with atomic_write(marker) as file:
+            json.dump({"format_version": FORMAT_VERSION}, file)
+    elif json.loads(marker.read_bytes())["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{folder}: was written by a newer release; upgrade scd-hf")
+    return folder
+
+
+@contextmanager
+def publishing(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` when the block ends.
+
+    config.json goes first and comes last, so that at no moment does a mix of old and new files load as a model.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    for leftover in folder.glob(".saving-*"):
+        shutil.rmtree(leftover)
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
+        yield Path(scratch)
+        (folder / "config.json").unlink(missing_ok=True)
+        for file in sorted(Path(scratch).iterdir(), key=lambda file: file.name == "config.json"):
+            file.replace(folder / file.name)

@@ -1,0 +1,45 @@
+"""Character spans to BIO tags and back."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+Offsets = Sequence[Sequence[int]]
+OUTSIDE = "O"
+
+
+def tag_names(types: Iterable[str]) -> list[str]:
+    """`O`, then `B-` and `I-` for each type. The model relies on this order: B is odd, and I follows its B."""
+    return [OUTSIDE, *(f"{prefix}-{name}" for name in sorted(set(types)) for prefix in "BI")]
+
+
+def spans_to_tags(words: Offsets, spans: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Tag every word that a span touches. BIO cannot hold overlaps, so of two that overlap the longer stays."""
+    starts, ends = [word[0] for word in words], [word[1] for word in words]
+    tags = [OUTSIDE] * len(words)
+    for span in sorted(spans, key=lambda span: (span["start"] - span["end"], span["start"])):
+        first, stop = bisect_right(ends, span["start"]), bisect_left(starts, span["end"])
+        if first < stop and all(tag == OUTSIDE for tag in tags[first:stop]):
+            tags[first:stop] = [f"B-{span['label']}"] + [f"I-{span['label']}"] * (stop - first - 1)
+    return tags
+
+
+def tag_runs(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """The first word, the word past the last, and the type of each span. As in the pipeline, a stray I opens one."""
+    first = 0
+    for stop in range(1, len(tags) + 1):
+        label = tags[first][2:]
+        if stop == len(tags) or tags[stop] != f"I-{label}":
+            if tags[first] != OUTSIDE:
+                yield first, stop, label
+            first = stop
+
+
+def tags_to_spans(text: str, words: Offsets, tags: Sequence[str], scores: Sequence[float]) -> list[dict[str, Any]]:
+    """The targets of a record. A span's score is the mean of its words' scores."""
+    spans = []
+    for first, stop, label in tag_runs(tags):
+        start, end = int(words[first][0]), int(words[stop - 1][1])
+        score = round(float(sum(scores[first:stop])) / (stop - first), 4)
+        spans.append({"start": start, "end": end, "text": text[start:end], "label": label, "score": score})
+    return spans

@@ -1,0 +1,73 @@
+"""A new model from the arguments."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from transformers import PreTrainedTokenizerFast, set_seed
+
+from scd_hf.corpora import Record
+from scd_hf.errors import InputError
+from scd_hf.inference.loading import explaining_load_errors
+from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.modeling.encoders import Encoder, WordVectors, load_transformer
+from scd_hf.settings import TRAINED_VECTORS
+from scd_hf.spans import tag_names
+from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.word_vectors import read_vectors, train_vectors, vector_encoder
+
+LoadedEncoder = tuple[Encoder, PreTrainedTokenizerFast]
+NETWORK_SETTINGS = (
+    "fine_tune",
+    "projection_size",
+    "lstm_size",
+    "feature_dropout",
+    "word_dropout",
+    "state_dropout",
+    "adversary",
+    "prompts",
+    "pos_size",
+)
+
+
+def load_encoder(args: ScdTrainingArguments, texts: Iterable[str]) -> LoadedEncoder:
+    if args.encoder == TRAINED_VECTORS:
+        return vector_encoder(train_vectors(texts, args.seed))
+    if Path(args.encoder).is_file():
+        return vector_encoder(read_vectors(Path(args.encoder)))
+    with explaining_load_errors(args.encoder):
+        return load_transformer(str(args.encoder), args.encoder_layers)
+
+
+def new_model(
+    args: ScdTrainingArguments, encoder: LoadedEncoder, span_types: Iterable[str], source_count: int
+) -> ScdForTokenClassification:
+    if args.fine_tune and isinstance(encoder[0], WordVectors):
+        raise InputError(f"{args.encoder}: word vectors stay fixed; drop --fine_tune, or name a transformer")
+    set_seed(args.seed)
+    return ScdForTokenClassification.from_encoder(
+        encoder,
+        id2label=dict(enumerate(tag_names(span_types))),
+        num_domains=1 + source_count,
+        **{name: getattr(args, name) for name in NETWORK_SETTINGS},
+    )
+
+
+def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Mapping[str, Iterable[Record]]) -> None:
+    if model.config.num_domains != 1 + source_count:
+        raise InputError(
+            f"The model is for {model.config.num_domains - 1} sources; give it num_domains={1 + source_count}"
+        )
+    known = model.config.span_types
+    for name, records in labelled.items():
+        if unknown := {target["label"] for record in records for target in record["targets"]} - set(known):
+            raise InputError(
+                f"{name}: has the label {min(unknown)!r}, but the model's are {', '.join(known)}; relabel it"
+            )
+
+
+def encoder_name(model: ScdForTokenClassification) -> str:
+    """For the model card, which must not show the user's paths."""
+    if model.config.encoder_config is None:
+        return "word vectors"
+    name = model.config.encoder_config.name_or_path
+    return Path(name).name if Path(name).exists() else name

@@ -1,0 +1,92 @@
+"""Records of one domain, made ready for the model: sentences, words, tags and features."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from scd_hf.corpora import Record
+from scd_hf.fingerprints import fingerprint
+from scd_hf.inference.batching import batches_by_length, word_rows
+from scd_hf.inference.windows import cut_windows, pad
+from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.spans import spans_to_tags
+from scd_hf.training.feature_cache import FeatureCache
+from scd_hf.training.pos_tags import tag_parts_of_speech
+
+# Padded words in a batch of the tagger, when it only predicts.
+WORD_BUDGET = 4096
+
+
+class Corpus:
+    """Its sentences are numbered, and anything about their words is packed in that order.
+
+    Each window of an overlong sentence counts as a sentence. Without `cache`, the encoder runs in every batch.
+    """
+
+    def __init__(
+        self, name: str, records: Sequence[Record], model: ScdForTokenClassification, cache: FeatureCache | None
+    ) -> None:
+        self.records, self.model = records, model
+        self.windows = cut_windows(model, records)
+        self.lengths = np.array([len(window.words) for window in self.windows], dtype=np.int64)
+        self.starts = np.cumsum(self.lengths) - self.lengths
+        self.batches = list(batches_by_length(self.lengths, WORD_BUDGET))
+        self.features = cache.features(self.windows, name) if cache else None
+        self.fingerprint = fingerprint(cache and cache.key, *(window.input_ids for window in self.windows))
+
+    def __len__(self) -> int:
+        return len(self.windows)
+
+    def inputs(self, sentences: np.ndarray) -> dict[str, torch.Tensor]:
+        """What the model's `forward` takes for these sentences."""
+        if self.features is None:
+            return pad([self.windows[index] for index in sentences], self.model)
+        return {"word_features": self.features.read(sentences), "lengths": torch.from_numpy(self.lengths[sentences])}
+
+    def word_features(self, sentences: np.ndarray) -> torch.Tensor:
+        inputs = self.inputs(sentences)
+        if self.features is not None:
+            return inputs["word_features"].float()
+        with torch.no_grad():
+            return self.model.word_layout(**inputs).pool(self.model.encoder.eval()(**inputs)).cpu()
+
+    def words(self) -> Iterator[list[str]]:
+        for window in self.windows:
+            text = self.records[window.record]["text"]
+            yield [text[start:end] for start, end in window.words.tolist()]
+
+    def rows(self, sentences: np.ndarray) -> np.ndarray:
+        return word_rows(self.starts[sentences], self.lengths[sentences])
+
+    def sentences_with(self, marked_words: torch.Tensor) -> np.ndarray:
+        """True for each sentence that has a marked word."""
+        return np.logical_or.reduceat(marked_words.numpy(), self.starts)
+
+    def gold_tags(self, label2id: dict[str, int]) -> torch.Tensor:
+        tags = (spans_to_tags(window.words.tolist(), self.records[window.record]["targets"]) for window in self.windows)
+        return torch.tensor([label2id[tag] for sentence in tags for tag in sentence])
+
+    @cached_property
+    def word_ids(self) -> torch.Tensor:
+        """A number for each word, the same for all its mentions."""
+        ids: dict[str, int] = {}
+        return torch.tensor([ids.setdefault(word.lower(), len(ids)) for words in self.words() for word in words])
+
+    @cached_property
+    def pos_ids(self) -> torch.Tensor:
+        return tag_parts_of_speech(self.words())
+
+    @cached_property
+    def moments(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """The mean and the deviation of each feature."""
+        sums, squares = torch.zeros(2, self.model.config.feature_size, dtype=torch.float64)
+        for batch in self.batches:
+            features = self.word_features(batch)
+            sums += features.sum(0)
+            squares += features.square().sum(0)
+        mean = sums / self.lengths.sum()
+        deviation = (squares / self.lengths.sum() - mean.square()).clamp(min=0).sqrt()
+        # Some encoders have a dimension that hardly varies, which must not be blown up.
+        return mean.float(), deviation.clamp(min=0.05 * float(deviation.mean()) + 1e-3).float()

@@ -1,0 +1,158 @@
+"""A frozen encoder's word features, computed once for each sentence and kept on disk.
+
+A shard is two files: the float16 features, then an index of sentence keys and word counts. Each appears by a rename
+and the index comes last, so a half-written shard is never read.
+"""
+
+import logging
+import mmap
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import torch
+import xxhash
+from accelerate import PartialState
+from huggingface_hub.constants import HF_HOME
+from tqdm.auto import tqdm
+
+from scd_hf.errors import InputError
+from scd_hf.files import atomic_write
+from scd_hf.fingerprints import fingerprint
+from scd_hf.inference.batching import batches_by_length, piece_budget
+from scd_hf.inference.windows import Window, pad
+from scd_hf.modeling import ScdForTokenClassification
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+SHARD_PIECES = 32768
+DEFAULT_GIGABYTES = 10
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("SCD_HF_CACHE") or Path(HF_HOME) / "scd_hf")
+
+
+class Shard:
+    def __init__(self, path: Path, width: int) -> None:
+        with path.open("rb") as file:
+            self.memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.rows = np.frombuffer(self.memory, dtype=np.float16).reshape(-1, width)
+
+    def release(self) -> None:
+        """Pages once read would count as this process's memory. The system's own file cache still holds them."""
+        if hasattr(mmap, "MADV_DONTNEED"):
+            self.memory.madvise(mmap.MADV_DONTNEED)
+
+
+class Features:
+    """The features of a list of sentences, mapped into memory."""
+
+    # Mapping pages anew costs time, so they are let go only after this much was read.
+    HELD_BYTES = 64 * 2**20
+
+    def __init__(self, places: list[tuple[Shard, int, int]]) -> None:
+        self.places = places
+        self.shards = {shard for shard, _, _ in places}
+        self.bytes_read = 0
+
+    def read(self, sentences: np.ndarray) -> torch.Tensor:
+        places = (self.places[index] for index in sentences)
+        rows = np.concatenate([shard.rows[start:stop] for shard, start, stop in places])
+        self.bytes_read += rows.nbytes
+        if self.bytes_read > self.HELD_BYTES:
+            self.bytes_read = 0
+            for shard in self.shards:
+                shard.release()
+        return torch.from_numpy(rows)
+
+
+class FeatureCache:
+    def __init__(self, model: ScdForTokenClassification, processes: PartialState, show_progress: bool) -> None:
+        self.model, self.processes, self.show_progress = model, processes, show_progress
+        config = model.config
+        settings = config.encoder_config.to_diff_dict() if config.encoder_config else {}
+        settings = {
+            name: value for name, value in settings.items() if name not in ("transformers_version", "_name_or_path")
+        }
+        # A sentence's key covers its pieces, so the text and the tokenizer; the folder's name covers all else.
+        self.key = fingerprint(FORMAT_VERSION, model.encoder, model.piece_kinds, config.encoder_layers, settings)
+        self.folder = cache_root() / f"features-{self.key}"
+
+    def features(self, windows: Sequence[Window], name: str) -> Features:
+        keys = [xxhash.xxh3_64_intdigest(window.input_ids) for window in windows]
+        wanted = dict(zip(keys, windows, strict=True))
+        places = self._open(wanted)
+        if places:
+            logger.info("Features of the %s: %d of %d sentences are cached", name, len(places), len(wanted))
+        self.processes.wait_for_everyone()
+        # The processes share the work. If they have no disk in common, each then does the rest itself.
+        for share in (slice(self.processes.process_index, None, self.processes.num_processes), slice(None)):
+            if missing := {key: window for key, window in wanted.items() if key not in places}:
+                self._compute(missing, share, name)
+            self.processes.wait_for_everyone()
+            places |= self._open({key: window for key, window in wanted.items() if key not in places})
+        self._evict()
+        return Features([places[key] for key in keys])
+
+    def _open(self, wanted: dict[int, Window]) -> dict[int, tuple[Shard, int, int]]:
+        places = {}
+        for index_path in sorted(self.folder.glob("*.index")) if wanted else []:
+            with suppress(OSError, ValueError):  # Evicted meanwhile, or damaged: its sentences are computed again.
+                keys, counts = np.fromfile(index_path, dtype=np.uint64).reshape(2, -1).tolist()
+                if wanted.keys().isdisjoint(keys):
+                    continue
+                shard = Shard(index_path.with_suffix(".features"), self.model.config.feature_size)
+                if len(shard.rows) == sum(counts):
+                    for key, count, stop in zip(keys, counts, np.cumsum(counts).tolist(), strict=True):
+                        if key in wanted:
+                            places[key] = (shard, stop - count, stop)
+                    index_path.touch()
+        return places
+
+    def _compute(self, missing: dict[int, Window], share: slice, name: str) -> None:
+        keys, windows = np.array(list(missing), dtype=np.uint64), list(missing.values())
+        lengths = np.array([len(window.input_ids) for window in windows])
+        shards = list(batches_by_length(lengths, SHARD_PIECES))[share]
+        total = sum(int(lengths[shard].sum()) for shard in shards)
+        with tqdm(desc=f"Encoding the {name}", total=total, unit=" pieces", disable=not self.show_progress) as progress:
+            for shard in shards:
+                path = self.folder / fingerprint(keys[shard])
+                with atomic_write(path.with_suffix(".features"), "wb") as file:
+                    for batch in batches_by_length(lengths[shard], piece_budget(self.processes.device)):
+                        file.write(self._encode([windows[index] for index in shard[batch]]))
+                        progress.update(int(lengths[shard[batch]].sum()))
+                counts = np.array([len(windows[index].words) for index in shard], dtype=np.uint64)
+                with atomic_write(path.with_suffix(".index"), "wb") as file:
+                    file.write(np.stack([keys[shard], counts]).tobytes())
+
+    @torch.no_grad()
+    def _encode(self, windows: Sequence[Window]) -> bytes:
+        inputs = pad(windows, self.model)
+        with torch.autocast("cuda", enabled=inputs["input_ids"].is_cuda):
+            pieces = self.model.encoder.eval()(**inputs)
+        return self.model.word_layout(**inputs).pool(pieces.float()).half().cpu().numpy().tobytes()
+
+    def _evict(self) -> None:
+        """Remove the shards unused for longest. A run that has one mapped can still read it."""
+        limit = os.environ.get("SCD_HF_CACHE_GB") or DEFAULT_GIGABYTES
+        try:
+            room = float(limit) * 1e9
+        except ValueError:
+            raise InputError(f"SCD_HF_CACHE_GB is {limit!r}; set it to a number of gigabytes") from None
+        for _, size, path in sorted(_shard_files(), reverse=True):
+            room -= size
+            if room < 0:
+                with suppress(OSError):
+                    path.with_suffix(".index").unlink(missing_ok=True)
+                    path.unlink()
+
+
+def _shard_files() -> Iterator[tuple[float, int, Path]]:
+    for path in cache_root().glob("features-*/*.features"):
+        with suppress(OSError):
+            index = path.with_suffix(".index")
+            yield (index if index.exists() else path).stat().st_mtime, path.stat().st_size, path

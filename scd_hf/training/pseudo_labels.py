@@ -1,0 +1,36 @@
+"""How many of the pool's words are targets, and which."""
+
+import torch
+
+from scd_hf.modeling.decision import DecisionRule, decide, target_log_odds, threshold_for
+from scd_hf.training.corpus import Corpus
+
+# Each word starts with this many mentions as a non-target, so that a rare word needs stronger evidence.
+DOUBT = 3.0
+
+
+def expected_share(logits: torch.Tensor) -> float:
+    """The mean of 1 − P(O)."""
+    return float(target_log_odds(logits).sigmoid().mean())
+
+
+def pseudo_labels(logits: torch.Tensor, pool: Corpus, rule: DecisionRule, pool_mentions: bool) -> torch.Tensor:
+    if not rule.is_fitted:
+        return logits.argmax(1)
+    scores = target_log_odds(logits)
+    if pool_mentions:
+        scores = scores + word_log_odds(scores.sigmoid(), pool.word_ids)
+    # As many targets as ever, however sure the student grows: that keeps the rounds from drifting.
+    margin = scores - threshold_for(scores, float(rule.share))
+    return decide(logits, torch.from_numpy(pool.lengths), margin).argmax(1)
+
+
+def word_log_odds(probabilities: torch.Tensor, word_ids: torch.Tensor) -> torch.Tensor:
+    """For each mention, the evidence of all its word's mentions. It is steadier than that of one."""
+    votes = word_ids.bincount(weights=probabilities)
+    return torch.logit(votes / (word_ids.bincount() + DOUBT), eps=1e-6)[word_ids]
+
+
+def changed_share(before: torch.Tensor, after: torch.Tensor) -> float:
+    """The share of labels that differ, among the words in a target before or after: most others never change."""
+    return float((before != after).sum() / ((before > 0) | (after > 0)).sum().clamp(min=1))

@@ -1,0 +1,90 @@
+"""The batches of a phase. Each draws on every set, so that a small set is learnt from in every step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from scd_hf.fingerprints import fingerprint
+from scd_hf.training.corpus import Corpus
+
+
+@dataclass(frozen=True)
+class SentenceSet:
+    """Some sentences of a corpus: one term of the loss."""
+
+    corpus: Corpus
+    domain: int
+    sentences: np.ndarray
+    tags: torch.Tensor | None = None  # of all the corpus's words; None for text that is not learnt from by tags
+    weight: float = 1.0  # of this set's mean loss
+    batch_share: float = 1.0  # relative to the other sets
+
+    def fingerprint(self) -> str:
+        return fingerprint(
+            self.corpus.fingerprint, self.domain, self.sentences, self.tags, self.weight, self.batch_share
+        )
+
+
+@dataclass
+class Batch:
+    inputs: dict[str, torch.Tensor]  # for the model's `forward`
+    lengths: torch.Tensor  # (sentences,)
+    set_ids: torch.Tensor  # (sentences,)
+    set_weights: torch.Tensor  # (sets,)
+    tags: torch.Tensor  # (words,), with UNTAGGED for a set without tags
+    progress: float  # from 0 to 1 over the phase
+
+
+UNTAGGED = -100
+
+
+class Batches(torch.utils.data.IterableDataset):
+    """Goes through each set in shuffled passes, so a set that runs out before the others is resampled."""
+
+    def __init__(self, sets: Sequence[SentenceSet], size: int, steps: int, seed: Sequence[int], with_pos: bool) -> None:
+        self.sets, self.steps, self.seed, self.with_pos = sets, steps, seed, with_pos
+        shares = np.array([part.batch_share for part in sets])
+        self.sizes = np.maximum(np.round(size * shares / shares.sum()), 1).astype(int)
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        streams = [_shuffled_passes(part.sentences, [*self.seed, index]) for index, part in enumerate(self.sets)]
+        for step in range(self.steps):
+            draws = [np.array(list(islice(stream, size))) for stream, size in zip(streams, self.sizes, strict=True)]
+            yield vars(self._collate(draws, step / self.steps))
+
+    def _collate(self, draws: list[np.ndarray], progress: float) -> Batch:
+        inputs, lengths, tags = [], [], []
+        for part, sentences in zip(self.sets, draws, strict=True):
+            rows = part.corpus.rows(sentences)
+            inputs.append(part.corpus.inputs(sentences) | {"domain_ids": torch.full((len(sentences),), part.domain)})
+            if self.with_pos:
+                inputs[-1]["pos_ids"] = part.corpus.pos_ids[rows]
+            lengths.append(torch.from_numpy(part.corpus.lengths[sentences]))
+            tags.append(torch.full((len(rows),), UNTAGGED) if part.tags is None else part.tags[rows])
+        return Batch(
+            inputs={name: _join(name, [part[name] for part in inputs]) for name in inputs[0]},
+            lengths=torch.cat(lengths),
+            set_ids=torch.repeat_interleave(torch.from_numpy(self.sizes)),
+            set_weights=torch.tensor([float(part.weight) for part in self.sets]),
+            tags=torch.cat(tags),
+            progress=progress,
+        )
+
+
+def _shuffled_passes(sentences: np.ndarray, seed: Sequence[int]) -> Iterator[int]:
+    for number in count():
+        yield from np.random.default_rng([*seed, number]).permutation(sentences)
+
+
+def _join(name: str, parts: list[torch.Tensor]) -> torch.Tensor:
+    if name in ("input_ids", "attention_mask"):  # Padded with zeros, which the mask hides.
+        return pad_sequence([row for part in parts for row in part], batch_first=True)
+    return torch.cat(parts)

@@ -1,0 +1,77 @@
+"""Which of the user's records a run learns from."""
+
+import logging
+import random
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from scd_hf.corpora import Record, as_records
+from scd_hf.errors import InputError
+from scd_hf.sentences import LETTER_OR_DIGIT, record_sentences
+
+logger = logging.getLogger(__name__)
+
+SMALL_POOL = 100
+
+
+def labelled_records(name: str, rows: Iterable[Any]) -> list[Record]:
+    records = list(as_records(rows))
+    labelled = [record for record in records if "targets" in record]
+    if not labelled:
+        raise InputError(f"{name}: has no labelled record; give text with its targets")
+    if len(labelled) < len(records):
+        logger.warning("%s: left out %d records that have no `targets`", name, len(records) - len(labelled))
+    return labelled
+
+
+def source_sentences(name: str, rows: Iterable[Any], only_with_targets: bool) -> list[Record]:
+    sentences = labelled_sentences(labelled_records(name, rows))
+    with_targets = [sentence for sentence in sentences if sentence["targets"]]
+    if not with_targets:
+        raise InputError(f"{name}: has no target in any record, so there is nothing to learn; give a labelled source")
+    logger.info("%s: %d sentences, %d with a target", name, len(sentences), len(with_targets))
+    return with_targets if only_with_targets else sentences
+
+
+def labelled_sentences(records: Iterable[Record]) -> list[Record]:
+    """A record for each sentence. Two sentences stay together if a target runs across them."""
+    sentences = []
+    for record in records:
+        spans: list[tuple[int, int]] = []
+        for start, end in record_sentences(record):
+            if spans and any(target["start"] < spans[-1][1] and start < target["end"] for target in record["targets"]):
+                start = spans.pop()[0]
+            spans.append((start, end))
+        for start, end in spans:
+            targets = [
+                {"start": max(t["start"] - start, 0), "end": min(t["end"], end) - start, "label": t["label"]}
+                for t in record["targets"]
+                if t["start"] < end and start < t["end"]
+            ]
+            sentences.append({"text": record["text"][start:end], "targets": targets, "is_sentence": True})
+    return sentences
+
+
+def pool_sentences(datasets: Mapping[str, Iterable[Any]], limit: int, seed: int) -> list[Record]:
+    """A seeded sample of the sentences, read in one pass. Only their text is kept: labels end here."""
+    name, generator, total = ", ".join(datasets), random.Random(seed), 0
+    sample: list[str] = []
+    for total, text in enumerate(_sentence_texts(datasets.values()), 1):
+        if len(sample) < limit:
+            sample.append(text)
+        elif (place := generator.randrange(total)) < limit:
+            sample[place] = text
+    if not sample:
+        raise InputError(f"{name}: holds no words; give unlabelled text of the new domain")
+    if total > limit:
+        logger.info("%s: using a sample of %d of its %d sentences (seed %d)", name, limit, total, seed)
+    elif total < SMALL_POOL:
+        logger.warning("%s: only %d sentences; adapting works best with a thousand or more", name, total)
+    return [{"text": text, "is_sentence": True} for text in sample]
+
+
+def _sentence_texts(datasets: Iterable[Iterable[Any]]) -> Iterator[str]:
+    for record in chain.from_iterable(map(as_records, datasets)):
+        texts = (record["text"][start:end] for start, end in record_sentences(record))
+        yield from filter(LETTER_OR_DIGIT.search, texts)
