@@ -45,6 +45,7 @@ class Settings:
     standardise: bool = setting("standardise each domain's features by its own statistics")
     filter_source: bool = setting("leave out the source's sentences without a target")
     threshold: bool = setting("fit a threshold to the target's text, in place of the argmax")
+    usual_share: float = setting("share of target words that the threshold leans to; 0 for none", below=1)
     pool_mentions: bool = setting("let all mentions of a word vote on its pseudo-labels")
     warm_start: bool = setting("start the student from the teacher's weights")
     loss_per: str = setting("average the tagging loss over words or over sentences", choices=("word", "sentence"))

@@ -1,5 +1,66 @@
-"""x"""
+"""Run pairs × methods × seeds, or a published study, and write JSON and Markdown tables. It resumes by itself."""
+
+import argparse
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from scd_hf.benchmark.pairs import TEN_PAIRS, Data, parse_pair
+from scd_hf.benchmark.runs import Results
+from scd_hf.benchmark.studies import STUDIES, row
+from scd_hf.benchmark.tables import Table
+from scd_hf.cli.options import add_settings, given_settings, positive
+from scd_hf.errors import InputError
+from scd_hf.files import atomic_write
+from scd_hf.settings import METHODS
 
 
-def add_arguments(p): ...
-def run(o): ...
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    several = {"nargs": "+", "action": "extend"}
+    parser.add_argument("--data_dir", required=True, metavar="DIR", help="as scd-hf download fills it")
+    parser.add_argument("--output_dir", required=True, metavar="DIR", help="finished runs in it are not repeated")
+    parser.add_argument("--protocol", choices=("paper", "full"), help="paper keeps only sentences with a target [full]")
+    parser.add_argument("--pairs", **several, metavar="PAIR", help="such as L-R or L+D+S-R [the ten published]")
+    parser.add_argument("--methods", **several, choices=METHODS, help="[scd]")
+    parser.add_argument("--seeds", **several, type=int, metavar="N", help="[1 2 3]")
+    parser.add_argument("--split", choices=("train", "test"), help="score on train while you tune [test]")
+    parser.add_argument("--studies", **several, choices=STUDIES, help="the tables of docs/results.md")
+    parser.add_argument("--workers", type=positive, metavar="N", help="processes [one a core]")
+    add_settings(parser, without=("method",))
+
+
+def run(options: argparse.Namespace) -> None:
+    from scd_hf.benchmark.workers import Workers
+
+    data_dir, results = Path(options.data_dir), Results(Path(options.output_dir))
+    studies = _studies(options)
+    for pair in {run.pair for tables in studies.values() for table in tables for run in table.runs()}:
+        sources, target = parse_pair(pair)
+        for domain in (*sources, target):
+            Data(data_dir, "full").check(domain)
+
+    with Workers(data_dir, results, options.workers or os.cpu_count() or 1) as workers:
+        for name, tables in studies.items():
+            workers.complete(name, (run for table in tables for run in table.runs()))
+            markdown = "\n\n".join(table.markdown(results) for table in tables)
+            with atomic_write(results.folder / f"{name}.md") as file:
+                print(markdown, file=file)
+            with atomic_write(results.folder / f"{name}.json") as file:
+                json.dump([table.values(results) for table in tables], file, ensure_ascii=False)
+            print(markdown, end="\n\n", flush=True)
+
+
+def _studies(options: argparse.Namespace) -> dict[str, list[Table]]:
+    settings = given_settings(options)
+    if not options.studies:
+        rows = [row(f"`{name}`", method=name, **settings) for name in dict.fromkeys(options.methods or ["scd"])]
+        title = ", ".join(f"{name} {value}" for name, value in {"preset": "default", **settings}.items())
+        pairs = list(dict.fromkeys(options.pairs or TEN_PAIRS))
+        studies = {"results": [Table(title.capitalize(), options.protocol or "full", pairs, rows, shows_seconds=True)]}
+    elif settings or options.protocol or options.pairs or options.methods:
+        raise InputError("A study has its own protocol, pairs, methods and settings; drop them, or drop --studies")
+    else:
+        studies = {name: STUDIES[name]() for name in options.studies}
+    given = {name: value for name in ("seeds", "split") if (value := getattr(options, name))}
+    return {name: [replace(table, **given) for table in tables] for name, tables in studies.items()}

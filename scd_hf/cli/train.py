@@ -80,6 +80,6 @@ def run(options: argparse.Namespace) -> None:
     if held_out:
         write_json([{name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}])
     if options.diagnostics:
-        from scd_hf.diagnostics import write_diagnostics
+        from scd_hf.diagnostics.page import write_diagnostics
 
         write_diagnostics(trainer, Path(options.diagnostics))

@@ -3,19 +3,23 @@
 It standardises with the source's statistics and decides by the plain argmax.
 """
 
+from collections.abc import Sequence
+
 from scd_hf.training.adapter import Adapter
 from scd_hf.training.phase_trainer import Phase
+from scd_hf.training.sampler import SentenceSet
 
 READS_POOL = False
 
 
 def run(trainer: Adapter) -> None:
-    train_teacher(trainer)
+    train_teacher(trainer, trainer.domains.labelled_sets())
     trainer.copy_weights("teacher", "student")
 
 
-def train_teacher(trainer: Adapter) -> None:
-    args, sets = trainer.args, trainer.domains.labelled_sets()
+def train_teacher(trainer: Adapter, sets: Sequence[SentenceSet] = ()) -> None:
+    """By default on the sources alone, so that labelled target sentences can show how far off its odds are."""
+    args, sets = trainer.args, sets or trainer.domains.source_sets()
     trainer.run_stage(
         Phase("teacher", sets, args.teacher_steps, args.learning_rate, role="teacher", stops_when_level=True)
     )

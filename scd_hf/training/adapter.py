@@ -16,7 +16,7 @@ from scd_hf.training.callbacks import StopWhenLevel
 from scd_hf.training.corpus import Corpus
 from scd_hf.training.domains import Domains
 from scd_hf.training.phase_trainer import Phase, PhaseTrainer
-from scd_hf.training.pseudo_labels import changed_share, expected_share, pseudo_labels
+from scd_hf.training.pseudo_labels import changed_share, expected_share, pseudo_labels, shift_to_labels, shift_to_usual
 
 logger = logging.getLogger(__name__)
 
@@ -72,8 +72,15 @@ class Adapter(PhaseTrainer):
         logits, rule = self.word_logits(self.domains.pool, role), self.model.tagger_of(role).decision
         if self.args.threshold:
             first = self.model.teacher.decision
-            rule.fit(logits, float(first.share) if first.is_fitted else expected_share(logits))
+            rule.fit(logits, float(first.share) if first.is_fitted else self._estimate_share(logits, role))
         self._pool_tags[role] = pseudo_labels(logits, self.domains.pool, rule, self.args.pool_mentions)
+
+    def _estimate_share(self, pool_logits: torch.Tensor, role: Role) -> float:
+        if labelled := self.domains.target_labelled:
+            shift = shift_to_labels(self.word_logits(labelled.corpus, role), labelled.corpus.in_target())
+        else:
+            shift = shift_to_usual(pool_logits, self.args.usual_share)
+        return expected_share(pool_logits, shift)
 
     def pool_tags(self, role: Role) -> torch.Tensor:
         if role not in self._pool_tags:

@@ -11,7 +11,7 @@ from scd_hf.fingerprints import fingerprint
 from scd_hf.inference.batching import batches_by_length, word_rows
 from scd_hf.inference.windows import cut_windows, pad
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.spans import spans_to_tags
+from scd_hf.spans import OUTSIDE, spans_to_tags
 from scd_hf.training.feature_cache import FeatureCache
 from scd_hf.training.pos_tags import tag_parts_of_speech
 
@@ -64,9 +64,12 @@ class Corpus:
         """True for each sentence that has a marked word."""
         return np.logical_or.reduceat(marked_words.numpy(), self.starts)
 
-    def gold_tags(self, label2id: dict[str, int]) -> torch.Tensor:
-        tags = (spans_to_tags(window.words.tolist(), self.records[window.record]["targets"]) for window in self.windows)
-        return torch.tensor([label2id[tag] for sentence in tags for tag in sentence])
+    def gold_tags(self) -> Iterator[str]:
+        for window in self.windows:
+            yield from spans_to_tags(window.words.tolist(), self.records[window.record]["targets"])
+
+    def in_target(self) -> torch.Tensor:
+        return torch.tensor([tag != OUTSIDE for tag in self.gold_tags()])
 
     @cached_property
     def word_ids(self) -> torch.Tensor:

@@ -24,7 +24,8 @@ class Domains:
         cls, sources: list[Corpus], pool: Corpus | None, target_labelled: Corpus | None, label2id: dict[str, int]
     ) -> "Domains":
         def whole(corpus: Corpus, domain: int) -> SentenceSet:
-            return SentenceSet(corpus, domain, np.arange(len(corpus)), corpus.gold_tags(label2id))
+            tags = torch.tensor([label2id[tag] for tag in corpus.gold_tags()])
+            return SentenceSet(corpus, domain, np.arange(len(corpus)), tags)
 
         source_sets = [whole(corpus, domain) for domain, corpus in enumerate(sources, TARGET_DOMAIN + 1)]
         return cls(source_sets, pool, whole(target_labelled, TARGET_DOMAIN) if target_labelled else None)

@@ -1,17 +1,37 @@
 """How many of the pool's words are targets, and which."""
 
+import math
+
 import torch
 
 from scd_hf.modeling.decision import DecisionRule, decide, target_log_odds, threshold_for
 from scd_hf.training.corpus import Corpus
 
 # Each word starts with this many mentions as a non-target, so that a rare word needs stronger evidence.
-DOUBT = 3.0
+DOUBT = 10.0
+GREATEST_SHIFT = 2.0
 
 
-def expected_share(logits: torch.Tensor) -> float:
-    """The mean of 1 − P(O)."""
-    return float(target_log_odds(logits).sigmoid().mean())
+def expected_share(logits: torch.Tensor, shift: float = 0.0) -> float:
+    """The mean of 1 − P(O), with `shift` added to each word's log-odds."""
+    return float((target_log_odds(logits) + shift).sigmoid().mean())
+
+
+def shift_to_usual(logits: torch.Tensor, usual_share: float) -> float:
+    """A source with many targets, or with few, leaves that prior in the tagger's odds. This swaps it for a usual one.
+
+    Only unsure words move, so the share ends about halfway to the usual one, and a sure tagger keeps its own.
+    """
+    return math.log(usual_share / max(expected_share(logits), 1e-6)) if usual_share else 0.0
+
+
+def shift_to_labels(logits: torch.Tensor, in_target: torch.Tensor) -> float:
+    """The shift under which the tagger expects as many target words in labelled sentences as they have.
+
+    Their own share would mislead: sentences chosen for labelling are rich in targets.
+    """
+    shifts = torch.linspace(-GREATEST_SHIFT, GREATEST_SHIFT, 201).tolist()
+    return min(shifts, key=lambda shift: abs(expected_share(logits, shift) - float(in_target.float().mean())))
 
 
 def pseudo_labels(logits: torch.Tensor, pool: Corpus, rule: DecisionRule, pool_mentions: bool) -> torch.Tensor:

@@ -1,0 +1,101 @@
+"""One run, from the data to its figures."""
+
+import random
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+
+from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, parse_pair, read_public
+from scd_hf.benchmark.runs import Run, System
+from scd_hf.benchmark.sharing import Memo, SharingTrainer
+from scd_hf.benchmark.stock import fine_tune_stock, score_stock
+from scd_hf.corpora import Record
+from scd_hf.diagnostics.measures import source_f1, stage_mmd
+from scd_hf.settings import TRAINED_VECTORS
+from scd_hf.suggest import choose_sentences
+from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.word_vectors import train_vectors
+
+# The paper's vectors were trained on Yelp and Amazon electronics reviews. The train files add their domains' words.
+VECTOR_TEXT = ("unlabelled/yelp.txt", "unlabelled/electronics.txt", *(SPLIT_DOMAINS[name][0] for name in "RLDS"))
+
+_stock_models, _suggestions = Memo(1), Memo(4)
+
+
+def execute(run: Run, data_dir: Path, folder: Path) -> dict[str, float]:
+    """The final scores and training seconds, and each stage's figures under names such as `teacher.eval_f1`."""
+    data = Data(data_dir, run.protocol, run.system.polarity)
+    if run.system.stock:
+        return _execute_stock(run, data, folder)
+    trainer = train(run, data, folder)
+    figures = {name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}
+    figures["seconds"] = sum(phase["seconds"] for phase in trainer.phases_run)
+    for stage in trainer.history:
+        figures |= {f"{stage['stage']}.{name}": value for name, value in stage.items() if name != "stage"}
+    if run.system.literal:
+        stages = {name: name for name in ("teacher", "student") if name in trainer.snapshots}
+        for name, stage in (stages | {"final": trainer.history[-1]["stage"]}).items():
+            figures |= {f"{name}.mmd": stage_mmd(trainer, stage), f"{name}.source_f1": source_f1(trainer, stage)}
+    return figures
+
+
+def train(run: Run, data: Data, folder: Path) -> SharingTrainer:
+    system, (sources, target) = run.system, parse_pair(run.pair)
+    args = _arguments(run, folder)
+    if args.encoder == TRAINED_VECTORS:
+        args.encoder = str(_shared_vectors(data.folder, folder))
+    labelled = _labelled_by_a_user(run, data, folder) if system.labels else []
+    trainer = SharingTrainer(
+        folder / "phases",
+        args=args,
+        source_dataset=labelled if system.alone else {name: data.sentences(name, "train") for name in sources},
+        target_dataset=[{"text": record["text"], "is_sentence": True} for record in data.sentences(target, "train")],
+        eval_dataset=data.scored(run.pair, run.split),
+        target_labelled_dataset=labelled if labelled and not system.alone else None,
+        source_dev_dataset=data.sentences(sources[0], "test") if system.literal else None,
+    )
+    trainer.train()
+    return trainer
+
+
+def _arguments(run: Run, folder: Path) -> ScdTrainingArguments:
+    # No model is saved, so the output folder stays empty.
+    return ScdTrainingArguments(output_dir=str(folder / "empty"), seed=run.seed, disable_tqdm=True, **run.system.settings)
+
+
+def _execute_stock(run: Run, data: Data, folder: Path) -> dict[str, float]:
+    sources, encoder = parse_pair(run.pair)[0], _arguments(run, folder).encoder
+    records = [record for name in sources for record in data.sentences(name, "train")]
+    model, tokenizer, seconds = _stock_models.get(
+        (*sources, data, encoder, run.seed), lambda: fine_tune_stock(encoder, records, run.seed)
+    )
+    return score_stock(model, tokenizer, data.scored(run.pair, run.split)) | {"seconds": seconds}
+
+
+def _labelled_by_a_user(run: Run, data: Data, folder: Path) -> list[Record]:
+    """The pool's own labels stand in for the user's. No sentence that is also in the test file can be chosen."""
+    candidates = data.apart(parse_pair(run.pair)[1], "train")
+    if run.system.choice == "random":
+        return random.Random(run.seed).sample(candidates, len(candidates))[: run.system.labels]
+    first_run = replace(run, system=System({"preset": run.system.settings.get("preset", "default")}))
+
+    def tag() -> list[list[list[Record]]]:
+        trainer = train(first_run, data, folder)
+        corpus = trainer.encode("candidates", [{"text": record["text"], "is_sentence": True} for record in candidates])
+        return [trainer.targets(corpus, "teacher"), trainer.targets(corpus, "student")]
+
+    teacher, student = _suggestions.get(first_run.name, tag)
+    return [candidates[index] for index in choose_sentences(teacher, student, run.system.labels)]
+
+
+@cache
+def _shared_vectors(data_dir: Path, folder: Path) -> Path:
+    path = folder / "word2vec.bin"
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            texts = [record["text"] for name in VECTOR_TEXT for record in read_public(data_dir, name)]
+            train_vectors(texts, seed=0).save_word2vec_format(str(path.with_suffix(".part")), binary=True)
+            path.with_suffix(".part").replace(path)
+    return path

@@ -1,0 +1,64 @@
+"""What one cell of a table needs, and where its result is kept."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from scd_hf.errors import InputError
+from scd_hf.files import atomic_write
+from scd_hf.presets import DEFAULTS, PRESETS
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class System:
+    settings: Mapping[str, Any] = field(default_factory=dict)  # of `ScdTrainingArguments`
+    polarity: bool = False
+    stock: bool = False  # the preset's encoder, fine-tuned by Transformers' own classes
+    literal: bool = False  # the paper's set-up: phases stop on the source's test score, and MMD is measured
+    labels: int = 0  # how many of the pool's sentences get their labels back
+    choice: str = "suggested"  # or "random"
+    alone: bool = False  # learn from those sentences without the source
+
+
+@dataclass(frozen=True)
+class Run:
+    pair: str
+    protocol: str
+    split: str  # whose labels the score is on
+    seed: int
+    system: System
+
+    @property
+    def name(self) -> str:
+        """It covers the preset's values too, so that a result is not taken for that of a changed preset."""
+        settings = self.system.settings
+        preset = DEFAULTS | PRESETS[settings.get("preset", "default")]
+        changed = {name: value for name, value in settings.items() if value != preset.get(name)}
+        described = asdict(self.system) | {"settings": {"method": "scd", **changed, "preset": preset}}
+        digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:12]
+        return f"{self.protocol}-{self.split}-{self.pair}-{self.seed}-{digest}"
+
+
+@dataclass(frozen=True)
+class Results:
+    """A JSON file for each finished run, so that a broken benchmark loses only the runs in progress."""
+
+    folder: Path
+
+    def path(self, run: Run) -> Path:
+        return self.folder / "runs" / f"{run.name}.json"
+
+    def save(self, run: Run, figures: Mapping[str, float]) -> None:
+        with atomic_write(self.path(run)) as file:
+            json.dump({"format_version": FORMAT_VERSION, **asdict(run), "figures": figures}, file)
+
+    def figures(self, run: Run) -> dict[str, float]:
+        stored = json.loads(self.path(run).read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{self.path(run)}: was written by a newer release; upgrade scd-hf")
+        return stored["figures"]

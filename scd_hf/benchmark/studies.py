@@ -1,0 +1,209 @@
+"""The studies behind docs/results.md. Each is a list of tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from scd_hf.benchmark import published
+from scd_hf.benchmark.pairs import CUT_DOMAINS, TEN_PAIRS, WHOLE_DOMAINS, parse_pair
+from scd_hf.benchmark.runs import System
+from scd_hf.benchmark.tables import Row, Table
+
+FIVE_PAIRS = ("L-R", "D-R", "R-S", "R-L", "S-D")
+ONE_PAIR_FOR_EACH_TARGET = ("L-R", "R-S", "S-L", "R-D")
+LABEL_COUNTS = (25, 50, 100, 200)
+ETAS = (0.0, 0.1, 0.3, 1.0)
+PAPER_ETAS = (0.0, 0.01, 0.1, 0.3, 0.6, 1.0)
+ALL_SOURCES = "R+L+D+S"
+
+SOURCE_ONLY = {"method": "source-only"}
+T5 = {"encoder": "google-t5/t5-small"}
+SOFT_PROMPT = {"method": "soft-prompt"}
+NO_ADDITIONS = {"standardise": False, "filter_source": False, "threshold": False, "word_dropout": 0.0}
+
+
+def row(label: str, figure: str = "f1", **settings: Any) -> Row:
+    return Row(label, [System(settings)], figure)
+
+
+def on_targets_own(original: Row) -> Row:
+    return replace(original, pairs_of=lambda pair: ["-".join([parse_pair(pair)[1]] * 2)])
+
+
+def presets() -> list[Table]:
+    def rows(preset: str) -> list[Row]:
+        in_domain = {**SOURCE_ONLY, "filter_source": False, "teacher_steps": 600}
+        return [
+            row(f"`{preset}`: source only", preset=preset, **SOURCE_ONLY),
+            row(f"`{preset}`: teacher", "teacher.eval_f1", preset=preset),
+            row(f"`{preset}`: student", "student.eval_f1", preset=preset),
+            row(f"**`{preset}`**", preset=preset),
+            on_targets_own(row(f"`{preset}`: in-domain ceiling", preset=preset, **in_domain)),
+        ]
+
+    both = [*rows("default"), *rows("fast")]
+    return [
+        Table("Presets on unfiltered text", "full", TEN_PAIRS, both, published.FULL),
+        Table("Presets on sentences with a target", "paper", TEN_PAIRS, both, published.PAPER_BERT),
+    ]
+
+
+def stock() -> list[Table]:
+    rows = [Row(f"encoder of `{name}`", [System({"preset": name}, stock=True)]) for name in ("default", "fast")]
+    title = "Stock fine-tuning on the source"
+    return [Table(title, protocol, TEN_PAIRS, rows, seeds=[1], shows_seconds=True) for protocol in ("full", "paper")]
+
+
+def literal() -> list[Table]:
+    def of(preset: str, label: str, figure: str = "f1", **settings: Any) -> Row:
+        return Row(label, [System({"preset": preset, **settings}, literal=True)], figure)
+
+    tables, analyses = [], []
+    for preset, figures in (("paper-bilstm", published.PAPER_WORD2VEC), ("paper-bert", published.PAPER_BERT)):
+        rows = [
+            of(preset, "teacher", "teacher.eval_f1"),
+            of(preset, "student", "student.eval_f1"),
+            of(preset, "η = 0", eta=0.0),
+            of(preset, "η = 1", eta=1.0),
+            of(preset, "SCD (η = 0.1)"),
+        ]
+        best = Row("best η of the three for each pair", [one.systems[0] for one in rows[2:]], takes_best=True)
+        tables.append(Table(f"`{preset}`", "paper", TEN_PAIRS, [*rows, best], figures))
+        sweep = [of(preset, f"η = {eta:g}", eta=eta) for eta in PAPER_ETAS]
+        tables.append(Table(f"F1 against η, `{preset}`", "paper", ["D-R", "S-D"], sweep))
+        for figure, name in (("mmd", "MMD"), ("source_f1", "source F1")):
+            stages = ("teacher", "student", "final")
+            analyses += [of(preset, f"`{preset}`: {stage}'s {name}", f"{stage}.{figure}") for stage in stages]
+    return [*tables, Table("MMD, and F1 on the source's test file", "paper", TEN_PAIRS, analyses, published.PAPER_MMD)]
+
+
+def ablations() -> list[Table]:
+    rows = [
+        row("**`default`**"),
+        row("no standardising", standardise=False),
+        row("unfiltered source", filter_source=False),
+        row("argmax, no threshold", threshold=False),
+        row("no usual share", usual_share=0.0),
+        row("no word dropout", word_dropout=0.0),
+        row("no pooling of mentions", pool_mentions=False),
+        row("no warm start", warm_start=False, student_steps=260),
+        row("constant learning rate", lr_scheduler_type="constant"),
+        row("no adversary (λ = 0)", reversal=0.0),
+        row("adversary on each word", adversary="word"),
+        row("adversary on each sentence", adversary="sentence"),
+        row("`pseudo-label`: no split by disagreement", method="pseudo-label"),
+    ]
+    bare = [
+        row("teacher", "teacher.eval_f1", **NO_ADDITIONS),
+        row("student", "student.eval_f1", **NO_ADDITIONS),
+        row("`pseudo-label`", method="pseudo-label", **NO_ADDITIONS),
+        row("SCD, η = 1", eta=1.0, **NO_ADDITIONS),
+        row("SCD, η = 0.1", eta=0.1, **NO_ADDITIONS),
+    ]
+    return [
+        Table("Each addition off in turn", "full", FIVE_PAIRS, rows, split="train"),
+        Table("Without standardising, filter, threshold and word dropout", "full", FIVE_PAIRS, bare, split="train"),
+    ]
+
+
+def eta() -> list[Table]:
+    fixed = [row(f"η = {value:g}", eta=value) for value in ETAS]
+    best = Row("best for each pair, by its labels", [one.systems[0] for one in fixed], takes_best=True)
+    return [Table("Choosing η", "full", TEN_PAIRS, [*fixed, row("`auto`", eta="auto"), best], split="train")]
+
+
+def methods() -> list[Table]:
+    names = ("source-only", "adversarial", "fmim", "mean-teacher", "pseudo-label", "scd")
+    on_t5 = [
+        row("`source-only`, T5", **SOURCE_ONLY, **T5),
+        row("`soft-prompt`, T5", **SOFT_PROMPT),
+        row("`scd`, T5", **T5),
+        row("`scd` on the soft-prompt network, T5", prompts=4, pos_size=16, **T5),
+    ]
+    rows = [row(f"`{name}`", method=name) for name in names]
+    fast = [row(f"`{name}`", method=name, preset="fast") for name in (*names, "soft-prompt")]
+    return [
+        Table("Methods", "full", TEN_PAIRS, [*rows, *on_t5], shows_seconds=True),
+        Table("Methods with `fast`", "paper", ["L-R"], fast),
+    ]
+
+
+def second_group() -> list[Table]:
+    pairs = [f"{source}-{target}" for target in CUT_DOMAINS for source in CUT_DOMAINS if source != target]
+    rows = [
+        row("`source-only`, T5", **SOURCE_ONLY, **T5),
+        row("`soft-prompt`, T5", **SOFT_PROMPT),
+        row("without prompts", prompts=0, **SOFT_PROMPT),
+        row("without the syntax task", syntax_weight=0.0, **SOFT_PROMPT),
+        row("`default`: source only", **SOURCE_ONLY),
+        row("`default`"),
+    ]
+    return [Table("The soft-prompt paper's second group", "full", pairs, rows)]
+
+
+def sources() -> list[Table]:
+    def singles(pair: str) -> Sequence[str]:
+        names, target = parse_pair(pair)
+        return [f"{name}-{target}" for name in names if f"{name}-{target}" in TEN_PAIRS]
+
+    def from_source(name: str) -> Row:
+        return replace(row(name), pairs_of=lambda target: [f"{name}-{target}"])
+
+    left_out = ["+".join(name for name in "RLDS" if name != target) + f"-{target}" for target in "RLDS"]
+    rows = [
+        replace(row("mean of the single sources"), pairs_of=singles),
+        replace(row("best single source"), pairs_of=singles, takes_best=True),
+        row("three sources"),
+    ]
+    candidates = [from_source(name) for name in (*"RLDS", ALL_SOURCES)]
+    return [
+        Table("Leave one domain out", "full", left_out, rows),
+        Table("A source for unknown domains", "full", ["Diapers", "Antivirus"], candidates, split="train"),
+    ]
+
+
+def unseen() -> list[Table]:
+    rows = [
+        replace(one, label=f"{name}: {one.label}", pairs_of=lambda target, name=name: [f"{name}-{target}"])  # type: ignore[misc]
+        for name in (ALL_SOURCES, "R")
+        for one in (row("source only", **SOURCE_ONLY), row("teacher", "teacher.eval_f1"), row("`default`"))
+    ]
+    return [Table("Seven products that no setting was chosen on", "full", list(WHOLE_DOMAINS), rows)]
+
+
+def polarity() -> list[Table]:
+    rows = [
+        Row("source only", [System(SOURCE_ONLY, polarity=True)]),
+        Row("`default`", [System(polarity=True)]),
+    ]
+    return [Table("Targets with their polarity", "full", TEN_PAIRS, rows, published.FULL_WITH_POLARITY)]
+
+
+def spanish() -> list[Table]:
+    rows = [
+        row("source only", preset="multilingual", **SOURCE_ONLY),
+        row("teacher", "teacher.eval_f1", preset="multilingual"),
+        row("`multilingual`", preset="multilingual"),
+    ]
+    return [Table("English to Spanish restaurants, SemEval 2016", "full", ["EN-ES"], rows)]
+
+
+def labels() -> list[Table]:
+    alone = {"method": "source-only", "filter_source": False}
+    rows = [row("no labels")]
+    for count in LABEL_COUNTS:
+        rows += [
+            Row(f"suggested: {count}", [System(labels=count)]),
+            Row(f"random: {count}", [System(labels=count, choice="random")]),
+            Row(f"suggested, without the source: {count}", [System(alone, labels=count, alone=True)]),
+        ]
+    return [Table("A few labelled sentences", "full", ONE_PAIR_FOR_EACH_TARGET, rows)]
+
+
+STUDIES = {
+    study.__name__.replace("_", "-"): study
+    for study in (
+        *(presets, stock, literal, ablations, eta, methods, second_group),
+        *(sources, unseen, polarity, spanish, labels),
+    )
+}
