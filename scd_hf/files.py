@@ -34,6 +34,12 @@ def atomic_write(path: str | os.PathLike[str], mode: str = "w") -> Iterator[IO[A
             temporary.unlink()
 
 
+def can_be_folder(path: Path) -> bool:
+    """Whether `path` is a writable folder, or can be made one."""
+    nearest = next(parent for parent in (path, *path.absolute().parents) if parent.exists())
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
+
+
 def is_stream(path: Path) -> bool:
     """Whether `path` exists but cannot be replaced by renaming, as with a pipe or /dev/stdout."""
     names_descriptor = str(path) in ("/dev/stdout", "/dev/stderr") or str(path.parent) == "/dev/fd"

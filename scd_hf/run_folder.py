@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scd_hf.errors import InputError
-from scd_hf.files import atomic_write
+from scd_hf.files import atomic_write, can_be_folder
 
 PROGRESS_FOLDER = "progress"
 FORMAT_VERSION = 1
@@ -18,8 +18,7 @@ _FORMAT_FILE = "format.json"
 
 def check_output_dir(path: str | os.PathLike[str], *, overwrite: bool, resume: bool) -> None:
     folder = Path(path)
-    nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+    if not can_be_folder(folder):
         raise InputError(f"{path}: cannot be made a writable folder; choose another --output_dir")
     if overwrite or not folder.exists() or not any(folder.iterdir()):
         return

@@ -62,7 +62,9 @@ def train(run: Run, data: Data, folder: Path) -> SharingTrainer:
 
 def _arguments(run: Run, folder: Path) -> ScdTrainingArguments:
     # No model is saved, so the output folder stays empty.
-    return ScdTrainingArguments(output_dir=str(folder / "empty"), seed=run.seed, disable_tqdm=True, **run.system.settings)
+    return ScdTrainingArguments(
+        output_dir=str(folder / "empty"), seed=run.seed, disable_tqdm=True, **run.system.settings
+    )
 
 
 def _execute_stock(run: Run, data: Data, folder: Path) -> dict[str, float]:

@@ -27,7 +27,7 @@ LEARNING_RATE = 5e-5
 
 
 def fine_tune_stock(
-    encoder: str, records: Sequence[Record], seed: int, **arguments: Any
+    encoder: str, records: Sequence[Record], seed: int, epochs: float = EPOCHS
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, float]:
     """The model, its tokenizer and the seconds of training. Batches of similar length save it most of its padding."""
     set_seed(seed)
@@ -46,7 +46,7 @@ def fine_tune_stock(
             model,
             TrainingArguments(
                 folder,
-                num_train_epochs=EPOCHS,
+                num_train_epochs=epochs,
                 per_device_train_batch_size=BATCH_SIZE,
                 learning_rate=LEARNING_RATE,
                 train_sampling_strategy="group_by_length",
@@ -54,7 +54,6 @@ def fine_tune_stock(
                 disable_tqdm=True,
                 dataloader_pin_memory=False,
                 seed=seed,
-                **arguments,
             ),
             data_collator=DataCollatorForTokenClassification(tokenizer),
             train_dataset=[example(record) for record in records],
@@ -64,7 +63,9 @@ def fine_tune_stock(
     return model.eval(), tokenizer, seconds
 
 
-def score_stock(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, records: Sequence[Record]) -> dict[str, Any]:
+def score_stock(
+    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, records: Sequence[Record]
+) -> dict[str, Any]:
     tag = pipeline("token-classification", model=model, tokenizer=tokenizer, aggregation_strategy="first")
     records = sorted(records, key=lambda record: len(record["text"]))
     found = tag([record["text"] for record in records], batch_size=32)

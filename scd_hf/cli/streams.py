@@ -45,7 +45,7 @@ def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
 
 def check_output(output: str | None, source: str) -> None:
     if output and os.path.isfile(output) and os.path.exists(source) and os.path.samefile(output, source):
-        raise InputError(f"{output}: is also the input, which would be lost; choose another --output")
+        raise InputError(f"{output}: is also the input, which would be lost; write to another file")
 
 
 def open_output(path: str | None) -> AbstractContextManager[IO[str]]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scd_hf.cli.options import add_polarity, add_settings, add_text_column, given_settings
-from scd_hf.cli.streams import open_records, write_json
+from scd_hf.cli.streams import check_output, open_records, write_json
 from scd_hf.errors import InputError, require_extra
+from scd_hf.files import can_be_folder
 from scd_hf.run_folder import check_output_dir, is_unfinished
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     folder, resume = Path(options.output_dir), options.resume_from_checkpoint
-    if resume is True and (folder / "training_log.json").exists() and not is_unfinished(folder):
+    has_finished = (folder / "training_log.json").exists() and not is_unfinished(folder)
+    if resume is True and has_finished and not options.overwrite_output_dir:
         logger.warning("%s: its run has finished, so there is nothing to resume", folder)
         return
     if isinstance(resume, str) and not Path(resume).is_dir():
@@ -49,7 +51,7 @@ def run(options: argparse.Namespace) -> None:
     check_output_dir(folder, overwrite=options.overwrite_output_dir, resume=bool(resume))
     settings = given_settings(options)
     if options.diagnostics:
-        require_extra("plot", "matplotlib", "sklearn")
+        _check_diagnostics(options)
 
     def labelled(path: str | None) -> list["Record"] | None:
         return labelled_records(path, open_records(path, options.text_column, options.polarity)) if path else None
@@ -79,7 +81,20 @@ def run(options: argparse.Namespace) -> None:
     logger.info("Saved the model in %s", folder)
     if held_out:
         write_json([{name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}])
-    if options.diagnostics:
+    if options.diagnostics and trainer.domains.pool:
         from scd_hf.diagnostics.page import write_diagnostics
 
         write_diagnostics(trainer, Path(options.diagnostics))
+    elif options.diagnostics:
+        logger.warning("%s: not written, since %s does not read the target's text", options.diagnostics, args.method)
+
+
+def _check_diagnostics(options: argparse.Namespace) -> None:
+    require_extra("plot", "matplotlib", "sklearn")
+    page = Path(options.diagnostics)
+    if page.is_dir() or not can_be_folder(page.parent):
+        raise InputError(f"{page}: cannot be written; give --diagnostics a file in a writable folder")
+    for path in filter(
+        None, (*options.source, *options.target, options.eval, options.target_labelled, options.source_dev)
+    ):
+        check_output(options.diagnostics, path)

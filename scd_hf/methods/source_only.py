@@ -20,6 +20,7 @@ def run(trainer: Adapter) -> None:
 def train_teacher(trainer: Adapter, sets: Sequence[SentenceSet] = ()) -> None:
     """By default on the sources alone, so that labelled target sentences can show how far off its odds are."""
     args, sets = trainer.args, sets or trainer.domains.source_sets()
+    trainer.model.teacher.decision.is_fitted.fill_(False)  # A model that was trained before has another text's share.
     trainer.run_stage(
         Phase("teacher", sets, args.teacher_steps, args.learning_rate, role="teacher", stops_when_level=True)
     )

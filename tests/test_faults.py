@@ -1,0 +1,110 @@
+import errno
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from scd_hf import InputError, ScdForTokenClassification, TargetExtractor
+
+COMMAND = [sys.executable, "-m", "scd_hf.cli"]
+LONG_PHASES = ["--teacher_steps=100", "--student_steps=100", "--round_steps=100", "--rounds=1"]
+
+
+def stop_at(command, text, stop):
+    """Sends the signal once `text` shows in the progress."""
+    with subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE) as process:
+        seen = b""
+        while text.encode() not in seen:
+            more = process.stderr.read1()
+            assert more, seen.decode()
+            seen += more
+        process.send_signal(stop)
+        seen += process.stderr.read()
+    return process.returncode, seen.decode()
+
+
+def test_a_run_killed_in_each_phase_ends_with_the_weights_of_an_unbroken_one(cli, train_flags, tmp_path, caplog):
+    flags, whole, broken = [*train_flags, *LONG_PHASES, "--output_dir"], tmp_path / "whole", tmp_path / "broken"
+    assert cli(*flags, whole)[0] == 0
+    resume = [*flags, broken, "--resume_from_checkpoint"]
+    assert stop_at([*COMMAND, *flags, broken], "Teacher:", signal.SIGKILL)[0] == -signal.SIGKILL
+    code, errors = stop_at([*COMMAND, *resume], "Student:", signal.SIGINT)
+    assert code == 130 and "Traceback" not in errors
+    assert stop_at([*COMMAND, *resume], "Round 1:", signal.SIGKILL)[0] == -signal.SIGKILL
+
+    with pytest.raises(InputError, match="did not finish"):
+        TargetExtractor(broken)
+    assert "--resume_from_checkpoint" in cli(*flags, broken)[2]
+    caplog.clear()
+    assert cli(*resume)[0] == 0
+    assert caplog.text.count("found finished") == 2
+    assert (broken / "model.safetensors").read_bytes() == (whole / "model.safetensors").read_bytes()
+    assert not (broken / "progress").exists()
+
+
+def test_resuming_with_other_settings_reuses_only_what_still_holds(new_trainer, tmp_path):
+    new_trainer(output_dir=str(tmp_path)).train()
+    trainer = new_trainer(output_dir=str(tmp_path), eta=0.5)
+    trainer.train(resume_from_checkpoint=True)
+    assert [phase["reused"] for phase in trainer.phases_run] == [True, True, False, False]
+
+
+def test_a_full_disk_leaves_no_model_and_the_run_resumes(cli, train_flags, tmp_path, monkeypatch):
+    save = ScdForTokenClassification.save_pretrained
+
+    def fill_disk(model, folder):
+        save(model, folder)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ScdForTokenClassification, "save_pretrained", fill_disk)
+        code, _, errors = cli(*train_flags, "--output_dir", tmp_path)
+    assert code == 1 and "No space left" in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["progress"]
+    assert cli(*train_flags, "--output_dir", tmp_path, "--resume_from_checkpoint")[0] == 0
+    assert (tmp_path / "config.json").exists()
+
+
+def test_weights_that_do_not_fit_on_the_disk_get_one_line(train_flags, tmp_path):
+    resource = pytest.importorskip("resource")
+    small = ["--lstm_size=4", "--projection_size=4", "--output_dir", str(tmp_path)]
+    done = subprocess.run(
+        [*COMMAND, *train_flags, *small],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+    )
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "too large" in done.stderr.splitlines()[-1]
+    assert [path.name for path in tmp_path.iterdir()] == ["progress"]
+
+
+def test_a_fault_late_in_the_input_leaves_the_old_output(cli, checkpoint, tmp_path):
+    (tmp_path / "in.jsonl").write_text(('{"text": "' + "fine " * 100 + '"}\n') * 500 + "{broken\n")
+    (tmp_path / "out.jsonl").write_text("old")
+    code, _, errors = cli(
+        "predict", "--model", checkpoint, "--input", tmp_path / "in.jsonl", "--output", tmp_path / "out.jsonl"
+    )
+    assert code == 1 and "line 501" in errors
+    assert (tmp_path / "out.jsonl").read_text() == "old" and len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_diverged_loss_stops_the_run(cli, train_flags, tmp_path):
+    code, _, errors = cli(*train_flags, "--learning_rate=1e37", "--output_dir", tmp_path)
+    assert code == 1 and "diverged" in errors
+    assert not (tmp_path / "config.json").exists()
+
+
+def test_a_pool_without_any_target_warns(new_trainer, caplog):
+    new_trainer(target_dataset=["and it is"], threshold=False, standardise=False).train()
+    assert "finds no target" in caplog.text
+
+
+def test_a_closed_pipe_ends_quietly(tmp_path):
+    (tmp_path / "many.txt").write_text("A review.\n" * 50_000)
+    with subprocess.Popen([*COMMAND, "convert", tmp_path / "many.txt"], stdout=-1, stderr=-1) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 0

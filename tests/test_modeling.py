@@ -1,0 +1,96 @@
+import pytest
+import torch
+from torch import nn
+
+from scd_hf import ScdConfig, ScdForTokenClassification
+from scd_hf.modeling.bilstm import BiLstm
+from scd_hf.modeling.decision import DecisionRule, decide
+from scd_hf.modeling.gradient_reversal import reverse_gradient
+
+
+def small_model(**config):
+    torch.manual_seed(0)
+    return ScdForTokenClassification(ScdConfig(feature_size=6, projection_size=4, lstm_size=3, **config)).eval()
+
+
+def test_gradient_reversal_is_identity_forward_and_minus_lambda_backward():
+    x = torch.tensor([1.0, -2.0], requires_grad=True)
+    y = reverse_gradient(x, 0.3)
+    (y * torch.tensor([10.0, 20.0])).sum().backward()
+    assert y.tolist() == [1, -2]
+    assert x.grad.tolist() == pytest.approx([-3, -6])
+
+
+@pytest.mark.parametrize("adversary", ["sentence", "word", "selective"])
+def test_the_domain_head_descends_its_loss_and_the_tagger_climbs_it(adversary):
+    model = small_model(adversary=adversary)
+    inputs = {"word_features": torch.randn(7, 6), "lengths": torch.tensor([3, 4]), "domain_ids": torch.tensor([1, 0])}
+    weights = [model.student.projection.weight, model.domain_head.layers[0].weight]
+    # λ = −1 undoes the reversal, and so gives the loss's true gradient.
+    true, reversed_ = (torch.autograd.grad(model(**inputs, reversal=r).domain_loss, weights) for r in (-1.0, 0.25))
+    assert true[0].abs().max() > 0
+    torch.testing.assert_close(reversed_[0], -0.25 * true[0])
+    torch.testing.assert_close(reversed_[1], true[1])
+
+
+def test_the_selective_adversary_weighs_words_by_how_likely_they_are_targets():
+    model, domains = small_model(adversary="selective"), torch.tensor([1, 1, 0, 0])
+    output = model(word_features=torch.randn(4, 6), lengths=torch.tensor([2, 2]), domain_ids=domains[::2], reversal=1.0)
+    losses = nn.functional.cross_entropy(model.domain_head.layers(output.word_states), domains, reduction="none")
+    weights = 1 - output.word_logits.softmax(1)[:, 0]
+    expected = sum((weights * losses)[part].sum() / weights[part].sum() for part in (slice(0, 2), slice(2, 4)))
+    assert output.domain_loss.item() == pytest.approx(expected.item(), abs=1e-4)
+
+
+def test_the_bilstm_reads_each_sentence_alone():
+    torch.manual_seed(0)
+    lstm, lengths = BiLstm(5, 4), torch.tensor([2, 60, 0, 1, 3, 2, 2, 1])
+    words = torch.randn(int(lengths.sum()), 5)
+    alone = [
+        torch.cat([lstm.rightward(one)[0], lstm.leftward(one.flip(0))[0].flip(0)], dim=1)
+        for one in words.split(lengths.tolist())
+        if len(one)
+    ]
+    torch.testing.assert_close(lstm(words, lengths), torch.cat(alone))
+
+
+def test_each_domain_is_standardised_by_its_own_statistics():
+    model = small_model()
+    model.feature_mean[1], model.feature_deviation[1] = 1.0, 2.0
+    scaled = model.standardise(torch.full((3, 6), 5.0), torch.tensor([1, 1, 1]), torch.tensor([1, 0, 1]))
+    assert scaled[:, 0].tolist() == [2, 5, 2]
+
+
+def test_the_threshold_makes_the_given_share_of_words_targets():
+    logits, rule = torch.randn(200, 3, generator=torch.Generator().manual_seed(0)), DecisionRule()
+    assert rule(logits, torch.tensor([200])) is logits
+    rule.fit(logits, 0.15)
+    assert (rule(logits, torch.tensor([200])).argmax(1) > 0).sum() == 30
+
+
+def test_decisions_are_whole_spans_of_one_type_within_a_sentence():
+    # The tags are O, B-X, I-X, B-Y, I-Y. The first word leans to Y, and the second outvotes it.
+    logits = torch.tensor([[0.0, 0, 1, 0, 1.5], [0, 0, 5, 0, 0], [0, 0, 0, 0, 5], [0, 0, 0, 9, 0]])
+    assert decide(logits, torch.tensor([2, 2]), torch.ones(4)).argmax(1).tolist() == [1, 2, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [({"format_version": 99}, "upgrade"), ({"adversary": "x"}, "adversary"), ({"id2label": {0: "O", 1: "X"}}, "B-")],
+)
+def test_a_bad_config_is_refused(config, message):
+    with pytest.raises(ValueError, match=message):
+        ScdConfig(**config)
+
+
+def test_a_plain_encoder_is_not_loaded_with_random_taggers(tiny_encoder):
+    with pytest.raises(ValueError, match="from_encoder"):
+        ScdForTokenClassification.from_pretrained(tiny_encoder)
+
+
+def test_labels_give_a_loss_as_in_any_token_classifier(tiny_encoder):
+    model = ScdForTokenClassification.from_encoder(tiny_encoder)
+    inputs = model.tokenizer("great battery", return_tensors="pt")
+    output = model(**inputs, labels=torch.tensor([[-100, 0, 1, -100]]))
+    assert output.logits.shape == (1, 4, 3)
+    torch.testing.assert_close(output.loss, nn.functional.cross_entropy(output.word_logits, torch.tensor([0, 1])))

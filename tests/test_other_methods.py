@@ -1,0 +1,96 @@
+import math
+import os
+import sys
+
+import pytest
+import torch
+from transformers import pipeline
+
+from scd_hf import InputError, TargetExtractor
+from scd_hf.methods.fmim import MutualInformationLoss
+from scd_hf.methods.mean_teacher import MeanTeacherLoss
+from scd_hf.modeling import ScdOutput
+from scd_hf.settings import METHODS
+from scd_hf.training import pos_tags
+from scd_hf.training.pivots import mutual_information
+
+
+@pytest.fixture
+def spacy_model():
+    try:
+        pos_tags.load_pos_tagger()
+    except InputError as error:
+        (pytest.fail if "CI" in os.environ else pytest.skip)(str(error))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_learns_and_gives_a_checkpoint_for_the_pipeline(method, new_trainer, laptops, request, monkeypatch):
+    if method == "soft-prompt":
+        request.getfixturevalue("spacy_model")
+    trainer = new_trainer(method=method, target_dataset=laptops, teacher_steps=120, feature_dropout=0.1)
+    trainer.train()
+    trainer.save_model()
+    assert trainer.evaluate(laptops)["eval_f1"] > 0.7
+
+    monkeypatch.setitem(sys.modules, "spacy", None)  # Inference must do without it.
+    text, folder = laptops[1]["text"], trainer.args.output_dir
+    spans = pipeline("token-classification", model=folder, aggregation_strategy="simple")(text)
+    assert [span["word"] for span in spans] == [span["text"] for span in TargetExtractor(folder)(text)] != []
+
+
+def test_fmim_drops_the_marginal_entropy_once_it_is_high_enough():
+    def loss(*probabilities):
+        output = ScdOutput(word_logits=torch.tensor(probabilities).log())
+        return MutualInformationLoss(weight=1, enough_entropy=0.5).extra(None, output, None).item()
+
+    assert loss([0.5, 0.5], [0.5, 0.5]) == pytest.approx(math.log(2))
+    assert loss([1.0, 0.0], [0.8, 0.2]) == pytest.approx(0.5004 / 2 - 0.3251, abs=1e-3)
+
+
+def test_the_mean_teacher_is_a_moving_average():
+    teacher, student = torch.nn.Linear(1, 1), torch.nn.Linear(1, 1)
+    teacher.weight.data.fill_(1), student.weight.data.fill_(11)
+    MeanTeacherLoss(0, 0, "word", decay=0.9).follow(teacher, student)
+    assert (teacher.weight.item(), student.weight.item()) == pytest.approx((2, 11))
+
+
+def test_pivots_are_the_words_that_tell_most_for_a_target():
+    scores = mutual_information(torch.tensor([0, 0, 1, 1]), torch.tensor([True, True, False, False]))
+    assert scores.tolist() == pytest.approx([math.log(2), -math.log(2)])
+
+
+def test_no_gold_target_reaches_the_soft_prompt_networks_input(new_trainer, spacy_model):
+    from dataclasses import replace
+
+    from scd_hf.training.sampler import Batches
+
+    trainer = new_trainer(method="soft-prompt")
+    (source,) = trainer.domains.sources
+    first, second = (next(iter(Batches([s], 8, 1, [0], True))) for s in (source, replace(source, tags=source.tags * 0)))
+    assert first["tags"].any() and not second["tags"].any()
+    torch.testing.assert_close(first["inputs"], second["inputs"])
+
+    inputs = trainer.model.tokenizer("the battery is great", return_tensors="pt")
+    logits = [trainer.model.eval()(**inputs, labels=torch.full((1, 6), tag)).word_logits for tag in (0, 1)]
+    assert torch.equal(*logits)
+
+
+def test_a_quarter_of_the_pos_tags_are_masked_in_training_only(new_trainer, spacy_model):
+    part = new_trainer(method="soft-prompt").model.student.parts_of_speech
+    inputs = torch.zeros(4000, 32), torch.zeros(4000, dtype=torch.long)
+    assert part.train()(*inputs)[1].float().mean() == pytest.approx(0.25, abs=0.03)
+    assert not part.eval()(*inputs)[1].any()
+
+
+def test_the_soft_prompt_network_serves_inside_scd(new_trainer, spacy_model):
+    trainer = new_trainer(prompts=2, pos_size=4, teacher_steps=10)
+    trainer.train()
+    before, after = (trainer.snapshots[name]["tagger.prompts.vectors.weight"] for name in ("student", "round 2"))
+    assert not torch.equal(before, after)
+
+
+def test_a_missing_pos_tagger_is_named(new_trainer, monkeypatch):
+    pos_tags.load_pos_tagger.cache_clear()
+    monkeypatch.setattr(pos_tags, "SPACY_MODEL", "xx_absent")
+    with pytest.raises(InputError, match="spacy download xx_absent"):
+        new_trainer(method="soft-prompt")

@@ -1,0 +1,176 @@
+"""Tests that would catch a wrong method."""
+
+import math
+import random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from scd_hf.fingerprints import fingerprint
+from scd_hf.methods import pseudo_label, scd
+from scd_hf.training.losses import tagging_loss
+from scd_hf.training.pseudo_labels import changed_share, expected_share, shift_to_labels, shift_to_usual
+from scd_hf.training.sampler import UNTAGGED, Batch, Batches
+
+
+def weights_of(trainer):
+    trainer.train()
+    return fingerprint(trainer.model)
+
+
+def first_round(new_trainer, monkeypatch, teacher, student, run=scd.train_rounds, **settings):
+    """The sets of the first round, for these tags on a pool of four two-word sentences."""
+    trainer, phases = new_trainer(target_dataset=["a b", "c d", "e f", "g h"], rounds=1, **settings), []
+    tags = {"teacher": torch.tensor(teacher), "student": torch.tensor(student)}
+    monkeypatch.setattr(trainer, "pool_tags", tags.get)
+    monkeypatch.setattr(trainer, "run_stage", lambda phase, **figures: phases.append(phase) or {"changed": 1})
+    run(trainer)
+    return phases[-1].sets
+
+
+TEACHER, STUDENT = [0, 1, 0, 0, 1, 2, 1, 0], [0, 1, 0, 1, 1, 2, 1, 0]
+
+
+def test_one_differing_word_puts_a_sentence_in_the_disagreement_set(new_trainer, monkeypatch):
+    source, disagreed, agreed = first_round(new_trainer, monkeypatch, TEACHER, STUDENT, eta=0.3)
+    assert (disagreed.sentences.tolist(), agreed.sentences.tolist()) == ([1], [0, 2, 3])
+    assert (source.weight, disagreed.weight, agreed.weight) == (1, 1, 0.3)
+    assert disagreed.tags.tolist() == agreed.tags.tolist() == STUDENT
+    assert source.batch_share == disagreed.batch_share + agreed.batch_share
+
+
+def test_an_empty_set_adds_nothing(new_trainer, monkeypatch):
+    _, agreed = first_round(new_trainer, monkeypatch, STUDENT, STUDENT, eta=0.3)
+    assert (len(agreed.sentences), agreed.weight) == (4, 0.3)
+
+
+def test_automatic_eta_is_the_share_of_agreement(new_trainer, monkeypatch):
+    assert first_round(new_trainer, monkeypatch, TEACHER, STUDENT, eta="auto")[2].weight == 0.75
+
+
+def test_the_control_takes_one_mean_over_the_pool(new_trainer, monkeypatch):
+    _, pool = first_round(new_trainer, monkeypatch, TEACHER, STUDENT, pseudo_label.run, eta=0.3)
+    assert (pool.sentences.tolist(), pool.weight, pool.tags.tolist()) == ([0, 1, 2, 3], 1, STUDENT)
+
+
+@pytest.mark.parametrize(
+    ("per", "in_bits"), [("sentence", 3 / 1 + 3 / 1 + 0.1 * 6 / 2), ("word", 3 / 2 + 3 + 0.1 * 6 / 3)]
+)
+def test_the_loss_has_three_means(per, in_bits):
+    # A word whose right tag has the probability 2^−k loses k bits.
+    bits = torch.tensor([1.0, 2, 3, 1, 1, 4, 9])
+    batch = Batch(
+        inputs={},
+        lengths=torch.tensor([2, 1, 2, 1, 1]),
+        set_ids=torch.tensor([0, 1, 2, 2, 3]),  # source, D_d, D_a twice, and a sentence without tags
+        set_weights=torch.tensor([1, 1, 0.1, 1]),
+        tags=torch.tensor([0] * 6 + [UNTAGGED]),
+        progress=0,
+    )
+    logits = torch.stack([2**-bits, 1 - 2**-bits], dim=1).log()
+    assert tagging_loss(logits, batch, per).item() == pytest.approx(in_bits * math.log(2))
+
+
+def test_a_small_set_is_resampled_to_fill_its_half_of_each_batch(new_trainer):
+    domains = new_trainer(target_dataset=["a b", "c d e"]).domains
+    batches = list(Batches([*domains.labelled_sets(), domains.pool_set()], 8, 5, [0], with_pos=False))
+    assert [batch["inputs"]["domain_ids"].tolist() for batch in batches] == [[1] * 4 + [0] * 4] * 5
+    assert {tuple(sorted(batch["lengths"][4:].tolist())) for batch in batches} == {(2, 2, 3, 3)}
+
+
+@pytest.mark.parametrize("fine_tune", [False, True])
+def test_only_the_student_moves_after_the_first_phase(new_trainer, fine_tune):
+    trainer = new_trainer(fine_tune=fine_tune, teacher_steps=10)
+    model = trainer.model
+    trainer.train_teacher()
+    teacher = fingerprint(model.teacher, model.encoder_of("teacher"))
+    trainer.train_student()
+    student, encoder = fingerprint(model.student.classifier), fingerprint(model.encoder)
+    trainer.train_rounds()
+    assert fingerprint(model.teacher, model.encoder_of("teacher")) == teacher
+    assert fingerprint(model.student.classifier) != student
+    assert (fingerprint(model.encoder) != encoder) == fine_tune
+
+
+def test_the_seed_decides_the_weights(new_trainer):
+    assert weights_of(new_trainer(seed=1)) == weights_of(new_trainer(seed=1)) != weights_of(new_trainer(seed=2))
+
+
+def test_no_target_label_reaches_the_weights(new_trainer, restaurants):
+    def with_labels(seed):
+        starts = random.Random(seed).choices(range(20), k=len(restaurants))
+        records = [
+            {"text": text, "targets": [{"start": start, "end": start + 5}]}
+            for text, start in zip(restaurants, starts, strict=True)
+        ]
+        return weights_of(new_trainer(target_dataset=records, eval_dataset=records))
+
+    assert with_labels(1) == with_labels(2) == weights_of(new_trainer())
+
+
+def test_source_only_never_sees_the_pool(new_trainer):
+    trainer = new_trainer(method="source-only")
+    assert weights_of(trainer) == weights_of(new_trainer(method="source-only", target_dataset=["Other text."]))
+    assert not trainer.model.student.decision.is_fitted
+
+
+def test_each_round_logs_its_sets_and_the_rounds_stop_when_little_changes(new_trainer, trained):
+    assert [stage["stage"] for stage in trained.history] == ["teacher", "student", "round 1", "round 2"]
+    last = trained.history[-1]
+    assert last["disagreed"] + last["agreed"] == len(trained.domains.pool)
+    assert 0 <= last["changed"] < 1
+    trainer = new_trainer(rounds=5, min_change=0.01, round_learning_rate=0.0)
+    trainer.train()
+    assert trainer.history[-1]["stage"] == "round 1"
+
+
+def test_change_counts_only_words_that_are_or_were_targets():
+    assert changed_share(torch.tensor([0, 0, 0, 1, 1, 0]), torch.tensor([0, 0, 0, 1, 0, 1])) == pytest.approx(2 / 3)
+
+
+def test_the_usual_share_moves_an_unsure_tagger_and_not_a_sure_one():
+    unsure, sure = torch.tensor([[0.0, -0.85]] * 10), torch.tensor([[0.0, 20]] * 3 + [[0.0, -20]] * 7)
+    assert 0.1 < expected_share(unsure, shift_to_usual(unsure, 0.1)) < 0.15
+    assert expected_share(sure, shift_to_usual(sure, 0.1)) == pytest.approx(0.3)
+    assert shift_to_usual(unsure, 0) == 0
+
+
+def test_labels_shift_the_odds_until_the_counts_match():
+    in_target = torch.tensor([True, False, False, False])
+    assert shift_to_labels(torch.zeros(4, 2), in_target) == pytest.approx(-math.log(3), abs=0.02)
+
+
+def test_labelled_target_sentences_are_learnt_and_set_the_threshold(new_trainer, restaurants):
+    def run(word):
+        texts = [text for text in restaurants if word in text]
+        spans = [[{"start": text.index(word), "end": text.index(word) + len(word)}] for text in texts]
+        labelled = [{"text": text, "targets": targets} for text, targets in zip(texts, spans, strict=True)]
+        trainer = new_trainer(target_labelled_dataset=labelled, student_steps=60, round_steps=30)
+        trainer.train()
+        found = {target["text"] for targets in trainer.predict(texts).predictions for target in targets}
+        return SimpleNamespace(found=found, share=float(trainer.model.student.decision.share))
+
+    unlabelled = new_trainer()
+    unlabelled.train()
+    taught = run("excellent")
+    assert any("excellent" in text for text in taught.found)
+    assert taught.share < 0.9 * float(unlabelled.model.student.decision.share)
+
+
+def test_several_sources_stay_apart_as_domains(new_trainer, laptops):
+    trainer = new_trainer(source_dataset={"a": laptops[:20], "b": laptops[20:]})
+    trainer.train()
+    assert trainer.model.domain_head.layers[-1].out_features == 3
+    assert [(part.domain, part.weight) for part in trainer.domains.source_sets()] == [(1, 0.5), (2, 0.5)]
+    assert not np.allclose(*trainer.model.feature_mean[1:])
+
+
+def test_the_paper_presets_have_every_addition_off(new_trainer):
+    trainer = new_trainer(preset="paper-bilstm", encoder=None)
+    trainer.train()
+    model = trainer.model
+    assert model.config.adversary == "sentence" and model.config.word_dropout == 0
+    assert not model.student.decision.is_fitted and not model.feature_mean.any()
+    assert len(trainer.domains.sources[0].corpus) == 66  # The sentences without a target too.
