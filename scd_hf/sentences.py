@@ -12,8 +12,8 @@ from sentencex import get_sentence_boundaries
 WINDOW = 1000
 CONTEXT = 100
 
-# sentencex never splits between paired marks, and pairs inch marks and apostrophes too. It rejects lone surrogates.
-HIDDEN_FROM_SENTENCEX = re.compile(r"""["'`‘’“”«»()\[\]（）\ud800-\udfff]""")
+# sentencex never splits between paired marks, and pairs inch marks and apostrophes too.
+HIDDEN_FROM_SENTENCEX = re.compile(r"""["'`‘’“”«»()\[\]（）]""")
 # Hidden as a letter, or the "t." of "don't." would pass for an initial.
 APOSTROPHE = re.compile(r"(?<=\w)['’`](?=\w)")
 # sentencex passes over the ends of lines, and over "!" and "?" in lower-cased text.

@@ -12,12 +12,20 @@ BACKENDS = ("torch", "bf16", "onnx")
 METHODS = tuple(sorted(path.stem.replace("_", "-") for path in Path(__file__).with_name("methods").glob("[!_]*.py")))
 TRAINED_VECTORS = "word2vec"
 
+# No number may be negative. These have narrower bounds.
+LEAST = {
+    "teacher_steps": 1,
+    "student_steps": 1,
+    "round_steps": 1,
+    "max_pool_sentences": 1,
+    "per_device_train_batch_size": 2,
+}
+BELOW_ONE = ("feature_dropout", "word_dropout", "state_dropout", "usual_share")
 
-def setting(help: str, *, choices: tuple[str, ...] = (), least: float = 0, below: float = math.inf) -> Any:
-    """A field that stays `None` until the preset fills it. Numbers must lie from `least` to under `below`."""
-    return field(
-        default=None, metadata={"help": help, **({"choices": choices} if choices else {}), "range": (least, below)}
-    )
+
+def setting(help: str, **argparse_options: Any) -> Any:
+    """A field that stays `None` until the preset fills it."""
+    return field(default=None, metadata={"help": help, **argparse_options})
 
 
 @dataclass
@@ -30,13 +38,13 @@ class Settings:
     encoder: str = setting(
         f"a transformer's name or folder, a word2vec or GloVe file, or '{TRAINED_VECTORS}' to train vectors"
     )
-    encoder_layers: list[int] = setting("the transformer's layers whose mean is read", least=-math.inf)
+    encoder_layers: list[int] = setting("the transformer's layers whose mean is read")
     fine_tune: bool = setting("train the transformer too, under a plain softmax tagger")
     projection_size: int = setting("width of the tagger's linear layer; 0 for none")
     lstm_size: int = setting("width of each direction of the BiLSTM; 0 for none")
-    feature_dropout: float = setting("dropout on the encoder's features", below=1)
-    word_dropout: float = setting("share of words blanked in training", below=1)
-    state_dropout: float = setting("dropout before the classifier", below=1)
+    feature_dropout: float = setting("dropout on the encoder's features")
+    word_dropout: float = setting("share of words blanked in training")
+    state_dropout: float = setting("dropout before the classifier")
     prompts: int = setting("soft prompts for each sentence (m); 0 for none")
     pos_size: int = setting("width of the part-of-speech embeddings; 0 for none")
     tagging_weight: float = setting("weight of the tagging loss (α)")
@@ -45,29 +53,30 @@ class Settings:
     standardise: bool = setting("standardise each domain's features by its own statistics")
     filter_source: bool = setting("leave out the source's sentences without a target")
     threshold: bool = setting("fit a threshold to the target's text, in place of the argmax")
-    usual_share: float = setting("share of target words that the threshold leans to; 0 for none", below=1)
+    usual_share: float = setting("share of target words that the threshold leans to; 0 for none")
     pool_mentions: bool = setting("let all mentions of a word vote on its pseudo-labels")
+    product_penalty: float = setting("keep the reviewed thing itself ('this laptop') from the pseudo-labels; 0 for off")
     warm_start: bool = setting("start the student from the teacher's weights")
     loss_per: str = setting("average the tagging loss over words or over sentences", choices=("word", "sentence"))
     adversary: str = setting("what the domain head judges", choices=("sentence", "word", "selective"))
     reversal: float = setting("strength of the reversed gradient (λ)")
     reversal_ramp: float = setting("share of the student's phase over which λ rises from 0")
-    eta: float | str = setting("weight of the sentences that teacher and student agree on (η), or 'auto'")
+    eta: float | str | None = setting("weight of the sentences that teacher and student agree on (η), or 'auto'")
 
-    teacher_steps: int = setting("training steps of the teacher", least=1)
-    student_steps: int = setting("training steps of the adversarial student", least=1)
+    teacher_steps: int = setting("training steps of the teacher")
+    student_steps: int = setting("training steps of the adversarial student")
     rounds: int = setting("most rounds of self-training")
-    round_steps: int = setting("training steps of a round", least=1)
+    round_steps: int = setting("training steps of a round")
     min_change: float = setting("stop the rounds once a smaller share of the pseudo-labels changes")
     learning_rate: float = setting("first learning rate of teacher and student")
     round_learning_rate: float = setting("first learning rate of a round")
     encoder_learning_rate: float = setting("learning rate of a fine-tuned transformer")
-    lr_scheduler_type: str = setting("how the rate changes within a phase, such as linear or constant")
-    per_device_train_batch_size: int = setting("sentences in a batch", least=2)
-    max_pool_sentences: int = setting("adapt on a seeded sample of at most this many sentences", least=1)
+    lr_scheduler_type: str = setting("how the rate changes within a phase", choices=("linear", "cosine", "constant"))
+    per_device_train_batch_size: int = setting("sentences in a batch")
+    max_pool_sentences: int = setting("adapt on a seeded sample of at most this many sentences")
 
     def check(self) -> None:
-        if self.eta not in (None, "auto"):
+        if self.eta is not None and self.eta != "auto":
             try:
                 self.eta = float(self.eta)
             except ValueError:
@@ -76,7 +85,7 @@ class Settings:
             value, choices = getattr(self, entry.name), entry.metadata.get("choices")
             if choices and value is not None and value not in choices:
                 raise InputError(f"Unknown {entry.name} {value!r}; choose from {', '.join(choices)}")
-            least, below = entry.metadata["range"]
+            least, below = LEAST.get(entry.name, 0), 1 if entry.name in BELOW_ONE else math.inf
             if isinstance(value, int | float) and not least <= value < below:
                 bounds = f"at least {least}" + (f" and below {below}" if below < math.inf else "")
                 raise InputError(f"{entry.name} is {value}; give a number of {bounds}")

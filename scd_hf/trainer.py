@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitInfo
+from safetensors import SafetensorError
 from transformers import TrainerCallback
 from transformers.trainer_utils import PredictionOutput, TrainOutput
 
@@ -80,7 +81,7 @@ class ScdTrainer(Adapter):
         model.config.provenance = {
             "method": args.method,
             "preset": args.preset,
-            "encoder": assembly.encoder_name(model),
+            "encoder": getattr(model.config.encoder_config, "name_or_path", "word vectors"),
             "seed": args.seed,
         }
 
@@ -111,9 +112,7 @@ class ScdTrainer(Adapter):
         start = time.perf_counter()
         self.method.run(self)
         if self.domains.pool and not self.pool_tags("student").any():
-            logger.warning(
-                "The model finds no target in the target's text. Check that it is reviews, in a language that the encoder knows."
-            )
+            logger.warning("The model finds no target in the text. Is it reviews, in a language of the encoder?")
         self.state.log_history = list(self.history)
         steps, loss = sum(stage["steps"] for stage in self.history), self.history[-1]["loss"]
         return TrainOutput(steps, loss, {"train_runtime": time.perf_counter() - start, "train_loss": loss})
@@ -151,7 +150,10 @@ class ScdTrainer(Adapter):
         folder = Path(output_dir or self.args.output_dir)
         if self.args.should_save:
             with publishing(folder) as scratch:
-                self.model.save_pretrained(scratch)
+                try:
+                    self.model.save_pretrained(scratch)
+                except SafetensorError as error:  # Its way to report a full disk.
+                    raise OSError(None, str(error), str(folder)) from error
                 (scratch / "training_log.json").write_text(json.dumps(self.history, indent=1))
             shutil.rmtree(folder / PROGRESS_FOLDER, ignore_errors=True)
         if self.args.push_to_hub:

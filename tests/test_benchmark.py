@@ -74,7 +74,7 @@ def test_sharing_changes_no_result(data_dir, tiny_encoder, new_trainer, tmp_path
 
 
 def test_the_literal_set_up_measures_mmd_and_the_sources_score(data_dir, tiny_encoder, tmp_path):
-    system = System({"encoder": tiny_encoder, **STEPS}, literal=True)
+    system = System({"encoder": tiny_encoder, **STEPS, "teacher_steps": 150}, literal=True)
     figures = execute(Run("L-R", "paper", "test", 1, system), data_dir, tmp_path)
     assert figures["teacher.mmd"] > 0 and figures["final.source_f1"] > 0
 

@@ -35,6 +35,15 @@ def test_logits_are_equal_after_saving_and_loading(trained, checkpoint):
         assert torch.equal(loaded(**inputs, role=role).logits, trained.model(**inputs, role=role).logits)
 
 
+def test_padding_changes_no_word_of_a_new_or_a_loaded_model(trained, checkpoint):
+    for model in (trained.model, TargetExtractor(checkpoint).model):
+        alone, padded = (
+            model(**model.tokenizer(texts, padding=True, return_tensors="pt")).word_logits[:2]
+            for texts in (["the screen"], ["the screen", AWKWARD[0]])
+        )
+        torch.testing.assert_close(alone, padded)
+
+
 def test_the_pipeline_gives_the_spans_of_predict(checkpoint, laptops):
     assert_pipeline_agrees(checkpoint, [record["text"] for record in laptops] + AWKWARD)
 
@@ -124,7 +133,7 @@ def write_format_1(folder):
         for lstm in (f"{role}.lstm.rightward", f"{role}.lstm.leftward"):
             shapes |= {f"{lstm}.weight_ih_l0": (8, 3), f"{lstm}.weight_hh_l0": (8, 2)}
             shapes |= {f"{lstm}.bias_ih_l0": (8,), f"{lstm}.bias_hh_l0": (8,)}
-        rule = {"is_fitted": True, "threshold": 0.5, "share": 0.1}
+        rule = {"is_fitted": True, "threshold": 0.3, "share": 0.1}
         fixed |= {f"{role}.decision.{name}": torch.tensor(value) for name, value in rule.items()}
     for number, (name, shape) in enumerate(shapes.items()):
         fixed[name] = (torch.arange(math.prod(shape)).square() * 1.7 + number).sin().reshape(shape)
@@ -138,4 +147,7 @@ def write_format_1(folder):
 def test_format_1_predicts_what_it_always_did(tmp_path):
     write_format_1(tmp_path)
     found = TargetExtractor(tmp_path)("The battery life is great. Life is the unknown.")
-    assert [(span["text"], span["start"], span["score"]) for span in found] == []
+    assert [(span["text"], span["start"], span["score"]) for span in found] == [
+        ("The battery", 0, 0.5412),
+        ("the", 35, 0.6118),
+    ]

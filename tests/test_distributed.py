@@ -33,18 +33,21 @@ state = {
 with open(f"{folder}/rank{args.process_index}.json", "w") as file:
     json.dump(state, file)
 """
+LAUNCHERS = {
+    "torchrun": "torch.distributed.run --nproc_per_node 2 --master_addr 127.0.0.1 --master_port {port}",
+    # Without MPI, this flag is what makes `accelerate launch` start several processes, with or without GPUs.
+    "accelerate": "accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_ip 127.0.0.1 "
+    "--main_process_port {port}",
+}
 
 
 @pytest.fixture
 def launch(python, tmp_path):
     def run(launcher, *command):
         with socket.create_server(("127.0.0.1", 0)) as server:
-            port = server.getsockname()[1]
-        flags = {
-            "torchrun": f"torch.distributed.run --nproc_per_node 2 --master_addr 127.0.0.1 --master_port {port}",
-        }
+            flags = LAUNCHERS[launcher].format(port=server.getsockname()[1]).split()
         environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "SCD_HF_CACHE": str(tmp_path / "cache")}
-        return python("-m", *flags[launcher].split(), *command, env=environment, timeout=240)
+        return python("-m", *flags, *command, env=environment, timeout=240)
 
     return run
 
@@ -59,4 +62,4 @@ def test_two_processes_hold_the_same_sets_and_tag_as_one_does(launch, cli, demo,
     predict = ("predict", "--model", tmp_path / "model", "--input", demo / "restaurants.txt")
     alone = cli(*predict)[1]
     assert [[span["text"] for span in json.loads(line)["targets"]] for line in alone.splitlines()] == first["targets"]
-    assert launch("torchrun", "-m", "scd_hf.cli", *predict) == alone
+    assert launch("accelerate", "-m", "scd_hf.cli", *predict) == alone

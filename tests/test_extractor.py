@@ -42,7 +42,7 @@ def test_the_pipeline_reads_a_long_text_with_stride(checkpoint):
     assert tag("We will see how it goes. " * 40 + SENTENCE)[-1]["word"] == "trackpad"
 
 
-@pytest.mark.parametrize("opening", ["😀👨‍👩‍👧 ", "Café İİ e\u0301. ", "So   \u00a0\t ", "\ud83d ", "电池很好。"])
+@pytest.mark.parametrize("opening", ["😀👨‍👩‍👧 ", "Café İİ e\u0301. ", "So   \u00a0\t ", "电池很好。"])
 def test_offsets_refer_to_the_text_as_it_came(extract, opening):
     text = opening + SENTENCE
     assert (text.index("trackpad"), text.index(" is far")) in [(span["start"], span["end"]) for span in extract(text)]

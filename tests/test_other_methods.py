@@ -77,9 +77,9 @@ def test_no_gold_target_reaches_the_soft_prompt_networks_input(new_trainer, spac
 
 def test_a_quarter_of_the_pos_tags_are_masked_in_training_only(new_trainer, spacy_model):
     part = new_trainer(method="soft-prompt").model.student.parts_of_speech
-    inputs = torch.zeros(4000, 32), torch.zeros(4000, dtype=torch.long)
-    assert part.train()(*inputs)[1].float().mean() == pytest.approx(0.25, abs=0.03)
-    assert not part.eval()(*inputs)[1].any()
+    features = torch.zeros(4000, 32)
+    assert part.train()(features)[1].float().mean() == pytest.approx(0.25, abs=0.03)
+    assert not part.eval()(features)[1].any()
 
 
 def test_the_soft_prompt_network_serves_inside_scd(new_trainer, spacy_model):

@@ -160,11 +160,6 @@ def test_no_targets(report, records):
     assert rows == []
 
 
-def test_half_an_emoji_is_replaced(report):
-    page, _ = report([review("Good [fan] \ud83d")])
-    assert "Good <mark>fan</mark> ?" in page
-
-
 def test_table_replaces_an_earlier_table_but_never_the_reviews(report, tmp_path):
     report([review("[fan]")])
     assert report([review("[lid]")])[1][0]["target"] == "lid"

@@ -47,7 +47,7 @@ def training(data: Data, folder: Path) -> Figures:
 
 
 def tagging(data: Data, folder: Path) -> Figures:
-    """The restaurants' test sentences, with the models loaded. The baseline's head is untrained, which costs the same."""
+    """The restaurants' test sentences, with the models loaded. The baseline's untrained head costs the same."""
     if not (folder / "model").exists():
         _train_default(data, folder)
     _command(folder, "export", "--model", folder / "model")

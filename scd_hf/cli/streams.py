@@ -58,8 +58,8 @@ def write_json(values: Iterable[Any], path: str | None = None) -> None:
     """One a line."""
     with open_output(path) as file:
         for value in values:
-            # Half of an emoji has no UTF-8, and line separators would split the line for some readers.
-            line = json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+            # Line separators would split the line for some readers.
+            line = json.dumps(value, ensure_ascii=False)
             file.write(line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n")
 
 

@@ -46,8 +46,8 @@ def write_diagnostics(trainer: Adapter, path: Path) -> None:
         rounds_picture=_data_url(plot_rounds(trainer.history)),
         examples=[[list(_pieces(text, targets)) for targets in sides] for text, sides in examples],
     )
-    with atomic_write(path, "wb") as file:
-        file.write(page.encode(errors="replace"))
+    with atomic_write(path) as file:
+        file.write(page)
 
 
 def _pieces(text: str, targets: Sequence[dict[str, Any]]) -> Iterator[tuple[str, str | None]]:

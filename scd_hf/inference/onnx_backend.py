@@ -16,7 +16,7 @@ from scd_hf.inference.windows import cut_windows, pad
 from scd_hf.modeling import ScdForTokenClassification
 
 ONNX_NAME = "encoder-int8.onnx"
-INPUTS = ("input_ids", "attention_mask")
+INPUTS = ["input_ids", "attention_mask"]
 # The graph is traced on one batch and checked on another, of another shape.
 TRACED_TEXTS = ["The soup was cold.", "Fine."]
 CHECKED_TEXTS = [

@@ -3,7 +3,6 @@
 A record is split into sentences, and a sentence too long for the encoder into overlapping windows, so no text is lost.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -21,7 +20,6 @@ from scd_hf.spans import tags_to_spans
 # The taggers learn on sentences, and attention is quadratic, so an overlong one is read in short windows.
 WINDOW_PIECES = 128
 SENTENCES_TOKENISED_AT_ONCE = 1024
-_HALF_OF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(slots=True)
@@ -40,7 +38,7 @@ def cut_windows(model: ScdForTokenClassification, records: Sequence[Record]) -> 
     windows = []
     for first in range(0, len(sentences), SENTENCES_TOKENISED_AT_ONCE):
         chunk = sentences[first : first + SENTENCES_TOKENISED_AT_ONCE]
-        texts = [_HALF_OF_A_CHARACTER.sub("\ufffd", records[index]["text"][start:end]) for index, start, end in chunk]
+        texts = [records[index]["text"][start:end] for index, start, end in chunk]
         encodings = model.tokenizer(texts, return_attention_mask=False, verbose=False).encodings
         for sentence, ((record, start, _), encoding) in enumerate(zip(chunk, encodings, strict=True), first):
             ids = np.array(encoding.ids, dtype=np.int32)

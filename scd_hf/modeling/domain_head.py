@@ -22,7 +22,7 @@ class DomainHead(nn.Module):
     def forward(
         self, tagged: TaggerOutput, lengths: torch.Tensor, domain_ids: torch.Tensor, reversal: float
     ) -> torch.Tensor:
-        """The domain loss: a mean within each domain, summed so that the sources together weigh as much as the target."""
+        """The domain loss: a mean within each domain, so that the sources together weigh as much as the target."""
         states = reverse_gradient(tagged.states, reversal)
         if self.config.adversary == "sentence":
             states = segment_mean(states, lengths)

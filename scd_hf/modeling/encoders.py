@@ -1,7 +1,9 @@
 """Encoders turn a padded batch of pieces into (sentences, pieces, features)."""
 
+import copy
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -60,7 +62,10 @@ def describe_encoder(encoder: Encoder) -> dict[str, Any]:
     """The entries of `ScdConfig` from which `empty_encoder` builds one of the same shape."""
     if isinstance(encoder, WordVectors):
         return {"vocab_size": encoder.vectors.shape[0], "feature_size": encoder.vectors.shape[1]}
-    config = encoder.transformer.config
+    # A copy: `ScdConfig` clears the attention setting of what it is given, and the encoder would then read padding.
+    config = copy.deepcopy(encoder.transformer.config)
+    if Path(config.name_or_path).exists():  # A checkpoint may be shared, and must not show the user's paths.
+        config.name_or_path = Path(config.name_or_path).name
     return {
         "encoder_config": config,
         "encoder_layers": encoder.layers,

@@ -60,6 +60,8 @@ class ScdForTokenClassification(PreTrainedModel):
         self.register_buffer("feature_mean", torch.zeros(config.num_domains, config.feature_size))
         self.register_buffer("feature_deviation", torch.ones(config.num_domains, config.feature_size))
         self.post_init()
+        # Transformers looks for tied weights, such as T5's embeddings, only in direct children.
+        self.all_tied_weights_keys = self.get_expanded_tied_weights_keys(all_submodels=True)
 
     @classmethod
     def from_encoder(
@@ -73,6 +75,8 @@ class ScdForTokenClassification(PreTrainedModel):
         model = cls(ScdConfig(**describe_encoder(module), **config), module)
         model.piece_kinds.copy_(piece_kinds(tokenizer, model.config.vocab_size))
         model.tokenizer = tokenizer
+        for name in ("pad_token_id", "bos_token_id", "eos_token_id"):  # Or `Trainer` would, with a warning.
+            setattr(model.config, name, getattr(tokenizer, name))
         return model.eval()
 
     def forward(

@@ -31,7 +31,7 @@ class SoftPrompts(nn.Module):
 
 
 class PartsOfSpeech(nn.Module):
-    """Embeddings of POS tags, the task of restoring masked ones, and a guesser that stands in for spaCy after training."""
+    """POS embeddings, the task of restoring masked tags, and a guesser that learns the tags from spaCy."""
 
     def __init__(self, config: ScdConfig, state_size: int) -> None:
         super().__init__()
@@ -39,10 +39,9 @@ class PartsOfSpeech(nn.Module):
         self.guesser = nn.Linear(config.feature_size, len(POS_TAGS))
         self.syntax_head = nn.Linear(state_size, len(POS_TAGS))
 
-    def forward(self, features: torch.Tensor, pos_ids: torch.Tensor | None) -> tuple[torch.Tensor, torch.Tensor]:
-        """The embeddings, and which words got the mask's."""
-        if pos_ids is None:
-            pos_ids = self.guesser(features).argmax(1)
+    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The embeddings, and which words got the mask's. Training too reads guessed tags, to meet their errors."""
+        pos_ids = self.guesser(features).argmax(1)
         masked = torch.zeros_like(pos_ids, dtype=torch.bool)
         if self.training:
             masked = torch.rand(len(pos_ids), device=pos_ids.device) < MASKED_SHARE

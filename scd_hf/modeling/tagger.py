@@ -39,7 +39,7 @@ class Tagger(nn.Module):
         if self.prompts:
             words = torch.cat([words, self.prompts(features, lengths)], dim=1)
         if self.parts_of_speech:
-            embedded, masked = self.parts_of_speech(features, pos_ids)
+            embedded, masked = self.parts_of_speech(features)
             words = torch.cat([words, embedded], dim=1)
 
         states = self.lstm(words, lengths) if self.lstm else words

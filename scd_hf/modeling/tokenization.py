@@ -91,5 +91,7 @@ def piece_kinds(tokenizer: PreTrainedTokenizerFast, vocab_size: int) -> torch.Te
         starts = not piece.startswith("##") if is_word_piece else piece.startswith((_BYTE_LEVEL_SPACE, _METASPACE))
         kinds[index] = STARTS_WORD if starts else CONTINUES_WORD
     for index in tokenizer.all_special_ids:
-        kinds[index] = STARTS_WORD if index == tokenizer.unk_token_id else NOT_TEXT
+        kinds[index] = NOT_TEXT
+    if tokenizer.unk_token_id is not None:  # Outside WordPiece, the mark of a word's start comes before it.
+        kinds[tokenizer.unk_token_id] = STARTS_WORD if is_word_piece else CONTINUES_WORD
     return torch.tensor(kinds, dtype=torch.int8)

@@ -33,7 +33,7 @@ class Example:
     def merit(self) -> tuple[float, bool, int]:
         # The very top scores go to sentences that are all alike, so scores are rounded and a hash breaks the ties.
         sentence = self.sentence
-        return round(self.score, 1), len(sentence) in READABLE_LENGTHS, zlib.crc32(sentence.encode(errors="replace"))
+        return round(self.score, 1), len(sentence) in READABLE_LENGTHS, zlib.crc32(sentence.encode())
 
 
 def context_of(text: str, sentences: list[tuple[int, int]], start: int, end: int) -> tuple[str, str]:

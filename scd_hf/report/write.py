@@ -53,10 +53,9 @@ def write_report(
             table_name=table_path.name,
             groups_table_name=groups_path.name,
         )
-        # JSON can hold half of an emoji, which UTF-8 cannot.
-        files[output].write(page.encode(errors="replace"))
+        files[output].write(page.encode())
         for path, rows in tables.items():
-            files[path].write(to_csv(rows(targets, tally)).encode(errors="replace"))
+            files[path].write(to_csv(rows(targets, tally)).encode())
 
 
 def _listed_groups(tally: Tally) -> list[str]:

@@ -73,7 +73,7 @@ class Adapter(PhaseTrainer):
         if self.args.threshold:
             first = self.model.teacher.decision
             rule.fit(logits, float(first.share) if first.is_fitted else self._estimate_share(logits, role))
-        self._pool_tags[role] = pseudo_labels(logits, self.domains.pool, rule, self.args.pool_mentions)
+        self._pool_tags[role] = pseudo_labels(logits, self.domains.pool, rule, self.args)
 
     def _estimate_share(self, pool_logits: torch.Tensor, role: Role) -> float:
         if labelled := self.domains.target_labelled:

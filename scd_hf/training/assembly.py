@@ -63,11 +63,3 @@ def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Map
             raise InputError(
                 f"{name}: has the label {min(unknown)!r}, but the model's are {', '.join(known)}; relabel it"
             )
-
-
-def encoder_name(model: ScdForTokenClassification) -> str:
-    """For the model card, which must not show the user's paths."""
-    if model.config.encoder_config is None:
-        return "word vectors"
-    name = model.config.encoder_config.name_or_path
-    return Path(name).name if Path(name).exists() else name

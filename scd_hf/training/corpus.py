@@ -78,6 +78,10 @@ class Corpus:
         return torch.tensor([ids.setdefault(word.lower(), len(ids)) for words in self.words() for word in words])
 
     @cached_property
+    def follows_this(self) -> torch.Tensor:
+        return torch.tensor([before.lower() == "this" for words in self.words() for before in ["", *words[:-1]]])
+
+    @cached_property
     def pos_ids(self) -> torch.Tensor:
         return tag_parts_of_speech(self.words())
 

@@ -27,8 +27,6 @@ def tag_parts_of_speech(sentences: Iterable[list[str]]) -> torch.Tensor:
     tagger = load_pos_tagger()
     from spacy.tokens import Doc
 
-    # spaCy refuses an empty word and half of an emoji.
-    readable = ([word.encode(errors="replace").decode() or "?" for word in words] for words in sentences)
-    documents = tagger.pipe(Doc(tagger.vocab, words=words) for words in readable)
+    documents = tagger.pipe(Doc(tagger.vocab, words=words) for words in sentences)
     ids = {tag: index for index, tag in enumerate(POS_TAGS)}
     return torch.tensor([ids.get(token.pos_, ids["X"]) for document in documents for token in document])

@@ -5,6 +5,7 @@ import math
 import torch
 
 from scd_hf.modeling.decision import DecisionRule, decide, target_log_odds, threshold_for
+from scd_hf.settings import Settings
 from scd_hf.training.corpus import Corpus
 
 # Each word starts with this many mentions as a non-target, so that a rare word needs stronger evidence.
@@ -34,12 +35,14 @@ def shift_to_labels(logits: torch.Tensor, in_target: torch.Tensor) -> float:
     return min(shifts, key=lambda shift: abs(expected_share(logits, shift) - float(in_target.float().mean())))
 
 
-def pseudo_labels(logits: torch.Tensor, pool: Corpus, rule: DecisionRule, pool_mentions: bool) -> torch.Tensor:
+def pseudo_labels(logits: torch.Tensor, pool: Corpus, rule: DecisionRule, settings: Settings) -> torch.Tensor:
     if not rule.is_fitted:
         return logits.argmax(1)
     scores = target_log_odds(logits)
-    if pool_mentions:
+    if settings.pool_mentions:
         scores = scores + word_log_odds(scores.sigmoid(), pool.word_ids)
+    # The product as a whole reads like a target, but it is what all reviews are about. It shows in "this laptop".
+    scores = scores - settings.product_penalty * word_mean(pool.follows_this.float(), pool.word_ids)
     # As many targets as ever, however sure the student grows: that keeps the rounds from drifting.
     margin = scores - threshold_for(scores, float(rule.share))
     return decide(logits, torch.from_numpy(pool.lengths), margin).argmax(1)
@@ -47,8 +50,11 @@ def pseudo_labels(logits: torch.Tensor, pool: Corpus, rule: DecisionRule, pool_m
 
 def word_log_odds(probabilities: torch.Tensor, word_ids: torch.Tensor) -> torch.Tensor:
     """For each mention, the evidence of all its word's mentions. It is steadier than that of one."""
-    votes = word_ids.bincount(weights=probabilities)
-    return torch.logit(votes / (word_ids.bincount() + DOUBT), eps=1e-6)[word_ids]
+    return torch.logit(word_mean(probabilities, word_ids), eps=1e-6)
+
+
+def word_mean(values: torch.Tensor, word_ids: torch.Tensor) -> torch.Tensor:
+    return (word_ids.bincount(weights=values) / (word_ids.bincount() + DOUBT))[word_ids]
 
 
 def changed_share(before: torch.Tensor, after: torch.Tensor) -> float:
