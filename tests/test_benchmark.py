@@ -9,6 +9,7 @@ from scd_hf.benchmark.runs import Results, Run, System
 from scd_hf.benchmark.studies import STUDIES
 from scd_hf.benchmark.tables import Row, Table
 from scd_hf.diagnostics.measures import mmd
+from scd_hf.diagnostics.plots import plot_f1_curves
 from scd_hf.modeling.tokenization import split_words
 from scd_hf.settings import Settings
 
@@ -58,6 +59,16 @@ def test_a_cell_is_the_mean_and_spread_over_seeds(tmp_path):
         "| best | 35.0 ±7.1 | 15.0 ±7.1 | 25.0 ±7.1 |",
         "| *theirs* |  |  | *9.5* |",
     ]
+
+
+def test_a_row_can_be_a_point_on_several_curves(tmp_path):
+    rows = [Row("none", [System()], points=[("a", 0), ("b", 0)]), Row("some", [System(labels=5)], points=[("a", 5)])]
+    table, results = Table("T", "full", ["L-R"], rows, seeds=[1]), Results(tmp_path)
+    for run in table.runs():
+        results.save(run, {"f1": run.system.labels / 10})
+    assert table.curves(results) == {"L→R": {"a": {"0": [0], "5": [0.5]}, "b": {"0": [0]}}}
+    (panel,) = plot_f1_curves(table.curves(results), "labels").axes
+    assert panel.containers[0].lines[0].get_ydata().tolist() == [0, 50]
 
 
 def test_sharing_changes_no_result(data_dir, tiny_encoder, new_trainer, tmp_path):

@@ -58,7 +58,7 @@ def literal() -> list[Table]:
     def of(preset: str, label: str, figure: str = "f1", **settings: Any) -> Row:
         return Row(label, [System({"preset": preset, **settings}, literal=True)], figure)
 
-    tables, analyses = [], []
+    tables, sweep, analyses = [], [], []
     for preset, figures in (("paper-bilstm", published.PAPER_WORD2VEC), ("paper-bert", published.PAPER_BERT)):
         rows = [
             of(preset, "teacher", "teacher.eval_f1"),
@@ -69,11 +69,11 @@ def literal() -> list[Table]:
         ]
         best = Row("best η of the three for each pair", [one.systems[0] for one in rows[2:]], takes_best=True)
         tables.append(Table(f"`{preset}`", "paper", TEN_PAIRS, [*rows, best], figures))
-        sweep = [of(preset, f"η = {eta:g}", eta=eta) for eta in PAPER_ETAS]
-        tables.append(Table(f"F1 against η, `{preset}`", "paper", ["D-R", "S-D"], sweep))
+        sweep += [replace(of(preset, f"`{preset}`: η = {x:g}", eta=x), points=[(preset, x)]) for x in PAPER_ETAS]
         for figure, name in (("mmd", "MMD"), ("source_f1", "source F1")):
             stages = ("teacher", "student", "final")
             analyses += [of(preset, f"`{preset}`: {stage}'s {name}", f"{stage}.{figure}") for stage in stages]
+    tables.append(Table("F1 against η", "paper", ["D-R", "S-D"], sweep, x_label="η"))
     return [*tables, Table("MMD, and F1 on the source's test file", "paper", TEN_PAIRS, analyses, published.PAPER_MMD)]
 
 
@@ -190,14 +190,18 @@ def spanish() -> list[Table]:
 
 def labels() -> list[Table]:
     alone = {"method": "source-only", "filter_source": False}
-    rows = [row("no labels")]
+    systems = {
+        "suggested": System(),
+        "random": System(choice="random"),
+        "suggested, without the source": System(alone, alone=True),
+    }
+    rows = [Row("no labels", [System()], points=[("suggested", 0), ("random", 0)])]
     for count in LABEL_COUNTS:
         rows += [
-            Row(f"suggested: {count}", [System(labels=count)]),
-            Row(f"random: {count}", [System(labels=count, choice="random")]),
-            Row(f"suggested, without the source: {count}", [System(alone, labels=count, alone=True)]),
+            Row(f"{count} {name}", [replace(system, labels=count)], points=[(name, count)])
+            for name, system in systems.items()
         ]
-    return [Table("A few labelled sentences", "full", ONE_PAIR_FOR_EACH_TARGET, rows)]
+    return [Table("A few labelled sentences", "full", ONE_PAIR_FOR_EACH_TARGET, rows, x_label="labelled sentences")]
 
 
 STUDIES = {

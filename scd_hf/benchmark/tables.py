@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from statistics import fmean, stdev
 from typing import Any
 
@@ -17,6 +18,7 @@ class Row:
     figure: str = "f1"
     pairs_of: Callable[[str], Sequence[str]] = lambda column: [column]
     takes_best: bool = False
+    points: Sequence[tuple[str, float]] = ()  # in the table's picture: a curve's name, and a place on its x axis
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Table:
     seeds: Sequence[int] = (1, 2, 3)
     split: str = "test"
     shows_seconds: bool = False
+    x_label: str = ""  # of a table that is also drawn
 
     def runs(self) -> Iterator[Run]:
         for row in self.rows:
@@ -46,6 +49,15 @@ class Table:
                 seconds = [self._cell(results, row, column, "seconds") for column in self.columns]
                 rows[row.label]["seconds"] = [fmean(of_seed) for of_seed in zip(*seconds, strict=True)]
         return {"title": self.title, "protocol": self.protocol, "split": self.split, "seeds": self.seeds, "rows": rows}
+
+    def curves(self, results: Results) -> dict[str, dict[str, dict[str, list[float]]]]:
+        """A panel for each column, as `plot_f1_curves` takes them."""
+        panels: dict[str, dict[str, dict[str, list[float]]]] = {}
+        for column, row in product(self.columns, self.rows):
+            for curve, x in row.points:
+                panel = panels.setdefault(column.replace("-", "→"), {})
+                panel.setdefault(curve, {})[f"{x:g}"] = self._cell(results, row, column, row.figure)
+        return panels
 
     def markdown(self, results: Results) -> str:
         columns = [*self.columns, *["mean"] * (len(self.columns) > 1), *["seconds"] * self.shows_seconds]

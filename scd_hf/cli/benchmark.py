@@ -11,7 +11,7 @@ from scd_hf.benchmark.runs import Results
 from scd_hf.benchmark.studies import STUDIES, row
 from scd_hf.benchmark.tables import Table
 from scd_hf.cli.options import add_settings, given_settings, positive
-from scd_hf.errors import InputError
+from scd_hf.errors import InputError, require_extra
 from scd_hf.files import atomic_write
 from scd_hf.settings import METHODS
 
@@ -35,6 +35,8 @@ def run(options: argparse.Namespace) -> None:
 
     data_dir, results = Path(options.data_dir), Results(Path(options.output_dir))
     studies = _studies(options)
+    if any(table.x_label for tables in studies.values() for table in tables):
+        require_extra("plot", "matplotlib", "sklearn")
     for pair in {run.pair for tables in studies.values() for table in tables for run in table.runs()}:
         sources, target = parse_pair(pair)
         for domain in (*sources, target):
@@ -49,6 +51,16 @@ def run(options: argparse.Namespace) -> None:
             with atomic_write(results.folder / f"{name}.json") as file:
                 json.dump([table.values(results) for table in tables], file, ensure_ascii=False)
             print(markdown, end="\n\n", flush=True)
+            for table in tables:
+                if table.x_label:
+                    _draw(table, results, results.folder / f"{name}.png")
+
+
+def _draw(table: Table, results: Results, path: Path) -> None:
+    from scd_hf.diagnostics.plots import plot_f1_curves
+
+    with atomic_write(path, "wb") as file:
+        plot_f1_curves(table.curves(results), table.x_label).savefig(file, format="png", dpi=90)
 
 
 def _studies(options: argparse.Namespace) -> dict[str, list[Table]]:
