@@ -7,7 +7,7 @@ DEFAULTS: dict[str, Any] = {
     "fine_tune": False,
     "projection_size": 96,
     "lstm_size": 64,
-    "feature_dropout": 0.5,
+    "feature_dropout": 0.7,
     "word_dropout": 0.25,
     "state_dropout": 0.2,
     "prompts": 0,
@@ -26,7 +26,7 @@ DEFAULTS: dict[str, Any] = {
     "reversal": 1.0,
     "reversal_ramp": 0.5,
     "eta": 1.0,
-    "teacher_steps": 200,
+    "teacher_steps": 260,
     "student_steps": 60,
     "rounds": 3,
     "round_steps": 50,
@@ -70,7 +70,7 @@ _PAPER = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "fast": {"encoder": _MINILM, "encoder_layers": [2, 4, 6]},
+    "fast": {"encoder": _MINILM, "encoder_layers": [2, 4, 6], "feature_dropout": 0.5, "teacher_steps": 200},
     "multilingual": {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layers": [6, 8]},
     "paper-bilstm": {**_PAPER, "encoder": "word2vec"},
     "paper-bert": {**_PAPER, "encoder": _MINILM, "encoder_layers": [6]},

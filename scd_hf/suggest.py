@@ -21,13 +21,12 @@ def suggest(extractor: TargetExtractor, sentences: Sequence[Record], count: int)
 
 
 def choose_sentences(teacher: Sequence[Targets], student: Sequence[Targets], count: int) -> list[int]:
-    """Sentences that the two tag differently, and then others, so as to cover the terms that either marks most often.
+    """Sentences that the two tag differently, and then others, so as to cover the most often disputed terms.
 
     A label on a frequent term mends many mentions, and a second label on it mends few more. That keeps them varied.
     """
-    terms = [{target["text"].lower() for target in one + other} for one, other in zip(teacher, student, strict=True)]
-    agrees = [_spans(one) == _spans(other) for one, other in zip(teacher, student, strict=True)]
-    return list(islice(_by_worth(terms, agrees), count))
+    disputed = (_spans(one) ^ _spans(other) for one, other in zip(teacher, student, strict=True))
+    return list(islice(_by_worth([{text.lower() for text, *_ in spans} for spans in disputed]), count))
 
 
 def label_studio_task(record: Record) -> dict[str, Any]:
@@ -45,16 +44,16 @@ def label_studio_task(record: Record) -> dict[str, Any]:
     return {"data": data, "predictions": [{"model_version": "scd-hf", "result": results}]}
 
 
-def _by_worth(terms: Sequence[set[str]], agrees: Sequence[bool]) -> Iterator[int]:
+def _by_worth(terms: Sequence[set[str]]) -> Iterator[int]:
     worth = {term: float(mentions) for term, mentions in Counter(term for held in terms for term in held).items()}
 
-    def rank(index: int) -> tuple[bool, float, int]:
-        return agrees[index], -sum(worth[term] for term in sorted(terms[index])), index
+    def rank(index: int) -> tuple[float, int]:
+        return -sum(worth[term] for term in sorted(terms[index])), index
 
     # Worth only falls, so a sentence whose rank is up to date at the top of the heap is the best.
     heap = sorted(map(rank, range(len(terms))))
     while heap:
-        index = heap[0][2]
+        index = heap[0][1]
         if heap[0] != rank(index):
             heapq.heapreplace(heap, rank(index))
             continue
@@ -64,5 +63,5 @@ def _by_worth(terms: Sequence[set[str]], agrees: Sequence[bool]) -> Iterator[int
             worth[term] *= REPEAT_WORTH
 
 
-def _spans(targets: Iterable[dict[str, Any]]) -> list[tuple[int, int, str]]:
-    return [(target["start"], target["end"], target["label"]) for target in targets]
+def _spans(targets: Iterable[dict[str, Any]]) -> set[tuple[str, int, str]]:
+    return {(target["text"], target["start"], target["label"]) for target in targets}

@@ -11,7 +11,14 @@ import torch
 from scd_hf.fingerprints import fingerprint
 from scd_hf.methods import pseudo_label, scd
 from scd_hf.training.losses import tagging_loss
-from scd_hf.training.pseudo_labels import changed_share, expected_share, shift_to_labels, shift_to_usual
+from scd_hf.training.pseudo_labels import (
+    changed_share,
+    expected_share,
+    pseudo_labels,
+    shift_to_usual,
+    with_types_of,
+    word_prior,
+)
 from scd_hf.training.sampler import UNTAGGED, Batch, Batches
 
 
@@ -137,9 +144,19 @@ def test_the_usual_share_moves_an_unsure_tagger_and_not_a_sure_one():
     assert shift_to_usual(unsure, 0) == 0
 
 
-def test_labels_shift_the_odds_until_the_counts_match():
-    in_target = torch.tensor([True, False, False, False])
-    assert shift_to_labels(torch.zeros(4, 2), in_target) == pytest.approx(-math.log(3), abs=0.02)
+def test_the_reviewed_thing_itself_is_kept_from_the_pseudo_labels(new_trainer):
+    trainer = new_trainer(target_dataset=["this laptop", "the screen", "the laptop"], pool_mentions=False)
+    logits = torch.tensor([[0.0, odds, -9] for odds in (-9, 3, -9, 1, -9, 2)])
+    prior = word_prior(logits, trainer.domains.pool, trainer.args)
+    assert prior.tolist() == pytest.approx([0, -30 / 12, 0, 0, 0, -30 / 12])
+    assert pseudo_labels(logits, torch.tensor([2, 2, 2]), 0.0, share=1 / 6).tolist() == [0, 1, 0, 0, 0, 0]
+    assert pseudo_labels(logits, torch.tensor([2, 2, 2]), prior, share=1 / 6).tolist() == [0, 0, 0, 1, 0, 0]
+
+
+def test_the_student_says_where_a_target_is_and_the_teacher_of_which_type():
+    student, teacher = torch.tensor([[0.2, 0.5, 0.1, 0.1, 0.1]]), torch.tensor([[0.6, 0.1, 0.0, 0.2, 0.1]])
+    joined = with_types_of(teacher.log(), student.log()).exp()
+    assert joined[0].tolist() == pytest.approx([0.2, 0.6 / 4, 0.2 / 4, 0.6 * 3 / 4, 0.2 * 3 / 4])
 
 
 def test_labelled_target_sentences_are_learnt_and_set_the_threshold(new_trainer, restaurants):
@@ -171,6 +188,6 @@ def test_the_paper_presets_have_every_addition_off(new_trainer):
     trainer = new_trainer(preset="paper-bilstm", encoder=None)
     trainer.train()
     model = trainer.model
-    assert model.config.adversary == "sentence" and model.config.word_dropout == 0
+    assert model.config.adversary == "sentence" and model.config.word_dropout == trainer.args.product_penalty == 0
     assert not model.student.decision.is_fitted and not model.feature_mean.any()
     assert len(trainer.domains.sources[0].corpus) == 66  # The sentences without a target too.

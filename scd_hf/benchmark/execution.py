@@ -34,6 +34,7 @@ def execute(run: Run, data_dir: Path, folder: Path) -> dict[str, float]:
     figures["seconds"] = sum(phase["seconds"] for phase in trainer.phases_run)
     for stage in trainer.history:
         figures |= {f"{stage['stage']}.{name}": value for name, value in stage.items() if name != "stage"}
+    figures["final.target_share"] = trainer.history[-1].get("target_share", 0.0)
     if run.system.literal:
         stages = {name: name for name in ("teacher", "student") if name in trainer.snapshots}
         for name, stage in (stages | {"final": trainer.history[-1]["stage"]}).items():

@@ -61,6 +61,15 @@ class SharingTrainer(ScdTrainer):
         own.records = records
         return own
 
+    def _optimise(self, *args: Any) -> dict[str, float]:
+        """`Trainer` walks all modules in each step, so the idle encoder is set aside."""
+        encoder = self.model.encoder
+        self.model.encoder = encoder if self.model.config.fine_tune else torch.nn.Identity()
+        try:
+            return super()._optimise(*args)
+        finally:
+            self.model.encoder = encoder
+
     def word_logits(self, corpus: Corpus, role: Role, domain: int = TARGET_DOMAIN) -> torch.Tensor:
         compute, model = super().word_logits, self.model
         weights = {name: value for name, value in model.network_of(role).state_dict().items() if "decision" not in name}

@@ -1,5 +1,6 @@
 """Spread the runs over the cores. The taggers are too small to use a second thread well, so each core gets its own."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -65,4 +66,7 @@ def _do(job: Sequence[Run], data_dir: Path, results: Results) -> int:
 
     for run in job:
         results.save(run, execute(run, data_dir, results.folder))
+        # `Trainer` collects garbage before each phase, and would walk all the shared corpora every time.
+        gc.collect()
+        gc.freeze()
     return len(job)

@@ -16,7 +16,15 @@ from scd_hf.training.callbacks import StopWhenLevel
 from scd_hf.training.corpus import Corpus
 from scd_hf.training.domains import Domains
 from scd_hf.training.phase_trainer import Phase, PhaseTrainer
-from scd_hf.training.pseudo_labels import changed_share, expected_share, pseudo_labels, shift_to_labels, shift_to_usual
+from scd_hf.training.pseudo_labels import (
+    changed_share,
+    expected_share,
+    likely_share,
+    pseudo_labels,
+    shift_to_usual,
+    with_types_of,
+    word_prior,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -66,21 +74,27 @@ class Adapter(PhaseTrainer):
         self._pool_tags.pop(destination, None)
 
     def fit_threshold(self, role: Role) -> None:
-        """The first tagger to be trained estimates the share of targets, and all later ones keep to it."""
-        if self.domains.pool is None:
+        """Tag the pool. The first tagger to be trained estimates the share of targets, and later ones keep to it."""
+        pool, first = self.domains.pool, self.model.teacher.decision
+        if pool is None:
             return
-        logits, rule = self.word_logits(self.domains.pool, role), self.model.tagger_of(role).decision
-        if self.args.threshold:
-            first = self.model.teacher.decision
-            rule.fit(logits, float(first.share) if first.is_fitted else self._estimate_share(logits, role))
-        self._pool_tags[role] = pseudo_labels(logits, self.domains.pool, rule, self.args)
+        logits = self.word_logits(pool, role)
+        if not self.args.threshold:
+            self._pool_tags[role] = logits.argmax(1)
+            return
+        if role == "student" and first.is_fitted and len(self.model.config.span_types) > 1:
+            logits = with_types_of(self.word_logits(pool, "teacher"), logits)
+        share = float(first.share) if first.is_fitted else self._estimate_share(logits)
+        self.model.tagger_of(role).decision.fit(logits, share)
+        # The user's own labels say better than any prior which words count.
+        prior = 0.0 if self.domains.target_labelled else word_prior(logits, pool, self.args)
+        self._pool_tags[role] = pseudo_labels(logits, torch.from_numpy(pool.lengths), prior, share)
 
-    def _estimate_share(self, pool_logits: torch.Tensor, role: Role) -> float:
-        if labelled := self.domains.target_labelled:
-            shift = shift_to_labels(self.word_logits(labelled.corpus, role), labelled.corpus.in_target())
-        else:
-            shift = shift_to_usual(pool_logits, self.args.usual_share)
-        return expected_share(pool_logits, shift)
+    def _estimate_share(self, logits: torch.Tensor) -> float:
+        """A tagger that has learnt from the target's labels can be believed. Their own share cannot: it is chosen."""
+        if self.domains.target_labelled:
+            return likely_share(logits)
+        return expected_share(logits, shift_to_usual(logits, self.args.usual_share))
 
     def pool_tags(self, role: Role) -> torch.Tensor:
         if role not in self._pool_tags:

@@ -4,13 +4,12 @@ import math
 
 import torch
 
-from scd_hf.modeling.decision import DecisionRule, decide, target_log_odds, threshold_for
+from scd_hf.modeling.decision import decide, target_log_odds, threshold_for
 from scd_hf.settings import Settings
 from scd_hf.training.corpus import Corpus
 
 # Each word starts with this many mentions as a non-target, so that a rare word needs stronger evidence.
 DOUBT = 10.0
-GREATEST_SHIFT = 2.0
 
 
 def expected_share(logits: torch.Tensor, shift: float = 0.0) -> float:
@@ -26,26 +25,38 @@ def shift_to_usual(logits: torch.Tensor, usual_share: float) -> float:
     return math.log(usual_share / max(expected_share(logits), 1e-6)) if usual_share else 0.0
 
 
-def shift_to_labels(logits: torch.Tensor, in_target: torch.Tensor) -> float:
-    """The shift under which the tagger expects as many target words in labelled sentences as they have.
-
-    Their own share would mislead: sentences chosen for labelling are rich in targets.
-    """
-    shifts = torch.linspace(-GREATEST_SHIFT, GREATEST_SHIFT, 201).tolist()
-    return min(shifts, key=lambda shift: abs(expected_share(logits, shift) - float(in_target.float().mean())))
+def likely_share(logits: torch.Tensor) -> float:
+    """The share of words that are more likely in a target than not."""
+    return float((target_log_odds(logits) > 0).float().mean())
 
 
-def pseudo_labels(logits: torch.Tensor, pool: Corpus, rule: DecisionRule, settings: Settings) -> torch.Tensor:
-    if not rule.is_fitted:
-        return logits.argmax(1)
-    scores = target_log_odds(logits)
-    if settings.pool_mentions:
-        scores = scores + word_log_odds(scores.sigmoid(), pool.word_ids)
+def word_prior(logits: torch.Tensor, pool: Corpus, settings: Settings) -> torch.Tensor:
+    """What the whole pool says about each mention's word, in log-odds."""
     # The product as a whole reads like a target, but it is what all reviews are about. It shows in "this laptop".
-    scores = scores - settings.product_penalty * word_mean(pool.follows_this.float(), pool.word_ids)
-    # As many targets as ever, however sure the student grows: that keeps the rounds from drifting.
-    margin = scores - threshold_for(scores, float(rule.share))
-    return decide(logits, torch.from_numpy(pool.lengths), margin).argmax(1)
+    prior = -settings.product_penalty * word_mean(pool.follows_this.float(), pool.word_ids)
+    if settings.pool_mentions:
+        prior += word_log_odds(target_log_odds(logits).sigmoid(), pool.word_ids)
+    return prior
+
+
+def pseudo_labels(
+    logits: torch.Tensor, lengths: torch.Tensor, prior: torch.Tensor | float, share: float
+) -> torch.Tensor:
+    """Always the same `share` of words, however sure the student grows: that keeps the rounds from drifting."""
+    scores = target_log_odds(logits) + prior
+    return decide(logits, lengths, scores - threshold_for(scores, share)).argmax(1)
+
+
+def with_types_of(teacher: torch.Tensor, student: torch.Tensor) -> torch.Tensor:
+    """The student's logits for O, B and I, with the teacher's odds among the span types.
+
+    Domains differ in their mix of praise and complaint, so hiding the domain also blurs the types.
+    """
+    types = torch.logaddexp(teacher[:, 1::2], teacher[:, 2::2]).log_softmax(1)
+    logits = student.clone()
+    for first in (1, 2):
+        logits[:, first::2] = student[:, first::2].logsumexp(1, keepdim=True) + types
+    return logits
 
 
 def word_log_odds(probabilities: torch.Tensor, word_ids: torch.Tensor) -> torch.Tensor:
