@@ -1,6 +1,7 @@
 """Exact-match span precision, recall and F1, micro-averaged."""
 
 import logging
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -41,7 +42,9 @@ def score_targets(predicted: Iterable[Targets], gold: Iterable[Targets], model_t
             guesses.append(f"B-{guess[span]}" if span in guess else "O")
             truths.append(f"B-{truth[span]}" if span in truth else "O")
 
-    report = Seqeval(keep_in_memory=True).compute(predictions=[guesses], references=[truths])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # Without any span, seqeval takes the mean of no types.
+        report = Seqeval(keep_in_memory=True).compute(predictions=[guesses], references=[truths])
     overall = report["micro avg"]
     scores = {"precision": overall["precision"], "recall": overall["recall"], "f1": overall["f1-score"]}
     if is_typed and len(gold_types) > 1:

@@ -56,7 +56,6 @@ _PAPER = {
     "warm_start": False,
     "loss_per": "sentence",
     "adversary": "sentence",
-    "reversal": 0.3,
     "reversal_ramp": 0.0,
     "eta": 0.1,
     "teacher_steps": 1500,
@@ -72,8 +71,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "fast": {"encoder": _MINILM, "encoder_layers": [2, 4, 6], "feature_dropout": 0.5, "teacher_steps": 200},
     "multilingual": {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layers": [6, 8]},
-    "paper-bilstm": {**_PAPER, "encoder": "word2vec"},
-    "paper-bert": {**_PAPER, "encoder": _MINILM, "encoder_layers": [6]},
+    "paper-bilstm": {**_PAPER, "encoder": "word2vec", "reversal": 1.0},
+    "paper-bert": {**_PAPER, "encoder": _MINILM, "encoder_layers": [6], "reversal": 0.1},
 }
 
 # A transformer that learns needs no network above it, and statistics of its features would go stale.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import torch
 from filelock import FileLock
 
 from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, parse_pair, read_public
@@ -20,6 +21,8 @@ from scd_hf.training.word_vectors import train_vectors
 
 # The paper's vectors were trained on Yelp and Amazon electronics reviews. The train files add their domains' words.
 VECTOR_TEXT = ("unlabelled/yelp.txt", "unlabelled/electronics.txt", *(SPLIT_DOMAINS[name][0] for name in "RLDS"))
+# As many as `default` and `fast` read.
+STOCK_LAYERS = 6
 
 _stock_models, _suggestions = Memo(1), Memo(4)
 
@@ -71,8 +74,9 @@ def _arguments(run: Run, folder: Path) -> ScdTrainingArguments:
 def _execute_stock(run: Run, data: Data, folder: Path) -> dict[str, float]:
     sources, encoder = parse_pair(run.pair)[0], _arguments(run, folder).encoder
     records = [record for name in sources for record in data.sentences(name, "train")]
+    options = {"num_hidden_layers": STOCK_LAYERS, "bf16": torch.cpu.get_capabilities().get("avx512_bf16", False)}
     model, tokenizer, seconds = _stock_models.get(
-        (*sources, data, encoder, run.seed), lambda: fine_tune_stock(encoder, records, run.seed)
+        (*sources, data, encoder, run.seed), lambda: fine_tune_stock(encoder, records, run.seed, **options)
     )
     return score_stock(model, tokenizer, data.scored(run.pair, run.split)) | {"seconds": seconds}
 

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from transformers import (
     AutoModelForTokenClassification,
     AutoTokenizer,
@@ -27,13 +28,13 @@ LEARNING_RATE = 5e-5
 
 
 def fine_tune_stock(
-    encoder: str, records: Sequence[Record], seed: int, epochs: float = EPOCHS
+    encoder: str, records: Sequence[Record], seed: int, epochs: float = EPOCHS, bf16: bool = False, **config: Any
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, float]:
     """The model, its tokenizer and the seconds of training. Batches of similar length save it most of its padding."""
     set_seed(seed)
     tags = tag_names(target["label"] for record in records for target in record["targets"])
     tokenizer = AutoTokenizer.from_pretrained(encoder)
-    model = AutoModelForTokenClassification.from_pretrained(encoder, id2label=dict(enumerate(tags)))
+    model = AutoModelForTokenClassification.from_pretrained(encoder, id2label=dict(enumerate(tags)), **config)
 
     def example(record: Record) -> dict[str, list[int]]:
         pieces = tokenizer(record["text"], truncation=True, return_offsets_mapping=True)
@@ -54,6 +55,8 @@ def fine_tune_stock(
                 disable_tqdm=True,
                 dataloader_pin_memory=False,
                 seed=seed,
+                bf16=bf16,
+                use_cpu=not torch.accelerator.is_available(),
             ),
             data_collator=DataCollatorForTokenClassification(tokenizer),
             train_dataset=[example(record) for record in records],

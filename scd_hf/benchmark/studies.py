@@ -49,7 +49,7 @@ def presets() -> list[Table]:
 
 
 def stock() -> list[Table]:
-    rows = [Row(f"encoder of `{name}`", [System({"preset": name}, stock=True)]) for name in ("default", "fast")]
+    rows = [Row(f"encoder of `{name}`", [System({"preset": name}, stock=True)]) for name in ("fast", "default")]
     title = "Stock fine-tuning on the source"
     return [Table(title, protocol, TEN_PAIRS, rows, seeds=[1], shows_seconds=True) for protocol in ("full", "paper")]
 
@@ -68,13 +68,21 @@ def literal() -> list[Table]:
             of(preset, "SCD (η = 0.1)"),
         ]
         best = Row("best η of the three for each pair", [one.systems[0] for one in rows[2:]], takes_best=True)
-        tables.append(Table(f"`{preset}`", "paper", TEN_PAIRS, [*rows, best], figures))
+        mended = of(preset, "SCD with our threshold", threshold=True)
+        tables.append(Table(f"`{preset}`", "paper", TEN_PAIRS, [*rows, best, mended], figures))
         sweep += [replace(of(preset, f"`{preset}`: η = {x:g}", eta=x), points=[(preset, x)]) for x in PAPER_ETAS]
-        for figure, name in (("mmd", "MMD"), ("source_f1", "source F1")):
+        for figure, name in (("mmd", "MMD"), ("source_f1", "source F1"), ("target_share", "share of targets")):
             stages = ("teacher", "student", "final")
             analyses += [of(preset, f"`{preset}`: {stage}'s {name}", f"{stage}.{figure}") for stage in stages]
+    students = [
+        of("paper-bilstm", "teacher", "teacher.eval_f1"),
+        of("paper-bilstm", "student, λ = 1", "student.eval_f1"),
+        of("paper-bilstm", "student, λ = 0.03", reversal=0.03, method="adversarial"),
+        of("paper-bilstm", "student, λ = 1, selective adversary", adversary="selective", method="adversarial"),
+    ]
+    tables.append(Table("Other students for `paper-bilstm`", "paper", ["D-R", "S-D"], students))
     tables.append(Table("F1 against η", "paper", ["D-R", "S-D"], sweep, x_label="η"))
-    return [*tables, Table("MMD, and F1 on the source's test file", "paper", TEN_PAIRS, analyses, published.PAPER_MMD)]
+    return [*tables, Table("What each phase changes", "paper", TEN_PAIRS, analyses, published.PAPER_MMD)]
 
 
 def ablations() -> list[Table]:
