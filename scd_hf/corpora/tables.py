@@ -65,7 +65,7 @@ def table_records(
     unnamed = {name for name, cell in zip(names, header, strict=True) if _is_empty(cell)}
     text_name = find_column(names, text_column or "text") or next(name for name in names if name not in unnamed)
 
-    warn_of_short_row = not omits_empty_cells
+    warn_of_short_row, warn_of_no_text = not omits_empty_cells, True
     for place, cells in rows:
         is_quoted_empty_text = cells == [""] and len(header) == 1
         if not filled(cells) and not is_quoted_empty_text:
@@ -84,6 +84,9 @@ def table_records(
             warn_of_short_row = False
         row = dict.fromkeys(names, None if omits_empty_cells else "") | dict(zip(names, cells, strict=False))
         kept = {name: cell for name, cell in row.items() if name not in unnamed or not _is_empty(cell)}
+        if warn_of_no_text and _is_empty(row[text_name]):
+            logger.warning("%s: has no text, but is a record like every row; delete any row of totals or units", place)
+            warn_of_no_text = False
         yield record_from_row(kept, place, text_name)
 
 

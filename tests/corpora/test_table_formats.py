@@ -107,3 +107,10 @@ def test_parquet_values_become_json(tmp_path):
     ]
     with pytest.raises(InputError, match="no column is named 'text'"):
         list(read_records(tmp_path / "a.parquet"))
+
+
+def test_a_row_without_text_is_kept_and_named_once(tmp_path, caplog):
+    path = tmp_path / "reviews.csv"
+    path.write_text("id,text\n1,Fine.\n2,\nTotal,\n")
+    assert [record["text"] for record in read_records(path)] == ["Fine.", "", ""]
+    assert caplog.text.count("has no text") == 1 and "line 3" in caplog.text
