@@ -51,6 +51,7 @@ _PAPER = {
     "standardise": False,
     "filter_source": False,
     "threshold": False,
+    "usual_share": 0.0,
     "pool_mentions": False,
     "product_penalty": 0.0,
     "warm_start": False,

@@ -29,7 +29,7 @@ def check_output_dir(path: str | os.PathLike[str], *, overwrite: bool, resume: b
 
 
 def is_unfinished(folder: Path) -> bool:
-    return (folder / PROGRESS_FOLDER).is_dir()
+    return (folder / PROGRESS_FOLDER / _FORMAT_FILE).is_file()
 
 
 def resume_folder(path: str | os.PathLike[str]) -> Path:

@@ -5,6 +5,7 @@ import logging
 import shutil
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from scd_hf.corpora import Record, as_records
 from scd_hf.errors import InputError
 from scd_hf.methods import adversarial, scd, source_only
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.run_folder import PROGRESS_FOLDER, check_output_dir, publishing, resume_folder
+from scd_hf.run_folder import PROGRESS_FOLDER, check_output_dir, is_unfinished, open_progress, publishing, resume_folder
+from scd_hf.settings import TRAINED_VECTORS
 from scd_hf.training import assembly
 from scd_hf.training.adapter import Adapter
 from scd_hf.training.arguments import ScdTrainingArguments
@@ -39,7 +41,7 @@ class ScdTrainer(Adapter):
     A dataset is a `Dataset` or any iterable of records (see docs/data.md); the target's may be plain strings.
 
     Args:
-        model: By default a new one, as `args` describes it.
+        model: By default a new one, as `args` describes it. A given one keeps its own encoder, sizes and dropout.
         source_dataset: One dataset, or a dict of them to keep several domains apart.
         target_dataset: One dataset, or a dict of them, which are pooled. Only the text is read.
         eval_dataset: Labelled target text, scored after each stage. It never selects anything.
@@ -78,6 +80,7 @@ class ScdTrainer(Adapter):
             model, len(sources), {"source": [r for source in sources for r in source], "labelled target": own or []}
         )
         super().__init__(model, args, processing_class=model.tokenizer, callbacks=callbacks)
+        self._came_trained = bool(model.config.provenance)
         model.config.provenance = {
             "method": args.method,
             "preset": args.preset,
@@ -101,14 +104,7 @@ class ScdTrainer(Adapter):
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> TrainOutput:
         """Run all the method's phases. `resume_from_checkpoint` is `True`, or the `output_dir` of a broken run."""
-        resume = resume_from_checkpoint or self.args.resume_from_checkpoint
-        if resume:
-            self.store.resumed_from = resume_folder(self.args.output_dir if resume is True else resume)
-        check_output_dir(
-            self.args.output_dir, overwrite=self.args.overwrite_output_dir or bool(self.history), resume=bool(resume)
-        )
-        self.accelerator.wait_for_everyone()
-
+        self._begin(resume=resume_from_checkpoint)
         start = time.perf_counter()
         self.method.run(self)
         if self.domains.pool and not self.pool_tags("student").any():
@@ -119,15 +115,35 @@ class ScdTrainer(Adapter):
 
     def train_teacher(self) -> None:
         """Phase 1 of SCD: a tagger of the source."""
+        self._begin()
         source_only.train_teacher(self)
 
     def train_student(self) -> None:
         """Phase 2 of SCD: a second tagger, trained against the domain head."""
+        self._begin(after="teacher")
         adversarial.train_student(self)
 
     def train_rounds(self) -> None:
         """Phase 3 of SCD: the student learns from its own tags, above all where the teacher disagrees."""
+        self._begin(after="student")
         scd.train_rounds(self)
+
+    def _begin(self, after: str | None = None, resume: str | bool | None = None) -> None:
+        """Claim `output_dir`, and mark it as unfinished until the model is saved."""
+        args = self.args
+        if after and after not in self.snapshots and not self._came_trained:
+            raise InputError(f"The {after} is not trained yet; call train_{after}() first")
+        if resume := resume or args.resume_from_checkpoint:
+            self.store.resumed_from = resume_folder(args.output_dir if resume is True else resume)
+        if not self.history:
+            check_output_dir(args.output_dir, overwrite=args.overwrite_output_dir, resume=bool(resume))
+        self.accelerator.wait_for_everyone()
+        if args.should_save:
+            open_progress(self.store.folder)
+
+    def _latest_tagger(self) -> AbstractContextManager[None]:
+        """Until a student is trained, the teacher stands in for it."""
+        return self.at_stage("teacher") if list(self.snapshots) == ["teacher"] else nullcontext()
 
     def evaluate(
         self, eval_dataset: Rows | None = None, metric_key_prefix: str = "eval", **kwargs: Any
@@ -139,23 +155,26 @@ class ScdTrainer(Adapter):
         )
         if corpus is None:
             raise InputError("There is nothing to evaluate on; pass eval_dataset")
-        return {f"{metric_key_prefix}_{name}": value for name, value in self.score(corpus).items()}
+        with self._latest_tagger():
+            return {f"{metric_key_prefix}_{name}": value for name, value in self.score(corpus).items()}
 
     def predict(self, test_dataset: Rows, **kwargs: Any) -> PredictionOutput:
         """`predictions` holds each record's targets."""
-        return PredictionOutput(self.targets(self.encode("text", list(as_records(test_dataset)))), None, None)
+        with self._latest_tagger():
+            return PredictionOutput(self.targets(self.encode("text", list(as_records(test_dataset)))), None, None)
 
     def save_model(self, output_dir: str | None = None, **kwargs: Any) -> None:
         """Write the checkpoint, all at once, and drop the progress that it replaces."""
         folder = Path(output_dir or self.args.output_dir)
         if self.args.should_save:
-            with publishing(folder) as scratch:
+            with self._latest_tagger(), publishing(folder) as scratch:
                 try:
                     self.model.save_pretrained(scratch)
                 except SafetensorError as error:  # Its way to report a full disk.
                     raise OSError(None, str(error), str(folder)) from error
                 (scratch / "training_log.json").write_text(json.dumps(self.history, indent=1))
-            shutil.rmtree(folder / PROGRESS_FOLDER, ignore_errors=True)
+            if is_unfinished(folder):
+                shutil.rmtree(folder / PROGRESS_FOLDER)
         if self.args.push_to_hub:
             self.push_to_hub()
         self.accelerator.wait_for_everyone()
@@ -165,9 +184,15 @@ class ScdTrainer(Adapter):
         if not self.is_world_process_zero():
             return None
         args = self.args
+        if args.encoder == TRAINED_VECTORS:
+            raise InputError(
+                "The model's vocabulary holds the words of your text, so it is not uploaded; "
+                "if they may be shared, call model.push_to_hub"
+            )
         options = {"token": args.hub_token, "private": args.hub_private_repo, "revision": args.hub_revision} | kwargs
         name = args.hub_model_id or Path(args.output_dir).absolute().name
-        return self.model.push_to_hub(name, commit_message=commit_message, **options)
+        with self._latest_tagger():
+            return self.model.push_to_hub(name, commit_message=commit_message, **options)
 
     # The benchmark overrides the next three, to share their results between runs.
 

@@ -123,3 +123,11 @@ def test_mmd_is_zero_for_equal_samples_and_has_the_worked_out_value_for_two_poin
     assert mmd(points, points) == pytest.approx(0, abs=1e-6)
     # The median squared distance of 0, 1 and 3 is 1. MMD² = (2 + 2e^−½)/4 + 1 − (e^−4.5 + e^−2).
     assert mmd(points[:2], points[2:]) ** 2 == pytest.approx(0.8033 + 1 - 0.1464, abs=1e-3)
+
+
+def test_a_setting_that_undoes_a_methods_own_makes_another_run():
+    def name(**settings):
+        return Run("L-R", "full", "test", 1, System(settings)).name
+
+    assert name(method="soft-prompt") != name(method="soft-prompt", prompts=0)
+    assert name() == name(prompts=0) == name(method="scd")

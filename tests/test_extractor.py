@@ -116,3 +116,7 @@ def test_the_sharding_example_tags_its_share(extract, checkpoint, demo, restaura
     python(demo.parent / "tag_sharded_dataset.py", *files, "--shards", 2, "--index", 1)
     tagged = Dataset.from_parquet(str(tmp_path / "shard-00001.parquet"), cache_dir=str(tmp_path))
     assert list(map(words, tagged["targets"])) == list(map(words, extract(restaurants[25:])))
+
+
+def test_an_empty_cell_from_pandas_is_an_empty_text(extract):
+    assert extract([float("nan"), None]) == [[], []]

@@ -1,4 +1,5 @@
 import errno
+import shutil
 import signal
 import subprocess
 import sys
@@ -108,3 +109,44 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 0
+
+
+def test_a_teacher_trained_alone_is_the_model_that_is_saved(new_trainer, laptops):
+    trainer = new_trainer(teacher_steps=120, feature_dropout=0.1, target_dataset=laptops)
+    with pytest.raises(InputError, match="train_teacher"):
+        trainer.train_student()
+    trainer.train_teacher()
+    trainer.save_model()
+    saved = TargetExtractor(trainer.args.output_dir).model
+    assert saved.student.classifier.weight.equal(trainer.model.teacher.classifier.weight)
+    assert trainer.evaluate(laptops)["eval_f1"] > 0.6
+
+
+def test_a_phase_called_alone_leaves_a_folder_with_content_alone(new_trainer, tmp_path):
+    (tmp_path / "progress").mkdir()
+    with pytest.raises(InputError, match="is not empty"):
+        new_trainer(output_dir=str(tmp_path)).train_teacher()
+
+
+def test_a_broken_overwrite_is_not_taken_for_finished(cli, train_flags, checkpoint, tmp_path, caplog):
+    folder = shutil.copytree(checkpoint, tmp_path / "model")
+    flags = [*train_flags, "--output_dir", folder]
+    assert cli(*flags, "--overwrite_output_dir", "--learning_rate=1e30")[0] == 1
+    TargetExtractor(folder)
+    assert "still the earlier model" in caplog.text
+    assert cli(*flags, "--resume_from_checkpoint")[0] == 0
+    assert (folder / "model.safetensors").read_bytes() != (checkpoint / "model.safetensors").read_bytes()
+
+
+def test_an_endless_record_is_refused_under_a_memory_cap(tmp_path):
+    resource = pytest.importorskip("resource")
+    with (tmp_path / "endless.txt").open("wb") as file:
+        file.write(b"word " * 1_000_000)
+        file.truncate(2**32)
+    done = subprocess.run(
+        [*COMMAND, "convert", tmp_path / "endless.txt"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)),
+    )
+    assert done.returncode == 1 and "longer than the limit" in done.stderr

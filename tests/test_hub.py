@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import ModelCard
 
-from scd_hf import TargetExtractor
+from scd_hf import InputError, TargetExtractor
 
 SECRET = "zyzzyva"
 
@@ -66,3 +66,10 @@ def test_the_example_uploads_a_whole_model_and_none_of_the_users_text(hub, demo,
     for name, content in files.items():
         (downloaded / name).write_bytes(content)
     assert TargetExtractor(downloaded)("I love the keyboard.") == TargetExtractor(run)("I love the keyboard.")
+
+
+def test_a_vocabulary_made_from_the_users_text_is_not_uploaded(new_trainer, monkeypatch):
+    trainer = new_trainer(encoder="word2vec")
+    monkeypatch.setattr(trainer.model, "push_to_hub", lambda *args, **kwargs: pytest.fail("uploaded"))
+    with pytest.raises(InputError, match="words of your text"):
+        trainer.push_to_hub()

@@ -1,6 +1,7 @@
 import math
 import os
 import sys
+from dataclasses import replace
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from scd_hf.modeling import ScdOutput
 from scd_hf.settings import METHODS
 from scd_hf.training import pos_tags
 from scd_hf.training.pivots import mutual_information
+from scd_hf.training.sampler import Batch, Batches
 
 
 @pytest.fixture
@@ -60,10 +62,6 @@ def test_pivots_are_the_words_that_tell_most_for_a_target():
 
 
 def test_no_gold_target_reaches_the_soft_prompt_networks_input(new_trainer, spacy_model):
-    from dataclasses import replace
-
-    from scd_hf.training.sampler import Batches
-
     trainer = new_trainer(method="soft-prompt")
     (source,) = trainer.domains.sources
     first, second = (next(iter(Batches([s], 8, 1, [0], True))) for s in (source, replace(source, tags=source.tags * 0)))
@@ -94,3 +92,19 @@ def test_a_missing_pos_tagger_is_named(new_trainer, monkeypatch):
     monkeypatch.setattr(pos_tags, "SPACY_MODEL", "xx_absent")
     with pytest.raises(InputError, match="spacy download xx_absent"):
         new_trainer(method="soft-prompt")
+
+
+def test_the_mean_teacher_follows_the_student_and_tags_only_the_pool(new_trainer):
+    trainer = new_trainer(method="mean-teacher", rounds=1)
+    trainer.train()
+    model, name = trainer.model.eval(), "tagger.classifier.weight"
+    start, end = (trainer.snapshots[stage][name] for stage in ("student", "round 1"))
+    assert 0 < (model.teacher.classifier.weight - start).norm() < (end - start).norm()
+
+    def extra(sentences):
+        batch = Batch(**next(iter(Batches([sentences], 8, 1, [0], False))))
+        output = ScdOutput(word_logits=torch.zeros(len(batch.tags), 3), domain_loss=torch.tensor(0.0))
+        return MeanTeacherLoss(0, 0, "word").extra(model, output, batch).item()
+
+    assert extra(trainer.domains.sources[0]) == 0
+    assert extra(trainer.domains.pool_set()) == pytest.approx(math.log(3))

@@ -28,3 +28,8 @@ def test_suggestions_come_back_into_training_in_either_form(cli, checkpoint, dem
     for file in (records, tasks):
         assert cli(*train_flags, "--target_labelled", file, "--output_dir", tmp_path / file.stem)[0] == 0
     assert (tmp_path / "records/model.safetensors").read_bytes() == (tmp_path / "tasks/model.safetensors").read_bytes()
+
+
+def test_without_disagreement_the_commonest_targets_come_first():
+    both = tagged([], ["tea"], ["soup"], ["soup"])
+    assert choose_sentences(both, both, 3) == [2, 1, 3]

@@ -38,7 +38,8 @@ class Run:
         """It covers the preset's values too, so that a result is not taken for that of a changed preset."""
         settings = self.system.settings
         preset = DEFAULTS | PRESETS[settings.get("preset", "default")]
-        changed = {name: value for name, value in settings.items() if value != preset.get(name)}
+        # A method may have defaults of its own, so beside one, a setting that equals the preset's still counts.
+        changed = {name: value for name, value in settings.items() if "method" in settings or value != preset.get(name)}
         described = asdict(self.system) | {"settings": {"method": "scd", **changed, "preset": preset}}
         digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:12]
         return f"{self.protocol}-{self.split}-{self.pair}-{self.seed}-{digest}"

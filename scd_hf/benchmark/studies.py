@@ -8,6 +8,7 @@ from scd_hf.benchmark import published
 from scd_hf.benchmark.pairs import CUT_DOMAINS, TEN_PAIRS, WHOLE_DOMAINS, parse_pair
 from scd_hf.benchmark.runs import System
 from scd_hf.benchmark.tables import Row, Table
+from scd_hf.presets import DEFAULTS
 
 FIVE_PAIRS = ("L-R", "D-R", "R-S", "R-L", "S-D")
 ONE_PAIR_FOR_EACH_TARGET = ("L-R", "R-S", "S-L", "R-D")
@@ -68,7 +69,9 @@ def literal() -> list[Table]:
             of(preset, "SCD (η = 0.1)"),
         ]
         best = Row("best η of the three for each pair", [one.systems[0] for one in rows[2:]], takes_best=True)
-        mended = of(preset, "SCD with our threshold", threshold=True)
+        mended = of(
+            preset, "SCD with our threshold and usual share", threshold=True, usual_share=DEFAULTS["usual_share"]
+        )
         tables.append(Table(f"`{preset}`", "paper", TEN_PAIRS, [*rows, best, mended], figures))
         sweep += [replace(of(preset, f"`{preset}`: η = {x:g}", eta=x), points=[(preset, x)]) for x in PAPER_ETAS]
         for figure, name in (("mmd", "MMD"), ("source_f1", "source F1"), ("target_share", "share of targets")):
@@ -90,7 +93,7 @@ def ablations() -> list[Table]:
         row("**`default`**"),
         row("no standardising", standardise=False),
         row("unfiltered source", filter_source=False),
-        row("argmax, no threshold", threshold=False),
+        row("no threshold, and so no share or priors on words", threshold=False),
         row("no usual share", usual_share=0.0),
         row("no word dropout", word_dropout=0.0),
         row("no pooling of mentions", pool_mentions=False),

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     files = {"metavar": "FILE", "nargs": "+", "action": "extend"}
     parser.add_argument("--source", required=True, **files, help="labelled text; each file is a domain")
-    parser.add_argument("--target", default=[], **files, help="text of the new domain; any labels are ignored")
+    parser.add_argument("--target", default=[], **files, help="text of the new domain; its labels are never used")
     parser.add_argument("--output_dir", required=True, metavar="DIR", help="becomes the checkpoint")
     parser.add_argument("--eval", metavar="FILE", help="labelled target text to report scores on; it never selects")
     parser.add_argument("--target_labelled", metavar="FILE", help="a few labelled target sentences to learn from")

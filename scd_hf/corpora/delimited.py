@@ -21,11 +21,20 @@ NO_SEPARATOR = "\x1f"
 def looks_like_table(source: Source) -> bool:
     """Whether text under another suffix has a header with the text column, and rows as wide as that."""
     wanted = (source.text_column or "text").lower()
-    for separator in SEPARATORS:
+    for separator in NO_SEPARATOR + SEPARATORS:
         rows = [cells for cells in _head_rows(source, separator) if filled(cells)]
-        if len(rows) > 1 and len(rows[0]) > 1 and wanted in map(str.lower, rows[0]):
+        if len(rows) > 1 and wanted in map(str.lower, rows[0]):
             return 2 * sum(len(cells) == len(rows[0]) for cells in rows[1:]) > len(rows) - 1
     return False
+
+
+def likely_header(source: Source) -> list[str]:
+    """The first row, if it is several one-word names and all rows are as wide."""
+    for separator in SEPARATORS:
+        rows = [cells for cells in _head_rows(source, separator) if filled(cells)]
+        if len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1 and " " not in "".join(rows[0]):
+            return rows[0]
+    return []
 
 
 def read_delimited(source: Source) -> Iterator[Record]:
@@ -83,6 +92,8 @@ def _rows(source: Source, separator: str, width: int, is_spaced: bool) -> Iterat
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=is_spaced, strict=True):
+                if separator == "\t" and len(taken) > 1 and all(line.count("\t") == width - 1 for _, line in taken):
+                    raise csv.Error("two stray quotes have joined whole rows")
                 yield source.place(taken[0][0]), cells
                 taken.clear()
             return

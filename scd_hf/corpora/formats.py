@@ -1,10 +1,11 @@
 """Which reader a file needs."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 
 from scd_hf.corpora.conll import looks_like_conll, read_conll
-from scd_hf.corpora.delimited import looks_like_table, read_delimited
+from scd_hf.corpora.delimited import likely_header, looks_like_table, read_delimited
 from scd_hf.corpora.hu_liu import looks_like_hu_liu, read_hu_liu
 from scd_hf.corpora.json_records import looks_like_json, read_json
 from scd_hf.corpora.mmax2 import read_mmax2
@@ -16,6 +17,8 @@ from scd_hf.corpora.source import Source, open_source
 from scd_hf.corpora.word_tag import looks_like_word_tag, read_word_tag
 from scd_hf.corpora.xlsx import read_xlsx
 from scd_hf.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 Reader = Callable[[Source], Iterator[Record]]
 
@@ -72,7 +75,11 @@ def _reader(source: Source) -> Reader:
     for fits, reader in READERS_BY_CONTENT:
         if fits(source):
             return reader
-    return read_delimited if source.text_column else read_plain_text
+    if source.text_column:
+        return read_delimited
+    if header := likely_header(source):
+        logger.warning("%s: read as plain text; if %s are columns, name one with --text_column", source.name, header)
+    return read_plain_text
 
 
 def _no_records(source: Source) -> InputError:

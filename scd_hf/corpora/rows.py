@@ -1,6 +1,7 @@
 """A user's row, from a file or from memory, checked and turned into a record."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ TARGETS_HINT = 'write targets as a list like [{"start": 4, "end": 11}]'
 
 def record_from_row(row: Any, place: str, text_column: str | None = None, tag_names: Sequence[str] = ()) -> Record:
     """`row` is a text, or columns: `text` with optional `targets`, or `tokens` with optional `ner_tags`."""
-    if row is None or isinstance(row, str):
+    if row is None or isinstance(row, str) or (isinstance(row, float) and math.isnan(row)):  # NaN: pandas' empty cell
         row, text_column = {"text": row}, None
     if not isinstance(row, Mapping):
         raise InputError(f'{place}: found {type(row).__name__}, not a record; write {{"text": "..."}} or a string')

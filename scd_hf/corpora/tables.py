@@ -39,7 +39,8 @@ def sole_header(rows: Sequence[Cells], name: str, text_column: str | None) -> in
         raise no_text_column(name, text_column, filled(widest))
     index = next(index for index, cells in enumerate(rows) if cells is widest)
     header = str(next(iter(filled(widest)), ""))
-    is_prose = len(header.split()) > 3 or header.rstrip().endswith((".", "!", "?", "。"))
+    # A survey's column is headed by its question.
+    is_prose = not header.rstrip().endswith("?") and (len(header.split()) > 3 or header.rstrip().endswith((*".!。",)))
     may_be_title = any(find_column(cells, "text") for cells in rows) or not all(map(filled, rows[index : index + 2]))
     if not header or is_prose or may_be_title:
         raise InputError(

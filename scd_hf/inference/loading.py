@@ -1,5 +1,6 @@
 """Load checkpoints and encoders, with one clear line when that fails."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +12,15 @@ from scd_hf.errors import InputError
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.run_folder import is_unfinished
 
+logger = logging.getLogger(__name__)
+
 
 def load_checkpoint(name: str | os.PathLike[str]) -> ScdForTokenClassification:
     folder = Path(name)
     if is_unfinished(folder) and not (folder / "config.json").exists():
         raise InputError(f"{name}: its training did not finish; repeat that command with --resume_from_checkpoint")
+    if is_unfinished(folder):
+        logger.warning("%s: a later run into this folder did not finish, so this is still the earlier model", name)
     with explaining_load_errors(name):
         model = ScdForTokenClassification.from_pretrained(name)
         _ = model.tokenizer

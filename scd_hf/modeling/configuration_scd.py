@@ -36,7 +36,7 @@ class ScdConfig(PreTrainedConfig):
     feature_size: int = 100
     projection_size: int = 96
     lstm_size: int = 64
-    feature_dropout: float = 0.4
+    feature_dropout: float = 0.7
     word_dropout: float = 0.25
     state_dropout: float = 0.2
     adversary: str = "selective"

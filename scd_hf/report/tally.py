@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from scd_hf.corpora.records import DEFAULT_LABEL
 from scd_hf.errors import InputError
 from scd_hf.report.examples import Example, context_of, keep_if_good
 from scd_hf.report.forms import fold
-from scd_hf.sentences import split_sentences
+from scd_hf.sentences import record_sentences
 
 
 @dataclass(slots=True)
@@ -39,7 +40,7 @@ class Tally:
         text = record.get("text") or ""
         targets = [target for target in record.get("targets") or [] if text[target["start"] : target["end"]].strip()]
         if targets:
-            sentences = [(0, len(text))] if record.get("is_sentence") else split_sentences(text)
+            sentences = record_sentences(record)
             for target in targets:
                 self._add_mention(text, sentences, target)
             self.reviews_with_targets += 1
@@ -54,7 +55,7 @@ class Tally:
         self.group_of_review.append(self._group_names.setdefault(name, name))  # One string a group, not one a review.
 
     def _add_mention(self, text: str, sentences: list[tuple[int, int]], target: dict[str, Any]) -> None:
-        start, end, label = target["start"], target["end"], target.get("label") or "ASP"
+        start, end, label = target["start"], target["end"], target.get("label") or DEFAULT_LABEL
         spelling = " ".join(text[start:end].split())
         form = self.forms[fold(spelling)]
         form.spellings[spelling] += 1

@@ -114,3 +114,20 @@ def test_a_row_without_text_is_kept_and_named_once(tmp_path, caplog):
     path.write_text("id,text\n1,Fine.\n2,\nTotal,\n")
     assert [record["text"] for record in read_records(path)] == ["Fine.", "", ""]
     assert caplog.text.count("has no text") == 1 and "line 3" in caplog.text
+
+
+def test_stray_quotes_join_no_rows_of_a_tsv_file(tmp_path):
+    path = tmp_path / "reviews.tsv"
+    path.write_text('id\ttext\n1\t"Best, she said\n2\tbad\n3\tit is 5"\n4\t"two\nlines"\n')
+    assert [record["text"] for record in read_records(path)] == ['"Best, she said', "bad", 'it is 5"', "two\nlines"]
+
+
+@pytest.mark.parametrize(("name", "header"), [("piped", "Text"), ("survey.csv", "What did you think of it?")])
+def test_a_table_of_one_column_needs_no_flag(name, header, tmp_path):
+    (tmp_path / name).write_text(f'{header}\n"Good soup,\nbad wine"\nNice\n')
+    assert [record["text"] for record in read_records(tmp_path / name)] == ["Good soup,\nbad wine", "Nice"]
+
+
+def test_a_table_without_a_suffix_or_a_text_column_warns(tmp_path, caplog):
+    (tmp_path / "piped").write_text("id,review\n1,Good soup\n")
+    assert len(list(read_records(tmp_path / "piped"))) == 2 and "--text_column" in caplog.text
