@@ -26,9 +26,9 @@ class Workers:
     def __enter__(self) -> "Workers":
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, error: type[BaseException] | None, *details: object) -> None:
         # Not waiting for the runs in progress loses nothing that was finished.
-        for worker in multiprocessing.active_children():
+        for worker in multiprocessing.active_children() if error else []:
             worker.terminate()
         self.pool.shutdown(cancel_futures=True)
 
