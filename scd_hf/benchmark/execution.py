@@ -23,6 +23,8 @@ from scd_hf.training.word_vectors import train_vectors
 VECTOR_TEXT = ("unlabelled/yelp.txt", "unlabelled/electronics.txt", *(SPLIT_DOMAINS[name][0] for name in "RLDS"))
 # As many as `default` and `fast` read.
 STOCK_LAYERS = 6
+# The stock and the literal runs are long, and mixed precision saves a third of their time or more.
+HAS_BF16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 _stock_models, _suggestions = Memo(1), Memo(4)
 
@@ -66,15 +68,14 @@ def train(run: Run, data: Data, folder: Path) -> SharingTrainer:
 
 def _arguments(run: Run, folder: Path) -> ScdTrainingArguments:
     # No model is saved, so the output folder stays empty.
-    return ScdTrainingArguments(
-        output_dir=str(folder / "empty"), seed=run.seed, disable_tqdm=True, **run.system.settings
-    )
+    settings = {"bf16": run.system.literal and HAS_BF16, **run.system.settings}
+    return ScdTrainingArguments(output_dir=str(folder / "empty"), seed=run.seed, disable_tqdm=True, **settings)
 
 
 def _execute_stock(run: Run, data: Data, folder: Path) -> dict[str, float]:
     sources, encoder = parse_pair(run.pair)[0], _arguments(run, folder).encoder
     records = [record for name in sources for record in data.sentences(name, "train")]
-    options = {"num_hidden_layers": STOCK_LAYERS, "bf16": torch.cpu.get_capabilities().get("avx512_bf16", False)}
+    options = {"num_hidden_layers": STOCK_LAYERS, "bf16": HAS_BF16}
     model, tokenizer, seconds = _stock_models.get(
         (*sources, data, encoder, run.seed), lambda: fine_tune_stock(encoder, records, run.seed, **options)
     )
