@@ -70,7 +70,7 @@ _PAPER = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "fast": {"encoder": _MINILM, "encoder_layers": [2, 4, 6], "feature_dropout": 0.5, "teacher_steps": 200},
+    "fast": {"encoder": _MINILM, "encoder_layers": [2, 4, 6]},
     "multilingual": {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layers": [6, 8]},
     "paper-bilstm": {**_PAPER, "encoder": "word2vec", "reversal": 1.0},
     "paper-bert": {**_PAPER, "encoder": _MINILM, "encoder_layers": [6], "reversal": 0.1},
