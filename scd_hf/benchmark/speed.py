@@ -19,6 +19,7 @@ from typing import Any
 import torch
 from transformers import pipeline
 
+from scd_hf.benchmark.execution import HAS_BF16
 from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, read_public
 from scd_hf.benchmark.stock import EPOCHS, fine_tune_stock
 from scd_hf.inference.extractor import TargetExtractor
@@ -60,7 +61,7 @@ def tagging(data: Data, folder: Path) -> Figures:
     yield {"what": f"stock pipeline, batches of {best}", "sentences_a_second": len(texts) / baseline}
 
     exact = None
-    for backend in BACKENDS:
+    for backend in (name for name in BACKENDS if name != "bf16" or HAS_BF16):
         extractor = TargetExtractor(folder / "model", backend=backend, device="cpu")
         extractor(texts[:TRIAL_SENTENCES])
         seconds, tagged = _timed(partial(list, extractor.annotate(records)))
