@@ -121,7 +121,7 @@ def ablations() -> list[Table]:
 def eta() -> list[Table]:
     fixed = [row(f"η = {value:g}", eta=value) for value in ETAS]
     best = Row("best for each pair, by its labels", [one.systems[0] for one in fixed], takes_best=True)
-    return [Table("Choosing η", "full", TEN_PAIRS, [*fixed, row("`auto`", eta="auto"), best], split="train")]
+    return [Table("Choosing η", "full", FIVE_PAIRS, [*fixed, row("`auto`", eta="auto"), best], split="train")]
 
 
 def methods() -> list[Table]:
@@ -147,8 +147,6 @@ def second_group() -> list[Table]:
         row("`soft-prompt`, T5", **SOFT_PROMPT),
         row("without prompts", prompts=0, **SOFT_PROMPT),
         row("without the syntax task", syntax_weight=0.0, **SOFT_PROMPT),
-        row("`default`: source only", **SOURCE_ONLY),
-        row("`default`"),
     ]
     return [Table("The soft-prompt paper's second group", "full", pairs, rows)]
 
@@ -176,8 +174,7 @@ def sources() -> list[Table]:
 
 def unseen() -> list[Table]:
     rows = [
-        replace(one, label=f"{name}: {one.label}", pairs_of=lambda target, name=name: [f"{name}-{target}"])  # type: ignore[misc]
-        for name in (ALL_SOURCES, "R")
+        replace(one, pairs_of=lambda target: [f"{ALL_SOURCES}-{target}"])
         for one in (row("source only", **SOURCE_ONLY), row("teacher", "teacher.eval_f1"), row("`default`"))
     ]
     return [Table("Seven products that no setting was chosen on", "full", list(WHOLE_DOMAINS), rows)]
