@@ -18,9 +18,9 @@ def fingerprint(*parts: Any) -> str:
         if isinstance(part, list | tuple):
             digest.update(fingerprint(*part).encode())
         elif isinstance(part, torch.Tensor):
-            digest.update(part.detach().cpu().contiguous().flatten().view(torch.uint8).numpy())
+            digest.update(part.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
         elif isinstance(part, np.ndarray):
-            digest.update(np.ascontiguousarray(part))
+            digest.update(np.ascontiguousarray(part).data)
         else:
             digest.update(ascii(part).encode())
         digest.update(b"\0")

@@ -42,8 +42,8 @@ def execute(run: Run, data_dir: Path, folder: Path) -> dict[str, float]:
     figures["final.target_share"] = trainer.history[-1].get("target_share", 0.0)
     if run.system.literal:
         stages = {name: name for name in ("teacher", "student") if name in trainer.snapshots}
-        for name, stage in (stages | {"final": trainer.history[-1]["stage"]}).items():
-            figures |= {f"{name}.mmd": stage_mmd(trainer, stage), f"{name}.source_f1": source_f1(trainer, stage)}
+        for row, name in (stages | {"final": trainer.history[-1]["stage"]}).items():
+            figures |= {f"{row}.mmd": stage_mmd(trainer, name), f"{row}.source_f1": source_f1(trainer, name)}
     return figures
 
 
@@ -75,9 +75,9 @@ def _arguments(run: Run, folder: Path) -> ScdTrainingArguments:
 def _execute_stock(run: Run, data: Data, folder: Path) -> dict[str, float]:
     sources, encoder = parse_pair(run.pair)[0], _arguments(run, folder).encoder
     records = [record for name in sources for record in data.sentences(name, "train")]
-    options = {"num_hidden_layers": STOCK_LAYERS, "bf16": HAS_BF16}
     model, tokenizer, seconds = _stock_models.get(
-        (*sources, data, encoder, run.seed), lambda: fine_tune_stock(encoder, records, run.seed, **options)
+        (*sources, data, encoder, run.seed),
+        lambda: fine_tune_stock(encoder, records, run.seed, bf16=HAS_BF16, num_hidden_layers=STOCK_LAYERS),
     )
     return score_stock(model, tokenizer, data.scored(run.pair, run.split)) | {"seconds": seconds}
 

@@ -23,7 +23,7 @@ SOFT_PROMPT = {"method": "soft-prompt"}
 NO_ADDITIONS = {"standardise": False, "filter_source": False, "threshold": False, "word_dropout": 0.0}
 
 
-def row(label: str, figure: str = "f1", **settings: Any) -> Row:
+def row(label: str, figure: str = "f1", /, **settings: Any) -> Row:
     return Row(label, [System(settings)], figure)
 
 

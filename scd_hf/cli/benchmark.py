@@ -5,6 +5,7 @@ import json
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from scd_hf.benchmark.pairs import TEN_PAIRS, Data, parse_pair
 from scd_hf.benchmark.runs import Results
@@ -17,7 +18,7 @@ from scd_hf.settings import METHODS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    several = {"nargs": "+", "action": "extend"}
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     parser.add_argument("--data_dir", required=True, metavar="DIR", help="as scd-hf download fills it")
     parser.add_argument("--output_dir", required=True, metavar="DIR", help="finished runs in it are not repeated")
     parser.add_argument("--protocol", choices=("paper", "full"), help="paper keeps only sentences with a target [full]")

@@ -3,7 +3,7 @@
 import argparse
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scd_hf.cli.options import add_polarity, add_settings, add_text_column, given_settings
 from scd_hf.cli.streams import check_output, open_records, write_json
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    files = {"metavar": "FILE", "nargs": "+", "action": "extend"}
+    files: dict[str, Any] = {"metavar": "FILE", "nargs": "+", "action": "extend"}
     parser.add_argument("--source", required=True, **files, help="labelled text; each file is a domain")
     parser.add_argument("--target", default=[], **files, help="text of the new domain; its labels are never used")
     parser.add_argument("--output_dir", required=True, metavar="DIR", help="becomes the checkpoint")

@@ -94,7 +94,8 @@ def find_targets(
     targets: list[list[dict[str, Any]]] = [[] for _ in records]
     row = 0
     for (record, _), parts in groupby(windows, lambda window: (window.record, window.sentence)):
-        rows, words = [], []
+        rows: list[int] = []
+        words = []
         for window in parts:
             rows += range(row + window.owned.start, row + window.owned.stop)
             words += window.words[window.owned].tolist()

@@ -42,8 +42,8 @@ def train_rounds(trainer: Adapter, pool_terms: PoolTerms = disagreement_terms) -
         disagreed = replace(pool, sentences=pool.sentences[differs])
         agreed = replace(pool, sentences=pool.sentences[~differs])
 
-        # The paper finds a small η best for distant domains, and those are the ones with much disagreement.
-        eta = float(1 - differs.mean() if args.eta == "auto" else args.eta)
+        # For `auto`: the paper finds a small η best for distant domains, and those have much disagreement.
+        eta = args.eta if isinstance(args.eta, int | float) else float(1 - differs.mean())
         sets = [*trainer.domains.labelled_sets(), *pool_terms(pool, disagreed, agreed, eta)]
         phase = Phase(f"round {number}", sets, args.round_steps, args.round_learning_rate)
         stage = trainer.run_stage(phase, disagreed=len(disagreed.sentences), agreed=len(agreed.sentences), eta=eta)

@@ -31,9 +31,9 @@ TARGET_DOMAIN = 0
 class ScdOutput(TokenClassifierOutput):
     """`logits` is (sentences, pieces, tags), and its argmax is the decision. The `word_` entries are packed."""
 
-    word_logits: torch.Tensor | None = None  # before the decision rule: what training works on
+    word_logits: torch.Tensor = None  # before the decision rule: what training works on
     word_decisions: torch.Tensor | None = None
-    word_states: torch.Tensor | None = None
+    word_states: torch.Tensor = None
     domain_loss: torch.Tensor | None = None
     syntax_loss: torch.Tensor | None = None
 

@@ -70,7 +70,7 @@ def adapt_tokenizer(pretrained: PreTrainedTokenizerFast, max_length: float) -> P
         single=[*before, "$A", *after], special_tokens=[(name, backend.token_to_id(name)) for name in before + after]
     )
     special_tokens = {"pad_token": pretrained.eos_token, **pretrained.special_tokens_map}
-    return _wrap(backend, min(max_length, pretrained.model_max_length), **special_tokens)
+    return _wrap(backend, int(min(max_length, pretrained.model_max_length)), **special_tokens)
 
 
 def whole_word_tokenizer(words: Iterable[str]) -> PreTrainedTokenizerFast:

@@ -36,7 +36,7 @@ class ScdTrainingArguments(Settings, TrainingArguments):
             raise InputError("Progress is saved after each phase, and no score picks the model; drop save_strategy")
         if not torch.accelerator.is_available():
             self.use_cpu = True  # Without it, the processes of torchrun would not join.
-        elif torch.cuda.is_available() and not (self.use_cpu or self.fp16 or self.bf16):
+        elif torch.cuda.is_available() and not any(getattr(self, name) for name in ("use_cpu", "fp16", "bf16")):
             self.bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
             self.fp16 = not self.bf16
         TrainingArguments.__post_init__(self)

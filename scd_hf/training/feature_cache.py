@@ -83,7 +83,7 @@ class FeatureCache:
         self.folder = cache_root() / f"features-{self.key}"
 
     def features(self, windows: Sequence[Window], name: str) -> Features:
-        keys = [xxhash.xxh3_64_intdigest(window.input_ids) for window in windows]
+        keys = [xxhash.xxh3_64_intdigest(window.input_ids.data) for window in windows]
         wanted = dict(zip(keys, windows, strict=True))
         places = self._open(wanted)
         if places:

@@ -12,8 +12,8 @@ def set_pivots(model: ScdForTokenClassification, sources: Sequence[SentenceSet])
     """A pivot is the mean of a word's features over its mentions. The sources take turns."""
     count = model.config.prompt_candidates
     pivots = torch.stack([_pivots(model, source, count) for source in sources], dim=1).flatten(0, 1)[:count]
-    for tagger in (model.teacher, model.student):
-        tagger.prompts.pivots.copy_(pivots)
+    for prompts in filter(None, (model.teacher.prompts, model.student.prompts)):
+        prompts.pivots.copy_(pivots)
 
 
 def mutual_information(word_ids: torch.Tensor, in_target: torch.Tensor) -> torch.Tensor:
