@@ -86,7 +86,7 @@ def test_bad_input_gets_one_line_before_training(flag, content, message, cli, tr
 )
 def test_a_bad_setting_is_named(setting, cli, train_flags, tmp_path):
     code, _, errors = cli(*train_flags, setting, "--output_dir", tmp_path)
-    assert code == 1 and setting[2 : setting.index("=")] in errors
+    assert code == 1 and setting[2 : setting.index("=")] in errors and errors.count("\n") == 1
 
 
 def test_a_folder_with_content_is_overwritten_only_when_asked(cli, train_flags, tmp_path):

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from scd_hf.cli import benchmark, convert, download, evaluate, export, predict, report, suggest, train
 from scd_hf.cli.streams import is_main_process
@@ -16,9 +17,9 @@ COMMANDS = (train, predict, evaluate, report, suggest, convert, download, export
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(argv)
-    _set_up_streams()
     try:
+        options = _parser().parse_args(argv)
+        _set_up_streams()
         options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -34,10 +35,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, as for any other bad input: the usage of `train` would bury it."""
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="scd-hf", description="Find what reviews talk about, in a domain without labels."
-    )
+    parser = _Parser(prog="scd-hf", description="Find what reviews talk about, in a domain without labels.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in COMMANDS:
         summary = command.__doc__
