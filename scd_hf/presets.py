@@ -71,7 +71,15 @@ _PAPER = {
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "fast": {"encoder": _MINILM, "encoder_layers": [2, 4, 6]},
-    "multilingual": {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layers": [6, 8]},
+    # The usual share was measured in English, and across languages a strong adversary costs more than it gains.
+    "multilingual": {
+        "encoder": "FacebookAI/xlm-roberta-base",
+        "encoder_layers": [6, 8],
+        "filter_source": False,
+        "usual_share": 0.0,
+        "reversal": 0.2,
+        "teacher_steps": 600,
+    },
     "paper-bilstm": {**_PAPER, "encoder": "word2vec", "reversal": 1.0},
     "paper-bert": {**_PAPER, "encoder": _MINILM, "encoder_layers": [6], "reversal": 0.1},
 }

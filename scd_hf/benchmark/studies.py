@@ -193,8 +193,9 @@ def spanish() -> list[Table]:
         row("source only", preset="multilingual", **SOURCE_ONLY),
         row("teacher", "teacher.eval_f1", preset="multilingual"),
         row("`multilingual`", preset="multilingual"),
+        on_targets_own(row("in-language ceiling", preset="multilingual", **SOURCE_ONLY)),
     ]
-    return [Table("English to Spanish restaurants, SemEval 2016", "full", ["EN-ES"], rows)]
+    return [Table("From English to Spanish restaurants", "full", ["EN-ES", "L-ES"], rows)]
 
 
 def labels() -> list[Table]:
