@@ -173,10 +173,13 @@ def sources() -> list[Table]:
 
 
 def unseen() -> list[Table]:
-    rows = [
-        replace(one, pairs_of=lambda target: [f"{ALL_SOURCES}-{target}"])
-        for one in (row("source only", **SOURCE_ONLY), row("teacher", "teacher.eval_f1"), row("`default`"))
+    systems = [
+        row("source only", **SOURCE_ONLY),
+        row("teacher", "teacher.eval_f1"),
+        row("**`default`**"),
+        row("no product penalty", product_penalty=0.0),
     ]
+    rows = [replace(one, pairs_of=lambda target: [f"{ALL_SOURCES}-{target}"]) for one in systems]
     return [Table("Seven products that no setting was chosen on", "full", list(WHOLE_DOMAINS), rows)]
 
 
