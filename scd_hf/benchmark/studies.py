@@ -89,20 +89,24 @@ def literal() -> list[Table]:
 
 
 def ablations() -> list[Table]:
-    rows = [
-        row("**`default`**"),
-        row("no standardising", standardise=False),
-        row("unfiltered source", filter_source=False),
-        row("no threshold, and so no share or priors on words", threshold=False),
-        row("no usual share", usual_share=0.0),
+    default = row("**`default`**")
+    doubtful = [
         row("no word dropout", word_dropout=0.0),
-        row("no pooling of mentions", pool_mentions=False),
-        row("no product penalty", product_penalty=0.0),
-        row("no warm start", warm_start=False, student_steps=320),
         row("constant learning rate", lr_scheduler_type="constant"),
         row("no adversary (λ = 0)", reversal=0.0),
         row("adversary on each word", adversary="word"),
         row("adversary on each sentence", adversary="sentence"),
+    ]
+    rows = [
+        default,
+        row("no standardising", standardise=False),
+        row("unfiltered source", filter_source=False),
+        row("no threshold, and so no share or priors on words", threshold=False),
+        row("no usual share", usual_share=0.0),
+        row("no pooling of mentions", pool_mentions=False),
+        row("no product penalty", product_penalty=0.0),
+        row("no warm start", warm_start=False, student_steps=320),
+        *doubtful,
         row("`pseudo-label`: no split by disagreement", method="pseudo-label"),
     ]
     bare = [
@@ -114,6 +118,7 @@ def ablations() -> list[Table]:
     ]
     return [
         Table("Each addition off in turn", "full", FIVE_PAIRS, rows, split="train"),
+        Table("The doubtful ones on all ten pairs", "full", TEN_PAIRS, [default, *doubtful], split="train"),
         Table("Without standardising, filter, threshold and word dropout", "full", FIVE_PAIRS, bare, split="train"),
     ]
 
