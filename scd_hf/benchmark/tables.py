@@ -68,8 +68,8 @@ class Table:
             lines.append([row.label, *map(_format, (values[row.label][column] for column in columns), figures)])
         for label, published in self.published.items():
             lines.append([f"*{label}*", *(f"*{published[c]:g}*" if c in published else "" for c in columns)])
-        seeds = ", ".join(map(str, self.seeds))
-        heading = f"**{self.title}** (`{self.protocol}` protocol, {self.split} files, seeds {seeds})"
+        seeds = ("seeds " if len(self.seeds) > 1 else "seed ") + ", ".join(map(str, self.seeds))
+        heading = f"**{self.title}** (`{self.protocol}` protocol, {self.split} files, {seeds})"
         return "\n".join([heading, "", *(f"| {' | '.join(cells)} |" for cells in lines)])
 
     def _candidates(self, row: Row, column: str) -> list[list[Run]]:
