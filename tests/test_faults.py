@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -14,7 +15,9 @@ LONG_PHASES = ["--teacher_steps=100", "--student_steps=100", "--round_steps=100"
 
 def stop_at(command, text, stop):
     """Sends the signal once `text` shows in the progress."""
-    with subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE) as process:
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
         seen = b""
         while text.encode() not in seen:
             more = process.stderr.read1()
