@@ -17,6 +17,8 @@ COMMANDS = (train, predict, evaluate, report, suggest, convert, download, export
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # On a CPU, torch would keep a kernel for each of 1,024 batch shapes, so memory would climb with the input.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     try:
         options = _parser().parse_args(argv)
         _set_up_streams()
