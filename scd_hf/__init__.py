@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from scd_hf.errors import InputError
-from scd_hf.registration import register_with_transformers
+from scd_hf.inference.registration import register_with_transformers
 
 if TYPE_CHECKING:
     from scd_hf.corpora import load_corpus

@@ -14,12 +14,19 @@ from safetensors import SafetensorError
 from transformers import TrainerCallback
 from transformers.trainer_utils import PredictionOutput, TrainOutput
 
-from scd_hf.corpora import Record, as_records
+from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
 from scd_hf.methods import adversarial, scd, source_only
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.run_folder import PROGRESS_FOLDER, check_output_dir, is_unfinished, open_progress, publishing, resume_folder
-from scd_hf.settings import TRAINED_VECTORS
+from scd_hf.records import Record
+from scd_hf.storage.run_folder import (
+    PROGRESS_FOLDER,
+    check_output_dir,
+    is_unfinished,
+    open_progress,
+    publishing,
+    resume_folder,
+)
 from scd_hf.training import assembly
 from scd_hf.training.adapter import Adapter
 from scd_hf.training.arguments import ScdTrainingArguments
@@ -29,6 +36,7 @@ from scd_hf.training.feature_cache import FeatureCache
 from scd_hf.training.pivots import set_pivots
 from scd_hf.training.pos_tags import load_pos_tagger
 from scd_hf.training.selection import labelled_records, labelled_sentences, pool_sentences, source_sentences
+from scd_hf.training.settings import TRAINED_VECTORS
 
 logger = logging.getLogger(__name__)
 

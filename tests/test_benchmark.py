@@ -11,7 +11,7 @@ from scd_hf.benchmark.tables import Row, Table
 from scd_hf.diagnostics.measures import mmd
 from scd_hf.diagnostics.plots import plot_f1_curves
 from scd_hf.modeling.tokenization import split_words
-from scd_hf.settings import Settings
+from scd_hf.training.settings import Settings
 
 STEPS = {"teacher_steps": 40, "student_steps": 4, "rounds": 1, "round_steps": 4}
 

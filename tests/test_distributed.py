@@ -11,7 +11,7 @@ SCRIPT = """
 import json, sys
 from scd_hf import ScdTrainer, ScdTrainingArguments, load_corpus
 from scd_hf.cli import main
-from scd_hf.fingerprints import fingerprint
+from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training import corpus
 
 corpus.WORD_BUDGET = 100  # Several batches, so that both ranks get some.

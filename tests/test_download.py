@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from scd_hf import download as module
-from scd_hf.download import CORPORA, Corpus, CorpusFile, checksum, download
+from scd_hf.corpora import download as module
+from scd_hf.corpora.download import CORPORA, Corpus, CorpusFile, checksum, download
 from scd_hf.errors import InputError
 
 

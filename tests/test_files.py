@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from scd_hf.errors import InputError
-from scd_hf.files import atomic_write
+from scd_hf.storage.files import atomic_write
 
 
 def test_file_appears_only_when_whole(tmp_path):
@@ -60,7 +60,9 @@ def test_pipe_is_written_straight_through(tmp_path):
 def test_standard_output_redirected_to_a_file_is_not_replaced(tmp_path):
     log = tmp_path / "log"
     log.write_text("old ")
-    script = "from scd_hf.files import atomic_write\nwith atomic_write('/dev/stdout') as file: file.write('new')"
+    script = "from scd_hf.storage.files import atomic_write\nwith atomic_write('/dev/stdout') as f: f.write('new')"
+        "from scd_hf.storage.files import atomic_write\nwith atomic_write('/dev/stdout') as file: file.write('new')"
+    )
     with log.open("a") as stdout:
         subprocess.run([sys.executable, "-c", script], stdout=stdout, check=True)
     assert log.read_text() == "old new"

@@ -11,10 +11,10 @@ from scd_hf import InputError, TargetExtractor
 from scd_hf.methods.fmim import MutualInformationLoss
 from scd_hf.methods.mean_teacher import MeanTeacherLoss
 from scd_hf.modeling import ScdOutput
-from scd_hf.settings import METHODS
 from scd_hf.training import pos_tags
 from scd_hf.training.pivots import mutual_information
 from scd_hf.training.sampler import Batch, Batches
+from scd_hf.training.settings import METHODS
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import torch
 
-from scd_hf.fingerprints import fingerprint
 from scd_hf.methods import pseudo_label, scd
+from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training.losses import tagging_loss
 from scd_hf.training.pseudo_labels import (
     changed_share,

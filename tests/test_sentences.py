@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scd_hf import sentences
-from scd_hf.sentences import split_sentences
+from scd_hf.text import sentences
+from scd_hf.text.sentences import split_sentences
 
 PIECES = [*".!?。！\"'()\n\r\t \xa0\u0301\u200d\x1c😀好é2", "word", "Word", "isn't", "Dr.", "\n\n", ". ", "- "]
 texts = st.one_of(st.text(), st.lists(st.sampled_from(PIECES), max_size=40).map("".join))

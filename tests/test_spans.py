@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scd_hf.metrics import score_targets
-from scd_hf.spans import spans_to_tags, tag_names, tag_runs, tags_to_spans
+from scd_hf.inference.metrics import score_targets
+from scd_hf.text.spans import spans_to_tags, tag_names, tag_runs, tags_to_spans
 
 WORDS = [(0, 3), (4, 11), (12, 16), (17, 19)]
 

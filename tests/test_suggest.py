@@ -1,7 +1,7 @@
 import json
 
 from scd_hf import load_corpus
-from scd_hf.suggest import choose_sentences
+from scd_hf.labelling.suggest import choose_sentences
 
 
 def tagged(*sentences):

@@ -12,11 +12,11 @@ from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, parse_pair, read_public
 from scd_hf.benchmark.runs import Run, System
 from scd_hf.benchmark.sharing import Memo, SharingTrainer
 from scd_hf.benchmark.stock import fine_tune_stock, score_stock
-from scd_hf.corpora import Record
 from scd_hf.diagnostics.measures import source_f1, stage_mmd
-from scd_hf.settings import TRAINED_VECTORS
-from scd_hf.suggest import choose_sentences
+from scd_hf.labelling.suggest import choose_sentences
+from scd_hf.records import Record
 from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import train_vectors
 
 # The paper's vectors were trained on Yelp and Amazon electronics reviews. The train files add their domains' words.

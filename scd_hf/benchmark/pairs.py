@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from scd_hf.corpora import Record, read_records
+from scd_hf.corpora import read_records
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 TEN_PAIRS = ("S-R", "L-R", "D-R", "R-S", "L-S", "D-S", "R-L", "S-L", "R-D", "S-D")
 # A domain's train file and test file.

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from scd_hf.errors import InputError
-from scd_hf.files import atomic_write
-from scd_hf.presets import DEFAULTS, PRESETS
+from scd_hf.storage.files import atomic_write
+from scd_hf.training.presets import DEFAULTS, PRESETS
 
 FORMAT_VERSION = 1
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import torch
 
-from scd_hf.corpora import Record
-from scd_hf.fingerprints import fingerprint
 from scd_hf.modeling import TARGET_DOMAIN, Role
-from scd_hf.settings import TRAINED_VECTORS
+from scd_hf.records import Record
+from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.assembly import LoadedEncoder
 from scd_hf.training.corpus import Corpus
 from scd_hf.training.feature_cache import FeatureCache
 from scd_hf.training.phase_store import PhaseStore
+from scd_hf.training.settings import TRAINED_VECTORS
 
 
 class Memo:

@@ -22,11 +22,11 @@ from transformers import pipeline
 from scd_hf.benchmark.execution import HAS_BF16
 from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, read_public
 from scd_hf.benchmark.stock import EPOCHS, fine_tune_stock
+from scd_hf.inference.backends import BACKENDS
 from scd_hf.inference.extractor import TargetExtractor
+from scd_hf.inference.metrics import score_targets
 from scd_hf.inference.windows import cut_windows
-from scd_hf.metrics import score_targets
-from scd_hf.presets import PRESETS
-from scd_hf.settings import BACKENDS
+from scd_hf.training.presets import PRESETS
 
 BASELINE = "FacebookAI/roberta-base"
 BATCH_SIZES = (1, 2, 4, 8, 16, 32)

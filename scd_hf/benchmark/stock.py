@@ -18,9 +18,9 @@ from transformers import (
     set_seed,
 )
 
-from scd_hf.corpora import Record
-from scd_hf.metrics import score_targets
-from scd_hf.spans import spans_to_tags, tag_names
+from scd_hf.inference.metrics import score_targets
+from scd_hf.records import Record
+from scd_hf.text.spans import spans_to_tags, tag_names
 
 EPOCHS = 3
 BATCH_SIZE = 16

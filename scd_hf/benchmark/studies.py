@@ -8,7 +8,7 @@ from scd_hf.benchmark import published
 from scd_hf.benchmark.pairs import CUT_DOMAINS, TEN_PAIRS, WHOLE_DOMAINS, parse_pair
 from scd_hf.benchmark.runs import System
 from scd_hf.benchmark.tables import Row, Table
-from scd_hf.presets import DEFAULTS
+from scd_hf.training.presets import DEFAULTS
 
 FIVE_PAIRS = ("L-R", "D-R", "R-S", "R-L", "S-D")
 ONE_PAIR_FOR_EACH_TARGET = ("L-R", "R-S", "S-L", "R-D")

@@ -13,8 +13,8 @@ from scd_hf.benchmark.studies import STUDIES, row
 from scd_hf.benchmark.tables import Table
 from scd_hf.cli.options import add_settings, given_settings, positive
 from scd_hf.errors import InputError, require_extra
-from scd_hf.files import atomic_write
-from scd_hf.settings import METHODS
+from scd_hf.storage.files import atomic_write
+from scd_hf.training.settings import METHODS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,8 +4,9 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from scd_hf.presets import DEFAULTS
-from scd_hf.settings import BACKENDS, Settings
+from scd_hf.inference.backends import BACKENDS
+from scd_hf.training.presets import DEFAULTS
+from scd_hf.training.settings import Settings
 
 
 def add_text_column(parser: argparse.ArgumentParser) -> None:

@@ -10,11 +10,11 @@ from itertools import chain
 from typing import IO, TYPE_CHECKING, Any
 
 from scd_hf.errors import InputError
-from scd_hf.files import atomic_write
+from scd_hf.storage.files import atomic_write
 
 if TYPE_CHECKING:
-    from scd_hf.corpora import Record
     from scd_hf.inference.extractor import TargetExtractor
+    from scd_hf.records import Record
 
 
 def open_records(path: str, text_column: str | None = None, polarity: bool = False) -> Iterator["Record"]:

@@ -5,7 +5,7 @@ import logging
 
 from scd_hf.cli.options import add_input, add_model, add_output, positive
 from scd_hf.cli.streams import check_output, load_extractor, open_records, write_json
-from scd_hf.presets import DEFAULTS
+from scd_hf.training.presets import DEFAULTS
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from scd_hf.suggest import label_studio_task, suggest
+    from scd_hf.labelling.suggest import label_studio_task, suggest
     from scd_hf.training.selection import pool_sentences
 
     check_output(options.output, options.input)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from scd_hf.cli.options import add_polarity, add_settings, add_text_column, given_settings
 from scd_hf.cli.streams import check_output, open_records, write_json
 from scd_hf.errors import InputError, require_extra
-from scd_hf.files import can_be_folder
-from scd_hf.run_folder import check_output_dir, is_unfinished
+from scd_hf.storage.files import can_be_folder
+from scd_hf.storage.run_folder import check_output_dir, is_unfinished
 
 if TYPE_CHECKING:
-    from scd_hf.corpora import Record
+    from scd_hf.records import Record
 
 logger = logging.getLogger(__name__)
 

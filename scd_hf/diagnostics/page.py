@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from scd_hf.diagnostics.measures import mmd, sample_domains, side_by_side, source_f1
 from scd_hf.diagnostics.plots import plot_rounds, plot_words
-from scd_hf.files import atomic_write
 from scd_hf.report.page import render_page
+from scd_hf.storage.files import atomic_write
 from scd_hf.training.adapter import Adapter
 
 EXAMPLES = 25

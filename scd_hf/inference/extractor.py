@@ -8,13 +8,15 @@ import numpy as np
 import torch
 from accelerate import PartialState
 
-from scd_hf.corpora import Record, as_records
+from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
+from scd_hf.inference.backends import BACKENDS
 from scd_hf.inference.batching import batches_by_length, map_words, piece_budget
+from scd_hf.inference.decoding import find_targets
 from scd_hf.inference.loading import load_checkpoint
-from scd_hf.inference.windows import Window, cut_windows, find_targets, pad
+from scd_hf.inference.windows import Window, cut_windows, pad
 from scd_hf.modeling import Role, ScdForTokenClassification
-from scd_hf.settings import BACKENDS
+from scd_hf.records import Record
 
 Targets = list[dict[str, Any]]
 # Text read ahead: enough to sort into even batches, and all that is ever held in memory.

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 
 from scd_hf.errors import InputError
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.run_folder import is_unfinished
+from scd_hf.storage.run_folder import is_unfinished
 
 logger = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ import torch
 from torch import nn
 
 from scd_hf.errors import InputError, require_extra
-from scd_hf.files import atomic_write
-from scd_hf.fingerprints import fingerprint
 from scd_hf.inference.windows import cut_windows, pad
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.storage.files import atomic_write
+from scd_hf.storage.fingerprints import fingerprint
 
 ONNX_NAME = "encoder-int8.onnx"
 INPUTS = ["input_ids", "attention_mask"]

@@ -1,21 +1,18 @@
-"""Records to the encoder's inputs, and the words' tags back to spans.
+"""Records to the encoder's inputs.
 
 A record is split into sentences, and a sentence too long for the encoder into overlapping windows, so no text is lost.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
 
 import numpy as np
 import torch
 
-from scd_hf.corpora import Record
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.modeling.words import NOT_TEXT, STARTS_WORD
-from scd_hf.sentences import record_sentences
-from scd_hf.spans import tags_to_spans
+from scd_hf.records import Record
+from scd_hf.text.sentences import record_sentences
 
 # The taggers learn on sentences, and attention is quadratic, so an overlong one is read in short windows.
 WINDOW_PIECES = 128
@@ -84,22 +81,3 @@ def pad(windows: Sequence[Window], model: ScdForTokenClassification) -> dict[str
     input_ids[mask] = np.concatenate([window.input_ids for window in windows])
     device = model.piece_kinds.device
     return {"input_ids": torch.from_numpy(input_ids).to(device), "attention_mask": torch.tensor(mask).long().to(device)}
-
-
-def find_targets(
-    records: Sequence[Record], windows: Sequence[Window], decisions: torch.Tensor, id2label: dict[int, str]
-) -> list[list[dict[str, Any]]]:
-    """Each record's targets, from the packed decisions on the windows' words."""
-    scores, tag_ids = (values.numpy() for values in decisions.float().softmax(1).cpu().max(1))
-    targets: list[list[dict[str, Any]]] = [[] for _ in records]
-    row = 0
-    for (record, _), parts in groupby(windows, lambda window: (window.record, window.sentence)):
-        rows: list[int] = []
-        words = []
-        for window in parts:
-            rows += range(row + window.owned.start, row + window.owned.stop)
-            words += window.words[window.owned].tolist()
-            row += len(window.words)
-        tags = [id2label[tag] for tag in tag_ids[rows].tolist()]
-        targets[record] += tags_to_spans(records[record]["text"], words, tags, scores[rows].tolist())
-    return targets

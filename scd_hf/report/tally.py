@@ -9,7 +9,7 @@ from scd_hf.corpora.records import DEFAULT_LABEL
 from scd_hf.errors import InputError
 from scd_hf.report.examples import Example, context_of, keep_if_good
 from scd_hf.report.forms import fold
-from scd_hf.sentences import record_sentences
+from scd_hf.text.sentences import record_sentences
 
 
 @dataclass(slots=True)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from scd_hf.errors import InputError
-from scd_hf.files import atomic_write, is_stream
 from scd_hf.report.page import render_page
 from scd_hf.report.ranking import POLARITY_NAMES, label_split, rank_targets
 from scd_hf.report.tables import check_replaceable, group_rows, target_rows, to_csv
 from scd_hf.report.tally import Tally
+from scd_hf.storage.files import atomic_write, is_stream
 
 TARGETS_LISTED = 500
 GROUPS_LISTED = 500

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from scd_hf.inference.batching import map_words
-from scd_hf.inference.windows import find_targets
-from scd_hf.metrics import Targets, score_targets
+from scd_hf.inference.decoding import find_targets
+from scd_hf.inference.metrics import Targets, score_targets
 from scd_hf.modeling import TARGET_DOMAIN, Role, ScdOutput
 from scd_hf.training.callbacks import StopWhenLevel
 from scd_hf.training.corpus import Corpus

@@ -8,8 +8,8 @@ import torch
 from transformers import TrainingArguments
 
 from scd_hf.errors import InputError
-from scd_hf.presets import DEFAULTS, FINE_TUNING, PRESETS
-from scd_hf.settings import Settings
+from scd_hf.training.presets import DEFAULTS, FINE_TUNING, PRESETS
+from scd_hf.training.settings import Settings
 
 
 @dataclass

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from transformers import PreTrainedTokenizerFast, set_seed
 
-from scd_hf.corpora import Record
 from scd_hf.errors import InputError
 from scd_hf.inference.loading import explaining_load_errors
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.modeling.encoders import Encoder, WordVectors, load_transformer
-from scd_hf.settings import TRAINED_VECTORS
-from scd_hf.spans import tag_names
+from scd_hf.records import Record
+from scd_hf.text.spans import tag_names
 from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import read_vectors, train_vectors, vector_encoder
 
 LoadedEncoder = tuple[Encoder, PreTrainedTokenizerFast]

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from scd_hf.corpora import Record
-from scd_hf.fingerprints import fingerprint
 from scd_hf.inference.batching import batches_by_length, word_rows
 from scd_hf.inference.windows import cut_windows, pad
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.spans import OUTSIDE, spans_to_tags
+from scd_hf.records import Record
+from scd_hf.storage.fingerprints import fingerprint
+from scd_hf.text.spans import OUTSIDE, spans_to_tags
 from scd_hf.training.feature_cache import FeatureCache
 from scd_hf.training.pos_tags import tag_parts_of_speech
 

@@ -19,11 +19,11 @@ from huggingface_hub.constants import HF_HOME
 from tqdm.auto import tqdm
 
 from scd_hf.errors import InputError
-from scd_hf.files import atomic_write
-from scd_hf.fingerprints import fingerprint
 from scd_hf.inference.batching import batches_by_length, piece_budget
 from scd_hf.inference.windows import Window, pad
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.storage.files import atomic_write
+from scd_hf.storage.fingerprints import fingerprint
 
 logger = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import safetensors.torch
 from torch import nn
 
-from scd_hf.files import atomic_write
-from scd_hf.run_folder import open_progress
+from scd_hf.storage.files import atomic_write
+from scd_hf.storage.run_folder import open_progress
 
 
 @dataclass

@@ -13,9 +13,9 @@ from torch import nn
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback, set_seed
 
 from scd_hf.errors import InputError
-from scd_hf.fingerprints import fingerprint
 from scd_hf.modeling import Role, ScdForTokenClassification
-from scd_hf.run_folder import PROGRESS_FOLDER
+from scd_hf.storage.fingerprints import fingerprint
+from scd_hf.storage.run_folder import PROGRESS_FOLDER
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.callbacks import PhaseProgress
 from scd_hf.training.losses import Loss, tagging_loss

@@ -5,8 +5,8 @@ import math
 import torch
 
 from scd_hf.modeling.decision import decide, target_log_odds, threshold_for
-from scd_hf.settings import Settings
 from scd_hf.training.corpus import Corpus
+from scd_hf.training.settings import Settings
 
 # Each word starts with this many mentions as a non-target, so that a rare word needs stronger evidence.
 DOUBT = 10.0

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from scd_hf.fingerprints import fingerprint
+from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training.corpus import Corpus
 
 

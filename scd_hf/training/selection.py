@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from scd_hf.corpora import Record, as_records
+from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
-from scd_hf.sentences import LETTER_OR_DIGIT, record_sentences
+from scd_hf.records import Record
+from scd_hf.text.sentences import LETTER_OR_DIGIT, record_sentences
 
 logger = logging.getLogger(__name__)
 

@@ -105,7 +105,7 @@ def interface():
     fields = {
         cls.__name__: [field.name for field in dataclasses.fields(cls) if field.name in own]
         for cls, own in (
-            (ScdTrainingArguments, {*vars(scd_hf.settings.Settings), *vars(ScdTrainingArguments)}),
+            (ScdTrainingArguments, {*vars(scd_hf.training.settings.Settings), *vars(ScdTrainingArguments)}),
             (scd_hf.ScdConfig, scd_hf.ScdConfig.__annotations__),
         )
     }

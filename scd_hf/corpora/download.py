@@ -17,7 +17,7 @@ from urllib.request import urlopen
 
 from scd_hf.corpora.archives import open_archive, read_member
 from scd_hf.errors import InputError
-from scd_hf.files import atomic_write
+from scd_hf.storage.files import atomic_write
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Corpus(NamedTuple):
 
 CORPORA = {
     name: Corpus(entry["credit"], entry["licence"], [CorpusFile(**file) for file in entry["files"]])
-    for name, entry in json.loads(resources.files("scd_hf").joinpath("downloads.json").read_bytes()).items()
+    for name, entry in json.loads(resources.files(__package__).joinpath("downloads.json").read_bytes()).items()
 }
 
 

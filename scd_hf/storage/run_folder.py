@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scd_hf.errors import InputError
-from scd_hf.files import atomic_write, can_be_folder
+from scd_hf.storage.files import atomic_write, can_be_folder
 
 PROGRESS_FOLDER = "progress"
 FORMAT_VERSION = 1

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from scd_hf.corpora import Record
 from scd_hf.inference.extractor import TargetExtractor, Targets
+from scd_hf.records import Record
 
 logger = logging.getLogger(__name__)
 

@@ -2,14 +2,12 @@
 
 import math
 from dataclasses import dataclass, field, fields
-from pathlib import Path
 from typing import Any
 
 from scd_hf.errors import InputError
-from scd_hf.presets import PRESETS
+from scd_hf.training.presets import PRESETS
 
-BACKENDS = ("torch", "bf16", "onnx")
-METHODS = tuple(sorted(path.stem.replace("_", "-") for path in Path(__file__).with_name("methods").glob("[!_]*.py")))
+METHODS = ("adversarial", "fmim", "mean-teacher", "pseudo-label", "scd", "soft-prompt", "source-only")
 TRAINED_VECTORS = "word2vec"
 
 # No number may be negative. These have narrower bounds.

@@ -1,0 +1,3 @@
+"""The ways to run the encoder."""
+
+BACKENDS = ("torch", "bf16", "onnx")

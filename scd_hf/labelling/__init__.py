@@ -1,0 +1,1 @@
+"""Choosing sentences for a person to label."""

@@ -1,0 +1,1 @@
+"""How files are written, named and checked, so that stored work is whole or absent."""

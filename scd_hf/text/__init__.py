@@ -1,0 +1,1 @@
+"""Markup, sentences, and character spans to tags and back. Nothing here needs torch."""
