@@ -61,8 +61,6 @@ def test_standard_output_redirected_to_a_file_is_not_replaced(tmp_path):
     log = tmp_path / "log"
     log.write_text("old ")
     script = "from scd_hf.storage.files import atomic_write\nwith atomic_write('/dev/stdout') as f: f.write('new')"
-        "from scd_hf.storage.files import atomic_write\nwith atomic_write('/dev/stdout') as file: file.write('new')"
-    )
     with log.open("a") as stdout:
         subprocess.run([sys.executable, "-c", script], stdout=stdout, check=True)
     assert log.read_text() == "old new"
