@@ -11,7 +11,8 @@ from scd_hf.benchmark.pairs import TEN_PAIRS, Data, parse_pair
 from scd_hf.benchmark.runs import Results
 from scd_hf.benchmark.studies import STUDIES, row
 from scd_hf.benchmark.tables import Table
-from scd_hf.cli.options import add_settings, given_settings, positive
+from scd_hf.cli.options import positive
+from scd_hf.cli.settings import add_settings, given_settings
 from scd_hf.errors import InputError, require_extra
 from scd_hf.storage.files import atomic_write
 from scd_hf.training.settings import METHODS

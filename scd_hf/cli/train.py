@@ -5,7 +5,8 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scd_hf.cli.options import add_polarity, add_settings, add_text_column, given_settings
+from scd_hf.cli.options import add_polarity, add_text_column
+from scd_hf.cli.settings import add_settings, given_settings
 from scd_hf.cli.streams import check_output, open_records, write_json
 from scd_hf.errors import InputError, require_extra
 from scd_hf.storage.files import can_be_folder
