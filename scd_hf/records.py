@@ -30,6 +30,7 @@ class Target(Span):
     label: str
     score: NotRequired[float]
     opinions: NotRequired[list[Opinion]]
+    categories: NotRequired[list[str]]  # as a corpus names them: "FOOD#QUALITY"
 
 
 class Record(TypedDict):

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from scd_hf.corpora import download as module
-from scd_hf.corpora.download import CORPORA, Corpus, CorpusFile, checksum, download
+from scd_hf.corpora.download import CORPORA, CorpusFile, PublicCorpus, checksum, download
 from scd_hf.errors import InputError
 
 
@@ -43,7 +43,10 @@ def server(tmp_path, monkeypatch):
         CorpusFile(name, checksum(name, content), [f"owner/repo/commit/{origin}" for origin in origins], recipe)
         for name, content, origins, recipe in FILES
     ]
-    corpora = {"toy": Corpus(["A paper."], "CC0.", files), "other": Corpus(["Another paper."], "CC0.", files[:1])}
+    corpora = {
+        "toy": PublicCorpus(["A paper."], "CC0.", files),
+        "other": PublicCorpus(["Another paper."], "CC0.", files[:1]),
+    }
     monkeypatch.setattr(module, "CORPORA", corpora)
     monkeypatch.setattr(module, "UNLABELLED_BYTES", 26)
     monkeypatch.setenv("no_proxy", "127.0.0.1")

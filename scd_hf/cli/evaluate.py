@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from scd_hf.corpora.tally import POLARITY_LABELS
+    from scd_hf.corpora.notes import POLARITY_LABELS
     from scd_hf.inference.metrics import score_targets
     from scd_hf.training.selection import labelled_records
 

@@ -2,6 +2,5 @@
 
 from scd_hf.corpora.datasets_io import as_records, load_corpus
 from scd_hf.corpora.formats import read_records
-from scd_hf.corpora.records import Record
 
-__all__ = ["Record", "as_records", "load_corpus", "read_records"]
+__all__ = ["as_records", "load_corpus", "read_records"]

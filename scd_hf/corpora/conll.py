@@ -4,33 +4,34 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.records import Record, token_record
-from scd_hf.corpora.source import Source
+from scd_hf.corpora.marks import token_record
 from scd_hf.corpora.tags import TAG, TAG_HINT, token_spans
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 DOCUMENT_START = "-DOCSTART-"
 HEADER = re.compile(r"(?:tokens?|words?)\s+(?:\S+\s+)*(?:tags?|labels?|ner|ner_tags)", re.IGNORECASE)
 
 
-def looks_like_conll(source: Source) -> bool:
-    if source.sample[0].startswith(DOCUMENT_START):
+def looks_like_conll(file: InputFile) -> bool:
+    if file.sample[0].startswith(DOCUMENT_START):
         return True
-    rows = [_fields(line) for line in source.sample if not _is_comment(line)]
+    rows = [_fields(line) for line in file.sample if not _is_comment(line)]
     tagged = [row for row in rows if _is_tagged(row)]
     # Prose may end in `O` or `B-side`, but hardly on most lines and after the same number of words.
     alike = max(Counter(map(len, tagged)).values(), default=0)
     return alike > 1 and 2 * alike > len(rows) and any(row[-1] == "O" or "-" in row[-1] for row in tagged)
 
 
-def read_conll(source: Source) -> Iterator[Record]:
-    rows = [row for row in map(_fields, source.sample) if _is_tagged(row)]
+def read_conll(file: InputFile) -> Iterator[Record]:
+    rows = [row for row in map(_fields, file.sample) if _is_tagged(row)]
     token_column = int(all(len(row) > 2 and row[0].isdigit() for row in rows) and bool(rows))  # After a running number.
     tokens: list[str] = []
     tags: list[str] = []
     length, is_first = 0, True
-    for number, line in source.lines():
+    for number, line in file.lines():
         line = line.strip()
         if not line or line.startswith(DOCUMENT_START):
             if tokens:
@@ -39,11 +40,11 @@ def read_conll(source: Source) -> Iterator[Record]:
         elif not (not tokens and _is_comment(line)) and not (is_first and HEADER.fullmatch(line)):
             row = _fields(line)
             if not _is_tagged(row):
-                raise InputError(f"{source.place(number)}: {line[:40]!r} is not a token followed by a tag; {TAG_HINT}")
+                raise InputError(f"{file.place(number)}: {line[:40]!r} is not a token followed by a tag; {TAG_HINT}")
             tokens.append(row[token_column])
             tags.append(row[-1])
             length, is_first = length + len(tokens[-1]) + 1, False
-            check_record_length(length, source.place(number))
+            check_record_length(length, file.place(number))
     if tokens:
         yield token_record(tokens, token_spans(tags))
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from scd_hf.corpora.formats import read_records
-from scd_hf.corpora.records import Record
 from scd_hf.corpora.rows import record_from_row
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 if TYPE_CHECKING:
     import datasets

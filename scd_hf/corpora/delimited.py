@@ -7,51 +7,51 @@ from contextlib import suppress
 from itertools import islice
 
 from scd_hf.corpora.columns import no_text_column
+from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS
-from scd_hf.corpora.records import Record
-from scd_hf.corpora.source import Source
 from scd_hf.corpora.tables import HEADER_SEARCH_ROWS, filled, named_header, sole_header, table_records
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 SEPARATORS = ",\t;|"
 # In a table of one column, a comma is part of the text even without quotes.
 NO_SEPARATOR = "\x1f"
 
 
-def looks_like_table(source: Source) -> bool:
+def looks_like_table(file: InputFile) -> bool:
     """Whether text under another suffix has a header with the text column, and rows as wide as that."""
-    wanted = (source.text_column or "text").lower()
+    wanted = (file.text_column or "text").lower()
     for separator in NO_SEPARATOR + SEPARATORS:
-        rows = [cells for cells in _head_rows(source, separator) if filled(cells)]
+        rows = [cells for cells in _head_rows(file, separator) if filled(cells)]
         if len(rows) > 1 and wanted in map(str.lower, rows[0]):
             return 2 * sum(len(cells) == len(rows[0]) for cells in rows[1:]) > len(rows) - 1
     return False
 
 
-def likely_header(source: Source) -> list[str]:
+def likely_header(file: InputFile) -> list[str]:
     """The first row, if it is several one-word names and all rows are as wide."""
     for separator in SEPARATORS:
-        rows = [cells for cells in _head_rows(source, separator) if filled(cells)]
+        rows = [cells for cells in _head_rows(file, separator) if filled(cells)]
         if len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1 and " " not in "".join(rows[0]):
             return rows[0]
     return []
 
 
-def read_delimited(source: Source) -> Iterator[Record]:
+def read_delimited(file: InputFile) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARACTERS))
-    separator, header_index = _layout(source)
-    header = _head_rows(source, separator)[header_index]
-    rows = _rows(source, separator, width=len(header), is_spaced=_is_spaced(header))
-    return table_records(rows, header_index, source.text_column, omits_empty_cells=False)
+    separator, header_index = _layout(file)
+    header = _head_rows(file, separator)[header_index]
+    rows = _rows(file, separator, width=len(header), is_spaced=_is_spaced(header))
+    return table_records(rows, header_index, file.text_column, omits_empty_cells=False)
 
 
-def _layout(source: Source) -> tuple[str, int]:
+def _layout(file: InputFile) -> tuple[str, int]:
     """The separator and the index of the header row."""
-    heads = {separator: _head_rows(source, separator) for separator in NO_SEPARATOR + SEPARATORS}
+    heads = {separator: _head_rows(file, separator) for separator in NO_SEPARATOR + SEPARATORS}
     headers = [
         (separator, index)
         for separator, rows in heads.items()
-        if (index := named_header(rows, source.text_column)) is not None
+        if (index := named_header(rows, file.text_column)) is not None
     ]
     if headers:
         return min(headers, key=lambda header: (header[1], -len(heads[header[0]][header[1]])))
@@ -60,14 +60,14 @@ def _layout(source: Source) -> tuple[str, int]:
         rows = [cells for cells in rows if filled(cells)]
         wide = [cells for cells in rows if len(filled(cells)) > 1]
         if wide and (wide[0] is rows[0] or (2 * len(wide) > len(rows) and not _is_spaced(wide[0]))):
-            raise no_text_column(source.name, source.text_column, wide[0])
-    return NO_SEPARATOR, sole_header(heads[NO_SEPARATOR], source.name, source.text_column)
+            raise no_text_column(file.name, file.text_column, wide[0])
+    return NO_SEPARATOR, sole_header(heads[NO_SEPARATOR], file.name, file.text_column)
 
 
-def _head_rows(source: Source, separator: str) -> list[list[str]]:
+def _head_rows(file: InputFile, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):  # The full reading reports it, with its place.
-        rows.extend(islice(csv.reader(source.head, delimiter=separator), HEADER_SEARCH_ROWS))
+        rows.extend(islice(csv.reader(file.head, delimiter=separator), HEADER_SEARCH_ROWS))
     return rows or [[]]
 
 
@@ -75,8 +75,8 @@ def _is_spaced(cells: list[str]) -> bool:
     return len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
 
 
-def _rows(source: Source, separator: str, width: int, is_spaced: bool) -> Iterator[tuple[str, list[str]]]:
-    lines = source.lines()
+def _rows(file: InputFile, separator: str, width: int, is_spaced: bool) -> Iterator[tuple[str, list[str]]]:
+    lines = file.lines()
     unread: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
 
@@ -94,7 +94,7 @@ def _rows(source: Source, separator: str, width: int, is_spaced: bool) -> Iterat
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=is_spaced, strict=True):
                 if separator == "\t" and len(taken) > 1 and all(line.count("\t") == width - 1 for _, line in taken):
                     raise csv.Error("two stray quotes have joined whole rows")
-                yield source.place(taken[0][0]), cells
+                yield file.place(taken[0][0]), cells
                 taken.clear()
             return
         except csv.Error:
@@ -103,9 +103,9 @@ def _rows(source: Source, separator: str, width: int, is_spaced: bool) -> Iterat
             # Many programs write TSV without quoting, and then a quote is just a character.
             if separator != "\t" or len(cells) != width:
                 raise InputError(
-                    f"{source.place(number)}: a quoted cell is broken, or longer than the limit of "
+                    f"{file.place(number)}: a quoted cell is broken, or longer than the limit of "
                     f"{MAX_RECORD_CHARACTERS:,} characters; close its quotes, and double any quote inside it"
                 ) from None
-            yield source.place(number), cells
+            yield file.place(number), cells
             unread.extendleft(reversed(taken[1:]))
             taken.clear()

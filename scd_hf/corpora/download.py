@@ -36,14 +36,14 @@ class CorpusFile(NamedTuple):
     recipe: str = "copy"
 
 
-class Corpus(NamedTuple):
+class PublicCorpus(NamedTuple):
     credit: list[str]
     licence: str
     files: list[CorpusFile]
 
 
 CORPORA = {
-    name: Corpus(entry["credit"], entry["licence"], [CorpusFile(**file) for file in entry["files"]])
+    name: PublicCorpus(entry["credit"], entry["licence"], [CorpusFile(**file) for file in entry["files"]])
     for name, entry in json.loads(resources.files(__package__).joinpath("downloads.json").read_bytes()).items()
 }
 
@@ -69,7 +69,7 @@ def checksum(name: str, content: bytes) -> str:
     return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
 
 
-def _download_corpus(corpus: Corpus, folder: Path, base_url: str) -> None:
+def _download_corpus(corpus: PublicCorpus, folder: Path, base_url: str) -> None:
     logger.info("%s. Licence: %s Credit: %s", folder.name, corpus.licence, " ".join(corpus.credit))
     fetch = cache(_fetch)  # Several files may come from one archive.
     for file in corpus.files:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from scd_hf.corpora.records import Record, sentence_record
-from scd_hf.corpora.source import Source
-from scd_hf.corpora.tally import Tally
+from scd_hf.corpora.annotations import Annotation, annotated_record
+from scd_hf.corpora.input_file import InputFile
+from scd_hf.corpora.notes import ReadingNotes
+from scd_hf.records import Record
 
 TITLE = re.compile(r"\**\[t\]")
 ANNOTATED_LINE = re.compile(r"[^#\[]+\[[+-]\d\](?:[^#]*\])?[\s,]*##")
@@ -14,37 +15,37 @@ ONLY_MARKERS = re.compile(r"(?:\s|\[[a-z]+\])*")
 POLARITIES = {"+": "positive", "-": "negative"}
 
 
-def looks_like_hu_liu(source: Source) -> bool:
-    body = [line for line in source.sample if not line.startswith("*")]
+def looks_like_hu_liu(file: InputFile) -> bool:
+    body = [line for line in file.sample if not line.startswith("*")]
     # A bare `##` proves nothing: Markdown headings start with it too.
     telling = sum(line == "[t]" or bool(ANNOTATED_LINE.match(line)) for line in body)
     fitting = sum("##" in line or bool(TITLE.match(line)) for line in body)
     return telling > 0 and 2 * fitting >= len(body)
 
 
-def read_hu_liu(source: Source) -> Iterator[Record]:
-    tally = Tally(source)
-    for _, line in source.filled_lines():
+def read_hu_liu(file: InputFile) -> Iterator[Record]:
+    notes = ReadingNotes(file)
+    for _, line in file.filled_lines():
         features, separator, text = line.partition("##")
         if title := TITLE.match(features.lstrip()):
             features = features.lstrip()[title.end() :]
-            tally.skipped["review titles"] += bool(features.strip()) and not separator
+            notes.skipped["review titles"] += bool(features.strip()) and not separator
         elif not separator and not line.startswith("*"):
-            tally.skipped["without ##"] += 1
+            notes.skipped["without ##"] += 1
         if separator:
-            yield sentence_record(text, tally.spans(_opinions(features, text, tally)))
-    tally.report()
+            yield annotated_record(text, _annotations(features, text, notes), notes)
+    notes.report()
 
 
-def _opinions(features: str, text: str, tally: Tally) -> Iterator[tuple[int, int, str]]:
+def _annotations(features: str, text: str, notes: ReadingNotes) -> Iterator[Annotation]:
     for item in features.split(","):
         scored = SCORED_FEATURE.findall(item)
         if not scored and not ONLY_MARKERS.fullmatch(item):
-            tally.left_out["with a broken score"] += 1
+            notes.left_out["with a broken score"] += 1
         for name, sign in scored:
             # The corpus gives no offsets, so the first mention has to stand for the feature.
             mention = re.search(rf"(?<!\w){re.escape(name.strip())}(?!\w)", text, re.IGNORECASE)
             if mention and name.strip():
-                yield mention.start(), mention.end(), POLARITIES.get(sign, "")
+                yield Annotation(mention.span(), POLARITIES.get(sign, ""))
             else:
-                tally.left_out["not literally in the sentence"] += 1
+                notes.left_out["not literally in the sentence"] += 1

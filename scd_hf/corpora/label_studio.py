@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from scd_hf.corpora.records import Record
 from scd_hf.corpora.rows import record_from_row
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 
 def is_task(item: Any, text_column: str | None) -> bool:

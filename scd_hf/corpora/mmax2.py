@@ -9,25 +9,26 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from scd_hf.corpora.archives import open_archive, read_member
+from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.limits import check_document_size, check_record_length
-from scd_hf.corpora.records import Record, Span, token_record
+from scd_hf.corpora.marks import Mark, token_record
+from scd_hf.corpora.notes import ReadingNotes
 from scd_hf.corpora.safe_xml import parse_xml
-from scd_hf.corpora.source import Source
-from scd_hf.corpora.tally import Tally
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 WORDS_FILE = re.compile(r"(?P<folder>(?:.*/)?)basedata/(?P<review>[^./][^/]*)_words\.xml")
 BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
 
-def read_mmax2(source: Source) -> Iterator[Record]:
-    if source.path and source.path.is_dir():
-        folder = source.path
+def read_mmax2(file: InputFile) -> Iterator[Record]:
+    if file.path and file.path.is_dir():
+        folder = file.path
         names = [path.relative_to(folder).as_posix() for path in folder.rglob("*.xml")]
-        yield from _read_reviews(source, names, lambda name: _read_file(folder / name))
+        yield from _read_reviews(file, names, lambda name: _read_file(folder / name))
     else:
-        with open_archive(source.binary, source.name) as archive:
-            yield from _read_reviews(source, archive.namelist(), lambda name: read_member(archive, name, source.name))
+        with open_archive(file.binary, file.name) as archive:
+            yield from _read_reviews(file, archive.namelist(), lambda name: read_member(archive, name, file.name))
 
 
 def _read_file(path: Path) -> bytes:
@@ -35,11 +36,11 @@ def _read_file(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _read_reviews(source: Source, names: Iterable[str], read: Callable[[str], bytes]) -> Iterator[Record]:
+def _read_reviews(file: InputFile, names: Iterable[str], read: Callable[[str], bytes]) -> Iterator[Record]:
     names = set(names)
 
     def parse(name: str) -> Element:
-        place = f"{source.name}, {name}"
+        place = f"{file.name}, {name}"
         if name not in names:
             raise InputError(f"{place}: missing; every review needs its two files in markables/")
         try:
@@ -51,41 +52,43 @@ def _read_reviews(source: Source, names: Iterable[str], read: Callable[[str], by
     reviews = [match for name in sorted(names) if (match := WORDS_FILE.fullmatch(name))]
     if not reviews:
         raise InputError(
-            f"{source.name}: holds no MMAX2 review (basedata/*_words.xml), the one format read from a zip or folder; "
+            f"{file.name}: holds no MMAX2 review (basedata/*_words.xml), the one format read from a zip or folder; "
             "unpack any zip files and name a file or folder inside"
         )
-    tally = Tally(source)
+    notes = ReadingNotes(file)
     for review in reviews:
         stem = f"{review['folder']}markables/{review['review']}"
         sentence_level = parse(f"{stem}_SentenceOpinionAnalysisResult_level.xml")
         opinion_level = parse(f"{stem}_OpinionExpression_level.xml")
-        for record in _sentences(parse(review[0]), sentence_level, opinion_level, tally):
-            check_record_length(len(record["text"]), f"{source.name}, {review[0]}")
+        for record in _sentences(parse(review[0]), sentence_level, opinion_level, notes):
+            check_record_length(len(record["text"]), f"{file.name}, {review[0]}")
             yield record
-    tally.report()
+    notes.report()
 
 
-def _sentences(word_level: Element, sentence_level: Element, opinion_level: Element, tally: Tally) -> Iterator[Record]:
+def _sentences(
+    word_level: Element, sentence_level: Element, opinion_level: Element, notes: ReadingNotes
+) -> Iterator[Record]:
     words = {number: word.text or "" for word in word_level for number in _numbers(word.get("id", ""))}
     known = sorted(words)
-    targets = list(_targets(opinion_level, known, tally))
+    targets = list(_targets(opinion_level, known, notes))
     for numbers in sorted(_word_numbers(markable, known) for markable in sentence_level):
         if not numbers or words[numbers[0]].startswith("##"):
-            tally.skipped["metadata" if numbers else "without words"] += 1
+            notes.skipped["metadata" if numbers else "without words"] += 1
             continue
         positions = {number: position for position, number in enumerate(numbers)}
         inside = [target for target in targets if target[0] in positions and target[1] in positions]
         # Some words stand in two sentences. Their targets go to the first.
         targets = [target for target in targets if target not in inside]
         spans = [
-            Span(positions[first], positions[last] + 1, tally.label(polarities)) for first, last, polarities in inside
+            Mark(positions[first], positions[last] + 1, notes.label(polarities)) for first, last, polarities in inside
         ]
-        tally.left_out["repeating a span"] += len(spans) - len({span[:2] for span in spans})
+        notes.left_out["repeating a span"] += len(spans) - len({span[:2] for span in spans})
         yield token_record([words[number] for number in numbers], spans)
-    tally.left_out["in no sentence"] += len(targets)
+    notes.left_out["in no sentence"] += len(targets)
 
 
-def _targets(level: Element, known: list[int], tally: Tally) -> Iterator[tuple[int, int, list[str]]]:
+def _targets(level: Element, known: list[int], notes: ReadingNotes) -> Iterator[tuple[int, int, list[str]]]:
     """The first word, the last word and the polarities of each target."""
     polarities = defaultdict(list)
     for markable in level:
@@ -94,12 +97,12 @@ def _targets(level: Element, known: list[int], tally: Tally) -> Iterator[tuple[i
     for markable in level:
         kind = markable.get("annotation_type")
         if kind == "polar_target":
-            tally.left_out["subjects of polar facts"] += 1
+            notes.left_out["subjects of polar facts"] += 1
         elif kind == "target" and (numbers := _word_numbers(markable, known)):
             # A discontinuous target runs from its first word to its last.
             yield numbers[0], numbers[-1], polarities[markable.get("id", "")]
         elif kind == "target":
-            tally.left_out["in no sentence"] += 1
+            notes.left_out["in no sentence"] += 1
 
 
 def _word_numbers(markable: Element, known: list[int]) -> list[int]:

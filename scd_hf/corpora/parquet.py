@@ -4,32 +4,32 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.records import Record
 from scd_hf.corpora.rows import record_from_row
-from scd_hf.corpora.source import Source
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 BATCH_ROWS = 128
 MAX_BYTES_PER_CHARACTER = 4
 
 
-def read_parquet(source: Source) -> Iterator[Record]:
+def read_parquet(file: InputFile) -> Iterator[Record]:
     import pyarrow
     import pyarrow.parquet
 
-    file = source.binary
+    stream = file.binary
     try:
-        table = pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-        _check_cell_sizes(table.metadata, source.name)
+        table = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+        _check_cell_sizes(table.metadata, file.name)
         names, tag_names = table.schema_arrow.names, _tag_names(table.schema_arrow)
-        text_column = source.text_column or (names[0] if len(names) == 1 else None)
+        text_column = file.text_column or (names[0] if len(names) == 1 else None)
         rows = (row for batch in table.iter_batches(BATCH_ROWS, use_threads=False) for row in batch.to_pylist())
         for number, row in enumerate(rows, 1):
-            place = f"{source.name}, row {number}"
+            place = f"{file.name}, row {number}"
             yield record_from_row(row, place, None if text_column == "tokens" else text_column, tag_names)
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError) as error:
-        raise InputError(f"{source.name}: not a sound Parquet file ({str(error)[:120]!r}); write it again") from None
+        raise InputError(f"{file.name}: not a sound Parquet file ({str(error)[:120]!r}); write it again") from None
 
 
 def _check_cell_sizes(metadata: Any, name: str) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from scd_hf.corpora.records import Record
-from scd_hf.corpora.source import Source
+from scd_hf.corpora.input_file import InputFile
+from scd_hf.records import Record
 
 
-def read_plain_text(source: Source) -> Iterator[Record]:
-    return ({"text": line} for _, line in source.filled_lines())
+def read_plain_text(file: InputFile) -> Iterator[Record]:
+    return ({"text": line} for _, line in file.filled_lines())

@@ -7,9 +7,10 @@ from typing import Any
 
 from scd_hf.corpora.columns import find_column, free_name, json_value, no_text_column
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.records import DEFAULT_LABEL, Record, Span, targets_of, token_record
+from scd_hf.corpora.marks import Mark, targets_of, token_record
 from scd_hf.corpora.tags import TAG, TAG_HINT, token_spans
 from scd_hf.errors import InputError
+from scd_hf.records import DEFAULT_LABEL, Record
 
 RECORD_KEYS = ("text", "targets", "is_sentence")
 TARGETS_HINT = 'write targets as a list like [{"start": 4, "end": 11}]'
@@ -87,7 +88,7 @@ def _checked_targets(targets: Any, text: str, place: str) -> list[dict[str, Any]
     return targets_of(text, (_checked_span(target, text, place) for target in targets))
 
 
-def _checked_span(target: Any, text: str, place: str) -> Span:
+def _checked_span(target: Any, text: str, place: str) -> Mark:
     if not isinstance(target, dict):
         raise InputError(f"{place}: target {str(target)[:40]!r} has no offsets; {TARGETS_HINT}")
     start, end, quoted, label = (target.get(find_column(target, key)) for key in ("start", "end", "text", "label"))
@@ -104,7 +105,7 @@ def _checked_span(target: Any, text: str, place: str) -> Span:
         )
     if isinstance(label, list | dict):
         raise InputError(f"{place}: target {start}..{end} has a {type(label).__name__} as its label; give one name")
-    return Span(start, end, DEFAULT_LABEL if label in (None, "") else str(label))
+    return Mark(start, end, DEFAULT_LABEL if label in (None, "") else str(label))
 
 
 def _offset(value: Any, key: str, place: str) -> int:

@@ -4,49 +4,50 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from scd_hf.corpora.annotations import Annotation, annotated_record
+from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.records import Record, sentence_record
+from scd_hf.corpora.notes import ReadingNotes
 from scd_hf.corpora.safe_xml import parse_xml
-from scd_hf.corpora.source import Source
-from scd_hf.corpora.tally import Tally
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 XML_START = re.compile(r"<\?xml\s|(?:<!--.*?-->\s*)*+<(?:!DOCTYPE\s+)?(?:sentences|Reviews)\b[^<]*<", re.DOTALL)
 # The annotation's element, and its attribute that quotes the target: 2014, then 2015 and 2016.
 QUOTING_ATTRIBUTES = {"aspectTerm": "term", "Opinion": "target"}
 
 
-def looks_like_xml(source: Source) -> bool:
-    return bool(XML_START.match("\n".join(source.sample)))
+def looks_like_xml(file: InputFile) -> bool:
+    return bool(XML_START.match("\n".join(file.sample)))
 
 
-def read_semeval(source: Source) -> Iterator[Record]:
-    sentences = list(parse_xml(source.document(), source.name).iter("sentence"))
+def read_semeval(file: InputFile) -> Iterator[Record]:
+    sentences = list(parse_xml(file.document(), file.name).iter("sentence"))
     if not sentences:
-        raise InputError(f"{source.name}: has no <sentence> elements; of XML files, only SemEval's can be read")
-    tally = Tally(source)
+        raise InputError(f"{file.name}: has no <sentence> elements; of XML files, only SemEval's can be read")
+    notes = ReadingNotes(file)
     for number, sentence in enumerate(sentences, 1):
-        place = f"{source.name}, sentence {number}"
+        place = f"{file.name}, sentence {number}"
         text_element = sentence.find("text")
         if text_element is None or len(text_element):
             raise InputError(f"{place}: needs a <text> element with no elements inside it; write < as &lt;")
         text = text_element.text or ""
         check_record_length(len(text), place)
-        yield sentence_record(text, tally.spans(_opinions(sentence, text, tally)))
-    tally.report()
+        yield annotated_record(text, _annotations(sentence, text, notes), notes)
+    notes.report()
 
 
-def _opinions(sentence: Element, text: str, tally: Tally) -> Iterator[tuple[int, int, str]]:
+def _annotations(sentence: Element, text: str, notes: ReadingNotes) -> Iterator[Annotation]:
     for element in sentence.iter():
         if element.tag not in QUOTING_ATTRIBUTES:
             continue
         start, end = _offset(element, "from"), _offset(element, "to")
         if element.get(QUOTING_ATTRIBUTES[element.tag]) == "NULL":
-            tally.left_out["with an implicit target"] += 1
+            notes.left_out["with an implicit target"] += 1
         elif 0 <= start < end <= len(text) and not text[start:end].isspace():
-            yield start, end, element.get("polarity", "").lower()
+            yield Annotation((start, end), element.get("polarity", ""), category=element.get("category"))
         else:
-            tally.left_out["without usable offsets"] += 1
+            notes.left_out["without usable offsets"] += 1
 
 
 def _offset(element: Element, attribute: str) -> int:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from scd_hf.corpora.columns import find_column, free_name, no_text_column
-from scd_hf.corpora.records import Record
 from scd_hf.corpora.rows import record_from_row
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 logger = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from scd_hf.corpora.archives import open_archive
-from scd_hf.corpora.records import Record
-from scd_hf.corpora.source import Source
+from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.tables import HEADER_SEARCH_ROWS, Cells, filled, named_header, sole_header, table_records
 from scd_hf.errors import InputError
+from scd_hf.records import Record
 
 logger = logging.getLogger(__name__)
 
@@ -20,54 +20,54 @@ logger = logging.getLogger(__name__)
 ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F])_")
 
 
-def read_xlsx(source: Source) -> Iterator[Record]:
-    with open_archive(source.binary, source.name):
+def read_xlsx(file: InputFile) -> Iterator[Record]:
+    with open_archive(file.binary, file.name):
         try:
-            yield from _read_workbook(source)
+            yield from _read_workbook(file)
         except InputError:
             raise
         except (KeyError, IndexError, TypeError, ValueError, ParseError) as error:
             cause = repr(error.__cause__ or error)[:120]
-            raise InputError(f"{source.name}: not a sound xlsx workbook ({cause}); save it again") from None
+            raise InputError(f"{file.name}: not a sound xlsx workbook ({cause}); save it again") from None
 
 
-def _read_workbook(source: Source) -> Iterator[Record]:
-    sheets = {sheet.title: sheet for sheet in _workbook(source).worksheets if sheet.sheet_state == "visible"}
-    heads = {title: list(islice(_rows(source, sheet), HEADER_SEARCH_ROWS)) for title, sheet in sheets.items()}
+def _read_workbook(file: InputFile) -> Iterator[Record]:
+    sheets = {sheet.title: sheet for sheet in _workbook(file).worksheets if sheet.sheet_state == "visible"}
+    heads = {title: list(islice(_rows(file, sheet), HEADER_SEARCH_ROWS)) for title, sheet in sheets.items()}
     heads = {title: rows for title, rows in heads.items() if any(map(filled, rows))}
     if not heads:
         return
-    headers = {title: named_header(rows, source.text_column) for title, rows in heads.items()}
+    headers = {title: named_header(rows, file.text_column) for title, rows in heads.items()}
     title = next((title for title, index in headers.items() if index is not None), next(iter(heads)))
-    name = f"{source.name}, sheet {title!r}"
+    name = f"{file.name}, sheet {title!r}"
     header_index = headers[title]
     if header_index is None:
-        if len(heads) > 1 and not source.text_column:
-            raise InputError(f"{source.name}: no sheet has a column named 'text'; name one with --text_column")
-        header_index = sole_header(heads[title], name, source.text_column)
+        if len(heads) > 1 and not file.text_column:
+            raise InputError(f"{file.name}: no sheet has a column named 'text'; name one with --text_column")
+        header_index = sole_header(heads[title], name, file.text_column)
     if others := [other for other in heads if other != title]:
         logger.warning("%s: reading only this sheet, not %s", name, ", ".join(map(repr, others)))
-    rows = ((f"{name}, row {number}", cells) for number, cells in enumerate(_rows(source, sheets[title]), 1))
-    yield from table_records(rows, header_index, source.text_column, omits_empty_cells=True)
+    rows = ((f"{name}, row {number}", cells) for number, cells in enumerate(_rows(file, sheets[title]), 1))
+    yield from table_records(rows, header_index, file.text_column, omits_empty_cells=True)
 
 
-def _workbook(source: Source, stored_results: bool = False) -> Any:
+def _workbook(file: InputFile, stored_results: bool = False) -> Any:
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"):  # They concern styles and extensions, not cells.
-        workbook = openpyxl.load_workbook(source.binary, read_only=True, data_only=stored_results, keep_links=False)
+        workbook = openpyxl.load_workbook(file.binary, read_only=True, data_only=stored_results, keep_links=False)
     for sheet in workbook.worksheets:
         sheet.reset_dimensions()  # Some writers declare too few rows, and the rest would be dropped.
     return workbook
 
 
-def _rows(source: Source, sheet: Any) -> Iterator[Cells]:
+def _rows(file: InputFile, sheet: Any) -> Iterator[Cells]:
     """A formula gives its stored result or, without one, itself: often it is a review that starts with `=`."""
     results = None
     for index, cells in enumerate(sheet.iter_rows()):
         values = [cell.value for cell in cells]
         if results is None and any(cell.data_type == "f" for cell in cells):
-            results = islice(_workbook(source, stored_results=True)[sheet.title].values, index, None)
+            results = islice(_workbook(file, stored_results=True)[sheet.title].values, index, None)
         if results is not None:
             values = [value if result is None else result for value, result in zip(values, next(results), strict=True)]
         yield [_unescaped(value) if isinstance(value, str) else value for value in values]

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from scd_hf.corpora.records import DEFAULT_LABEL
 from scd_hf.errors import InputError
+from scd_hf.records import DEFAULT_LABEL
 from scd_hf.report.examples import Example, context_of, keep_if_good
 from scd_hf.report.forms import fold
 from scd_hf.text.sentences import record_sentences

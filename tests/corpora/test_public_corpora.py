@@ -35,6 +35,39 @@ SIZES = [
     ("ding_liu_yu_2008/ipod.txt", 530, 183),
     ("ding_liu_yu_2008/norton.txt", 380, 204),
     ("darmstadt/DarmstadtServiceReviewCorpus.zip", 6687 + 2914, 1870 + 1179),
+    ("opener_en/train.json", 1744, 2136),
+    ("opener_en/dev.json", 249, 300),
+    ("opener_en/test.json", 499, 640),
+    ("tsa_md/TSA-MD.train.json", 761, 1212),
+    ("tsa_md/TSA-MD.dev.json", 191, 311),
+    ("tv_tshirt/Television_Train.xml.seg", 2447, 3711),
+    ("tv_tshirt/Television_Test_Gold.xml.seg", 619, 940),
+    ("tv_tshirt/Menstshirt_Train.xml.seg", 1417, 1870),
+    ("tv_tshirt/Menstshirt_Test_Gold.xml.seg", 353, 472),
+    ("dmaste/book/dev.txt", 159, 288),
+    ("dmaste/book/test.txt", 325, 591),
+]
+# Texts and targets of the train, dev and test files.
+SPLIT_SIZES = {
+    "aste_v2/14lap/{}_triplets.txt": [(906, 1281), (219, 296), (328, 463)],
+    "aste_v2/14res/{}_triplets.txt": [(1266, 2051), (310, 500), (492, 848)],
+    "aste_v2/15res/{}_triplets.txt": [(605, 862), (148, 213), (322, 432)],
+    "aste_v2/16res/{}_triplets.txt": [(857, 1198), (210, 296), (326, 452)],
+    "dmaste/electronics/{}.txt": [(1395, 2770), (200, 363), (399, 832)],
+    "dmaste/fashion/{}.txt": [(851, 1625), (121, 274), (245, 483)],
+    "dmaste/beauty/{}.txt": [(535, 1089), (77, 158), (154, 280)],
+    "dmaste/home/{}.txt": [(1050, 1922), (152, 254), (301, 543)],
+    "memd/Books/{}.json": [(2092, 1910), (292, 265), (583, 540)],
+    "memd/Clothing/{}.json": [(1674, 1391), (233, 197), (466, 373)],
+    "memd/Hotel/{}.json": [(2481, 2543), (349, 365), (696, 731)],
+    "m_absa/laptop/en/{}.txt": [(1264, 1188), (326, 308), (532, 526)],
+    "m_absa/phone/en/{}.txt": [(1276, 2764), (307, 665), (522, 1185)],
+    "m_absa/sight/en/{}.txt": [(1181, 1167 - 3), (281, 273), (524, 702 - 2)],  # 5 are not in their text
+}
+SIZES += [
+    (name.format(split.title() if name.startswith("memd") else split), *size)
+    for name, sizes in SPLIT_SIZES.items()
+    for split, size in zip(("train", "dev", "test"), sizes, strict=True)
 ]
 
 
@@ -65,3 +98,25 @@ def test_what_is_left_out_is_counted(shared_data, caplog):
     list(read_records(shared_data / "semeval2015" / "ABSA15_Restaurants_Test.xml"))
     [message] = caplog.messages
     assert message.endswith("annotations left out: 303 (248 with an implicit target, 55 repeating a span)")
+
+
+@pytest.mark.parametrize(
+    ("name", "record_keys", "target_keys"),
+    [
+        ("aste_v2/15res/dev_triplets.txt", {"is_sentence"}, {"opinions"}),
+        ("dmaste/beauty/dev.txt", {"implicit", "category"}, {"opinions"}),
+        ("memd/Clothing/Dev.json", {"implicit", "is_sentence"}, {"opinions", "categories"}),
+        ("m_absa/laptop/fr/test.txt", set(), {"categories"}),
+        ("opener_en/dev.json", {"implicit", "is_sentence", "sent_id"}, {"opinions"}),
+        ("tv_tshirt/Menstshirt_Test_Gold.xml.seg", {"is_sentence"}, set()),
+        ("semeval2015/ABSA15_Restaurants_Test.xml", {"is_sentence"}, {"categories"}),
+    ],
+)
+def test_every_record_has_the_keys_that_its_corpus_labels(shared_data, name, record_keys, target_keys):
+    for record in read_records(shared_data / name, polarity=True):
+        assert set(record) == {"text", "targets", *record_keys}
+        assert all(set(target) == {"start", "end", "text", "label", *target_keys} for target in record["targets"])
+        opinions = [opinion for target in record["targets"] for opinion in target.get("opinions", [])]
+        for span in [*record["targets"], *opinions, *record.get("implicit", [])]:
+            assert span["text"] == record["text"][span["start"] : span["end"]] == span["text"].strip()
+            assert span["label"] in ("POS", "NEG", "NEU")

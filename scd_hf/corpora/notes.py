@@ -2,40 +2,35 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from scd_hf.corpora.records import DEFAULT_LABEL, Span
-from scd_hf.corpora.source import Source
+from scd_hf.corpora.input_file import InputFile
+from scd_hf.records import DEFAULT_LABEL
 
 logger = logging.getLogger(__name__)
 
 POLARITY_LABELS = {"positive": "POS", "negative": "NEG", "neutral": "NEU"}
+POLARITY_WORDS = (
+    POLARITY_LABELS | {label.lower(): label for label in POLARITY_LABELS.values()} | {"conflict": "conflict"}
+)
 
 
-class Tally:
-    def __init__(self, source: Source) -> None:
-        self.source = source
+class ReadingNotes:
+    def __init__(self, file: InputFile) -> None:
+        self.file = file
         self.left_out: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
         self.polarity_chosen: Counter[str] = Counter()
 
     def label(self, polarities: Iterable[str]) -> str:
         """The label of a target, from the polarities of all the opinions on it."""
-        if not self.source.polarity:
+        if not self.file.polarity:
             return DEFAULT_LABEL
-        stated = set(polarities) & {*POLARITY_LABELS, "conflict"}
+        stated = {POLARITY_WORDS.get(word.strip().lower(), "") for word in polarities} - {""}
         if len(stated) == 1 and "conflict" not in stated:
-            return POLARITY_LABELS[stated.pop()]
+            return stated.pop()
         self.polarity_chosen["NEU for conflicting opinions" if stated else "NEU for want of a polarity"] += 1
         return "NEU"
-
-    def spans(self, opinions: Iterable[tuple[int, int, str]]) -> Iterator[Span]:
-        """One labelled span for all the (start, end, polarity) opinions that share it."""
-        polarities: dict[tuple[int, int], list[str]] = {}
-        for start, end, polarity in opinions:
-            self.left_out["repeating a span"] += (start, end) in polarities
-            polarities.setdefault((start, end), []).append(polarity)
-        return (Span(start, end, self.label(stated)) for (start, end), stated in polarities.items())
 
     def report(self) -> None:
         accounts = {
@@ -49,4 +44,4 @@ class Tally:
             if counts.total()
         ]
         if parts:
-            logger.warning("%s: %s", self.source.name, "; ".join(parts))
+            logger.warning("%s: %s", self.file.name, "; ".join(parts))

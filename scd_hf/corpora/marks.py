@@ -1,15 +1,13 @@
-"""The record, and the pieces from which every reader builds one."""
+"""Records from labelled stretches of characters or tokens."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-Record = dict[str, Any]
-
-DEFAULT_LABEL = "ASP"
+from scd_hf.records import Record, Target
 
 
-class Span(NamedTuple):
+class Mark(NamedTuple):
     """A labelled stretch of characters or of tokens, end exclusive."""
 
     start: int
@@ -17,7 +15,7 @@ class Span(NamedTuple):
     label: str
 
 
-def targets_of(text: str, spans: Iterable[Span]) -> list[dict[str, Any]]:
+def targets_of(text: str, spans: Iterable[Mark]) -> list[Target]:
     """One target for each distinct span, in text order. A repeated span keeps its first label."""
     labels: dict[tuple[int, int], str] = {}
     for start, end, label in spans:
@@ -28,15 +26,16 @@ def targets_of(text: str, spans: Iterable[Span]) -> list[dict[str, Any]]:
     ]
 
 
-def sentence_record(text: str, spans: Iterable[Span] | None) -> Record:
-    targets = {} if spans is None else {"targets": targets_of(text, spans)}
-    return {"text": text, **targets, "is_sentence": True}
+def sentence_record(text: str, spans: Iterable[Mark] | None) -> Record:
+    if spans is None:
+        return {"text": text, "is_sentence": True}
+    return {"text": text, "targets": targets_of(text, spans), "is_sentence": True}
 
 
-def token_record(tokens: Sequence[str], token_spans: Iterable[Span] | None) -> Record:
+def token_record(tokens: Sequence[str], token_spans: Iterable[Mark] | None) -> Record:
     text = " ".join(tokens)
     if token_spans is None:
         return sentence_record(text, None)
     starts = [0, *accumulate(len(token) + 1 for token in tokens)]
-    spans = (Span(starts[start], starts[end] - 1, label) for start, end, label in token_spans)
+    spans = (Mark(starts[start], starts[end] - 1, label) for start, end, label in token_spans)
     return sentence_record(text, (span for span in spans if span.start < span.end))

@@ -23,7 +23,7 @@ UTF_16 = re.compile("(?:\0[^\0]){3}")
 
 
 @dataclass
-class Source:
+class InputFile:
     """What every reader takes: the input, its name for messages, and the user's options."""
 
     path: Path | None
@@ -95,11 +95,11 @@ class Source:
 
 
 @contextmanager
-def open_source(path: str | os.PathLike[str], text_column: str | None, polarity: bool) -> Iterator[Source]:
+def open_input_file(path: str | os.PathLike[str], text_column: str | None, polarity: bool) -> Iterator[InputFile]:
     file, name = (None, "standard input") if str(path) == "-" else (Path(path), str(path))
     try:
         with ExitStack() as cleanup:
-            yield Source(file, name, text_column, polarity, cleanup)
+            yield InputFile(file, name, text_column, polarity, cleanup)
     except RecursionError:
         raise InputError(f"{name}: values are nested too deeply; flatten them") from None
     except OSError as error:
