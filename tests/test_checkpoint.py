@@ -91,7 +91,10 @@ def test_a_fine_tuned_model_runs_in_the_pipeline(new_trainer, laptops):
 
 @pytest.mark.parametrize(
     ("before", "options"),
-    [("import scd_hf", ""), ("sys.modules['scd_hf'] = None", ", trust_remote_code=True")],
+    [
+        ("import importlib, scd_hf; importlib.reload(scd_hf)", ""),
+        ("sys.modules['scd_hf'] = None", ", trust_remote_code=True"),
+    ],
     ids=["after import", "as remote code"],
 )
 def test_the_pipeline_runs_in_a_new_process(before, options, checkpoint, laptops, python, tmp_path):
@@ -109,6 +112,22 @@ def test_weights_load_only_from_safetensors(checkpoint, tmp_path):
     torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
     (folder / "model.safetensors").unlink()
     with pytest.raises(InputError, match="safetensors"):
+        TargetExtractor(folder)
+
+
+@pytest.mark.parametrize("place", [0, 0.0005, 0.5, 0.99])
+def test_weights_overwritten_in_part_are_refused_by_name(place, checkpoint, tmp_path):
+    weights = shutil.copytree(checkpoint, tmp_path / "model") / "model.safetensors"
+    with weights.open("r+b") as file:
+        file.seek(int(place * weights.stat().st_size))
+        file.write(b"\1" * 64)
+    with pytest.raises(InputError, match=r"model\.safetensors is damaged"):
+        TargetExtractor(weights.parent)
+
+
+def test_a_missing_tokenizer_config_is_named(checkpoint, tmp_path):
+    folder = shutil.copytree(checkpoint, tmp_path / "model", ignore=shutil.ignore_patterns("tokenizer_config.json"))
+    with pytest.raises(InputError, match=r"tokenizer_config\.json"):
         TargetExtractor(folder)
 
 

@@ -1,25 +1,53 @@
 import base64
+import hashlib
 import json
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import ModelCard
+from huggingface_hub import ModelCard, constants, hf_api
 
-from scd_hf import InputError, TargetExtractor
+from scd_hf import InputError, ScdForTokenClassification, TargetExtractor
 
 SECRET = "zyzzyva"
 
 
 @pytest.fixture
-def hub():
+def hub(monkeypatch, tmp_path):
     """The few routes of the Hub that an upload needs, on loopback."""
-    files = {}
+    files, branches = {}, {"main"}
 
     class Handler(BaseHTTPRequestHandler):
+        def answer(self, status, body=b"", **headers):
+            self.send_response(status)
+            for name, value in (headers | {"Content-Length": len(body)}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            if self.command != "HEAD":
+                self.wfile.write(body)
+
+        def do_GET(self):
+            name = self.path.rpartition("/")[2]
+            if "/closed/" in self.path:
+                self.answer(403)
+            elif self.path.startswith("/api/models/some/encoder"):
+                self.answer(200, json.dumps({"id": "some/encoder", "cardData": {"license": "mit"}}).encode())
+            elif name in files:
+                digest = hashlib.sha1(files[name]).hexdigest()
+                self.answer(200, files[name], **{"ETag": digest, "X-Repo-Commit": digest})
+            else:
+                self.answer(404, **{"X-Error-Code": "EntryNotFound"})
+
+        do_HEAD = do_GET
+
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
+            branch = self.path.rpartition("/")[2]
+            if "/branch/" in self.path:
+                branches.add(branch)
+            if "/preupload/" in self.path and branch not in branches:
+                return self.answer(404, **{"X-Error-Code": "RevisionNotFound"})
             if "/preupload/" in self.path:
                 entries = json.loads(body)["files"]
                 reply = {
@@ -31,17 +59,21 @@ def hub():
                 reply = {"commitUrl": f"{address}/me/model/commit/{'0' * 40}", "commitOid": "0" * 40}
             else:
                 reply = {"url": f"{address}/me/model"}
-            self.send_response(200)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps(reply).encode())
+            return self.answer(200, json.dumps(reply).encode())
 
         def log_message(self, *args):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         address = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        settings = {"ENDPOINT": address, "HF_HUB_DISABLE_XET": True, "HF_HUB_CACHE": str(tmp_path / "hub")}
+        settings["HUGGINGFACE_CO_URL_TEMPLATE"] = address + "/{repo_id}/resolve/{revision}/{filename}"
+        for name, value in settings.items():
+            monkeypatch.setattr(constants, name, value)
+        monkeypatch.setattr(hf_api.api, "endpoint", address)
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None, raising=False)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield address, files
         server.shutdown()
 
@@ -66,6 +98,29 @@ def test_the_example_uploads_a_whole_model_and_none_of_the_users_text(hub, demo,
     for name, content in files.items():
         (downloaded / name).write_bytes(content)
     assert TargetExtractor(downloaded)("I love the keyboard.") == TargetExtractor(run)("I love the keyboard.")
+
+
+def test_an_upload_makes_its_branch_and_keeps_what_the_owner_wrote(hub, tiny_encoder):
+    files, model = hub[1], ScdForTokenClassification.from_encoder(tiny_encoder)
+    model.config.encoder_config.name_or_path = "some/encoder"
+    model.push_to_hub("me/model", revision="trial", tags="kettles", token="hf_loopback", blocking=False).result()
+    card = ModelCard(files["README.md"].decode())
+    assert (card.data.base_model, card.data.license, card.data.tags[-1]) == ("some/encoder", "mit", "kettles")
+
+    model.config.provenance = {"seed": 77}
+    model.push_to_hub("me/model", token="hf_loopback")
+    assert b"| seed | 77 |" in files["README.md"]
+
+    files["README.md"] = b"---\nlicense: cc0-1.0\ntags: [mine]\n---\nMy own words.\n"
+    model.push_to_hub("me/model", tags=["kettles"], token="hf_loopback")
+    card = ModelCard(files["README.md"].decode())
+    assert (card.text, card.data.license) == ("My own words.\n", "cc0-1.0")
+    assert {"mine", "kettles", "scd-hf"} <= set(card.data.tags)
+
+
+def test_a_refusal_is_not_taken_for_a_wrong_name(hub):
+    with pytest.raises(InputError, match=r"refused access to it \(403\)"):
+        TargetExtractor("closed/model")
 
 
 def test_a_vocabulary_made_from_the_users_text_is_not_uploaded(new_trainer, monkeypatch):

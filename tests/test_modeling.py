@@ -94,3 +94,39 @@ def test_labels_give_a_loss_as_in_any_token_classifier(tiny_encoder):
     output = model(**inputs, labels=torch.tensor([[-100, 0, 1, -100]]))
     assert output.logits.shape == (1, 4, 3)
     torch.testing.assert_close(output.loss, nn.functional.cross_entropy(output.word_logits, torch.tensor([0, 1])))
+
+
+def test_forward_gives_hidden_states_and_tuples_on_request(tiny_encoder):
+    model = ScdForTokenClassification.from_encoder(tiny_encoder)
+    inputs = model.tokenizer("great battery", return_tensors="pt")
+    assert model(**inputs).hidden_states is None
+    output = model(**inputs, output_hidden_states=True)
+    assert [states.shape for states in output.hidden_states] == [(1, 4, 32), (1, 4, 128)]
+    assert output.hidden_states[-1][0, 1:3].equal(output.word_states)
+    as_tuple = model(**inputs, return_dict=False)
+    assert type(as_tuple) is tuple and as_tuple[0].equal(output.logits)
+
+
+def test_the_stock_trainer_smooths_labels_and_leaves_a_frozen_encoder_alone(tiny_encoder, tmp_path):
+    from transformers import Trainer, TrainingArguments
+
+    new = ScdForTokenClassification.from_encoder(tiny_encoder)
+    new.student.decision.is_fitted.fill_(True)
+    new.save_pretrained(tmp_path)
+    rows = [{**new.tokenizer("great battery"), "labels": [-100, 0, 1, -100]}] * 2
+    options = {"max_steps": 2, "label_smoothing_factor": 0.1, "save_strategy": "no", "use_cpu": True}
+    for model in (new, ScdForTokenClassification.from_pretrained(tmp_path)):
+        before = {name: weight.clone() for name, weight in model.state_dict().items()}
+        result = Trainer(model, TrainingArguments(tmp_path, **options), train_dataset=rows).train()
+        assert 0.5 < result.training_loss < 2  # Three even tags give log 3.
+        changed = {name.split(".")[0] for name, weight in model.state_dict().items() if not weight.equal(before[name])}
+        assert changed == {"student"} and not model.encoder.training
+
+
+def test_a_model_without_a_tokenizer_is_saved_for_all_to_read(tmp_path):
+    model = ScdForTokenClassification(ScdConfig())
+    model.save_pretrained(tmp_path)
+    assert (tmp_path / "model.safetensors").stat().st_mode == (tmp_path / "config.json").stat().st_mode
+    assert ScdForTokenClassification.from_pretrained(tmp_path).student.classifier.bias.equal(
+        model.student.classifier.bias
+    )

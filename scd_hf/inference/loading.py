@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
 from safetensors import SafetensorError
 
 from scd_hf.errors import InputError
@@ -36,5 +37,17 @@ def explaining_load_errors(name: str | os.PathLike[str]) -> Iterator[None]:
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         reason = str(error).strip().splitlines()[0].rstrip(".")
         if isinstance(error, OSError) and not Path(name).exists():
-            reason = "it is no folder here, and the Hub gave no such model with safetensors weights; check the name"
+            reason = f"it is no folder here, and {_hub_answer(error)}"
         raise InputError(f"{name}: cannot be loaded: {reason}") from error
+
+
+def _hub_answer(error: BaseException | None) -> str:
+    """Transformers wraps the Hub's error in several of its own."""
+    while error and not isinstance(error, HfHubHTTPError):
+        error = error.__cause__ or error.__context__
+    status = error.response.status_code if error else 404
+    if status == 403 or isinstance(error, GatedRepoError):
+        return f"the Hub refused access to it ({status}); ask for access, and log in with hf auth login"
+    if status == 429 or status >= 500:
+        return f"the Hub is not serving it now ({status}); try again later"
+    return "the Hub gave no such model with safetensors weights; check the name and the connection"

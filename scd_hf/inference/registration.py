@@ -26,7 +26,9 @@ class _AfterTransformers:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name != "transformers":
             return None
-        others = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        # A reloaded package has left a finder of its own, and the two would ask each other for ever.
+        finders = [finder for finder in sys.meta_path if type(finder).__module__ != __name__]
+        others = (finder.find_spec(name, path, target) for finder in finders)
         spec: Any = next(filter(None, others), None)
         if spec is not None:
             execute = spec.loader.exec_module

@@ -4,6 +4,8 @@ from huggingface_hub import ModelCard, ModelCardData
 
 from .configuration_scd import ScdConfig
 
+UNKNOWN_LICENSE = "unknown"
+
 _CARD = """---
 {metadata}
 ---
@@ -37,7 +39,10 @@ Expect more errors on text of another kind.
 
 
 def model_card(config: ScdConfig) -> ModelCard:
+    encoder = getattr(config.encoder_config, "name_or_path", "")
     metadata = ModelCardData(
+        base_model=encoder if "/" in encoder else None,  # Of a local folder, only the name is kept.
+        license=UNKNOWN_LICENSE,
         library_name="transformers",
         pipeline_tag="token-classification",
         tags=["scd-hf", "opinion-target-extraction", "domain-adaptation"],

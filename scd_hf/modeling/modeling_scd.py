@@ -2,22 +2,24 @@
 
 import copy
 import os
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import torch
-from huggingface_hub import CommitInfo, create_repo, upload_folder
 from torch import nn
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from transformers.modeling_outputs import TokenClassifierOutput
+from transformers.utils import can_return_tuple
 
+from .checksums import add_checksum, is_damaged
 from .configuration_scd import ScdConfig
 from .decision import NEVER, as_continuation
 from .domain_head import DomainHead
 from .encoders import Encoder, describe_encoder, empty_encoder, load_transformer
+from .hub import upload
 from .model_card import model_card
 from .tagger import Tagger
 from .tokenization import piece_kinds
@@ -25,11 +27,17 @@ from .words import WordLayout
 
 Role = Literal["student", "teacher"]
 TARGET_DOMAIN = 0
+_WEIGHTS = "model*.safetensors"
+_PUSH_OPTIONS = ("private", "token", "commit_message", "create_pr", "max_shard_size")
 
 
 @dataclass
 class ScdOutput(TokenClassifierOutput):
-    """`logits` is (sentences, pieces, tags), and its argmax is the decision. The `word_` entries are packed."""
+    """`logits` is (sentences, pieces, tags), and its argmax is the decision. The `word_` entries are packed.
+
+    In training mode no decision is made: `logits` are the tagger's own, so that any loss can be taken of them.
+    `hidden_states` are the encoder's features and the tagger's states; each piece has those of its word.
+    """
 
     word_logits: torch.Tensor = None  # before the decision rule: what training works on
     word_decisions: torch.Tensor | None = None
@@ -46,6 +54,7 @@ class ScdForTokenClassification(PreTrainedModel):
     base_model_prefix = "scd"
     accepts_loss_kwargs = False
     _supports_sdpa = True
+    _tokenizer_place: dict[str, Any] | None = None
 
     def __init__(self, config: ScdConfig, encoder: Encoder | None = None) -> None:
         super().__init__(config)
@@ -62,6 +71,7 @@ class ScdForTokenClassification(PreTrainedModel):
         self.post_init()
         # Transformers looks for tied weights, such as T5's embeddings, only in direct children.
         self.all_tied_weights_keys = self.get_expanded_tied_weights_keys(all_submodels=True)
+        self.encoder.requires_grad_(config.fine_tune)
 
     @classmethod
     def from_encoder(
@@ -79,6 +89,14 @@ class ScdForTokenClassification(PreTrainedModel):
             setattr(model.config, name, getattr(tokenizer, name))
         return model.eval()
 
+    def train(self, mode: bool = True) -> Self:
+        """A frozen encoder gives the same features in training as later, so its dropout stays off."""
+        self.training = mode
+        for child in self.children():
+            child.train(mode and (self.config.fine_tune or child is not self.encoder))
+        return self
+
+    @can_return_tuple
     def forward(
         self,
         input_ids: torch.Tensor | None = None,
@@ -90,6 +108,7 @@ class ScdForTokenClassification(PreTrainedModel):
         pos_ids: torch.Tensor | None = None,
         reversal: float | None = None,
         role: Role = "student",
+        output_hidden_states: bool | None = None,
         **kwargs: Any,
     ) -> ScdOutput:
         """Tag `input_ids`, or the packed `word_features` that a frozen encoder gave for sentences of these `lengths`.
@@ -114,15 +133,20 @@ class ScdForTokenClassification(PreTrainedModel):
         output = {"word_logits": tagged.logits, "word_states": tagged.states, "syntax_loss": tagged.syntax_loss}
         if reversal is not None:
             output["domain_loss"] = self.domain_head(tagged, lengths, domain_ids, reversal)
-        if input_ids is not None:
-            decisions = tagger.decision(tagged.logits, lengths)
+        if input_ids is not None and self.training:
+            filler = tagged.logits.new_zeros(self.config.num_labels)
+            output["logits"] = layout.spread(tagged.logits, tagged.logits.detach(), filler)
+        elif input_ids is not None:
+            decisions = output["word_decisions"] = tagger.decision(tagged.logits, lengths)
             outside = decisions.new_tensor([0.0] + [NEVER] * (self.config.num_labels - 1))
-            output |= {
-                "word_decisions": decisions,
-                "logits": layout.spread(decisions, as_continuation(decisions), outside),
-            }
-            if labels is not None:
-                output["loss"] = nn.functional.cross_entropy(tagged.logits, labels[layout.starts_word])
+            output["logits"] = layout.spread(decisions, as_continuation(decisions), outside)
+        if input_ids is not None and labels is not None:
+            output["loss"] = nn.functional.cross_entropy(tagged.logits, labels[layout.starts_word])
+        if self.config.output_hidden_states if output_hidden_states is None else output_hidden_states:
+            output["hidden_states"] = tuple(
+                words if input_ids is None else layout.spread(words, words, words.new_zeros(words.shape[1]))
+                for words in (word_features, tagged.states)
+            )
         return ScdOutput(**output)
 
     def word_layout(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> WordLayout:
@@ -152,10 +176,18 @@ class ScdForTokenClassification(PreTrainedModel):
     @cached_property
     def tokenizer(self) -> PreTrainedTokenizerFast:
         """The model's words are its tokenizer's, so the two are saved and uploaded together."""
-        return PreTrainedTokenizerFast.from_pretrained(self.name_or_path, **self._tokenizer_place)
+        if self._tokenizer_place is None:
+            raise ValueError("a model made from a configuration alone has no tokenizer; use from_encoder")
+        tokenizer = PreTrainedTokenizerFast.from_pretrained(self.name_or_path, **self._tokenizer_place)
+        if tokenizer.pad_token is None:
+            raise ValueError("its tokenizer_config.json is missing or names no padding; copy the folder again")
+        return tokenizer
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        for path in Path(name, kwargs.get("subfolder") or "").glob(_WEIGHTS):
+            if is_damaged(path):
+                raise ValueError(f"its {path.name} is damaged; train or copy it again")
         loaded = super().from_pretrained(
             name, *args, **{**kwargs, "use_safetensors": True, "output_loading_info": True}
         )
@@ -164,24 +196,35 @@ class ScdForTokenClassification(PreTrainedModel):
             raise ValueError(f"it lacks weights such as {min(report['missing_keys'])}; train or copy it again")
         place: Iterable[str] = ("subfolder", "revision", "token", "cache_dir", "local_files_only")
         model._tokenizer_place = {key: kwargs[key] for key in place if key in kwargs}
+        model.encoder.requires_grad_(model.config.fine_tune)
         return loaded if kwargs.get("output_loading_info") else model
 
     def save_pretrained(
-        self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **kwargs: Any
+        self,
+        save_directory: str | os.PathLike[str],
+        is_main_process: bool = True,
+        *,
+        push_to_hub: bool = False,
+        **kwargs: Any,
     ) -> None:
-        if is_main_process:
-            self.tokenizer.save_pretrained(save_directory)
-            model_card(self.config).save(os.path.join(save_directory, "README.md"))
         super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
+        if not is_main_process:
+            return
+        for path in list(Path(save_directory).glob(_WEIGHTS)):
+            add_checksum(path)
+        if "tokenizer" in vars(self) or self._tokenizer_place is not None:
+            self.tokenizer.save_pretrained(save_directory)
+        model_card(self.config).save(Path(save_directory, "README.md"))
+        if push_to_hub:
+            options = {name: kwargs[name] for name in _PUSH_OPTIONS if name in kwargs}
+            self.push_to_hub(kwargs.get("repo_id") or Path(save_directory).name, **options)
 
-    def push_to_hub(
-        self, repo_id: str, *, private: bool | None = None, token: str | bool | None = None, **commit: Any
-    ) -> CommitInfo:
-        """Upload weights, tokenizer, code and card. `commit` takes `upload_folder`'s options, such as `revision`."""
-        repo_id = create_repo(repo_id, private=private, token=token, exist_ok=True).repo_id
-        with tempfile.TemporaryDirectory() as folder:
-            self.save_pretrained(folder)
-            return upload_folder(repo_id=repo_id, folder_path=folder, token=token, **commit)
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Upload weights, tokenizer, code and card. A card that the repository's owner wrote is kept.
+
+        `options` are those of any model's `push_to_hub`, `license`, and `blocking=False`, which returns a `Future`.
+        """
+        return upload(self, repo_id, **options)
 
     def _init_weights(self, module: nn.Module) -> None:
         # PyTorch's own scales: a transformer's 0.02 would leave these small layers slow to start.
