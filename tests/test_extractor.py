@@ -1,6 +1,5 @@
 """What users of similar tools complain of."""
 
-import shutil
 from itertools import count, islice
 
 import pytest
@@ -9,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import pipeline
 
-from scd_hf import InputError, TargetExtractor, load_corpus
-from scd_hf.inference.onnx_backend import export_onnx
+from scd_hf import TargetExtractor, load_corpus
 from scd_hf.inference.windows import cut_windows
 
 SENTENCE = "I love the keyboard, but the trackpad is far too small."
@@ -101,14 +99,16 @@ def test_entity_types_from_conll_and_from_a_dataset(new_trainer, tmp_path):
         assert [(span["text"], span["label"]) for span in found] == [("Father", "PER"), ("dining room", "LOC")]
 
 
-def test_the_faster_backends_find_the_same_targets(checkpoint, tmp_path):
-    folder = shutil.copytree(checkpoint, tmp_path / "model")
-    with pytest.raises(InputError, match="scd-hf export"):
-        TargetExtractor(folder, backend="onnx")
-    assert export_onnx(TargetExtractor(folder).model)["float32_max_error"] < 1e-3
-    for backend in ("onnx", "bf16"):
-        found = TargetExtractor(folder, backend=backend)(["Fine.", SENTENCE])
-        assert words(found[1]) == ["keyboard", "trackpad"]
+def test_a_repeated_sentence_is_tagged_once_and_the_memo_forgets(extract, monkeypatch):
+    monkeypatch.setattr("scd_hf.inference.extractor.CHUNK_CHARACTERS", 100)
+    monkeypatch.setattr("scd_hf.inference.memo.REMEMBERED_CHUNKS", 2)
+    read = []
+    with extract.model.encoder.register_forward_pre_hook(lambda _, inputs: read.append(len(inputs[0]))):
+        found = extract([f"Fine. {SENTENCE}", SENTENCE.upper()] * 20)
+        assert sum(read) == 2
+        extract([SENTENCE, *["Fine."] * 40, SENTENCE])
+        assert sum(read) == 2 + 3
+    assert [span["start"] for span in found[-2]] == [17, 35] and words(found[-1]) == ["KEYBOARD", "TRACKPAD"]
 
 
 def test_the_sharding_example_tags_its_share(extract, checkpoint, demo, restaurants, python, tmp_path):

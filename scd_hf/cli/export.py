@@ -1,8 +1,9 @@
-"""Write a checkpoint's encoder for ONNX Runtime in 8 bits, check its logits, and so enable --backend onnx."""
+"""Put the encoder's graph for ONNX Runtime into a checkpoint, so that no machine has to prepare it."""
 
 import argparse
 
 from scd_hf.cli.streams import write_json
+from scd_hf.errors import require_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,7 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    require_extra("onnx", "onnx", "onnxruntime")
+    from scd_hf.inference.backends.onnx_files import export_onnx
     from scd_hf.inference.loading import load_checkpoint
-    from scd_hf.inference.onnx_backend import export_onnx
 
     write_json([export_onnx(load_checkpoint(options.model))])

@@ -15,7 +15,8 @@ def add_polarity(parser: argparse.ArgumentParser) -> None:
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, metavar="DIR", help="a checkpoint's folder or Hub name")
-    parser.add_argument("--backend", choices=BACKENDS, default="torch", help="onnx needs scd-hf export first")
+    parser.add_argument("--backend", choices=BACKENDS, help="[auto, the fastest here; torch for a format-1 checkpoint]")
+    parser.add_argument("--device", help="such as cpu, cuda or cuda:1 [a GPU if there is one]")
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:

@@ -39,8 +39,11 @@ def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
 
     from scd_hf.inference.extractor import TargetExtractor
 
-    processes = PartialState(cpu=not torch.accelerator.is_available()) if is_distributed() else None
-    return TargetExtractor(options.model, backend=options.backend, processes=processes)
+    device, processes = options.device, None
+    if is_distributed():
+        processes = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
+        device = processes.device  # Each process has its own.
+    return TargetExtractor(options.model, backend=options.backend, device=device, processes=processes)
 
 
 def check_output(output: str | None, source: str) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, overload
 
 import numpy as np
@@ -9,11 +10,12 @@ import torch
 from accelerate import PartialState
 
 from scd_hf.corpora import as_records
-from scd_hf.errors import InputError
-from scd_hf.inference.backends import BACKENDS
-from scd_hf.inference.batching import batches_by_length, map_words, piece_budget
+from scd_hf.inference.backends.choice import open_backend
+from scd_hf.inference.backends.devices import usable_device
+from scd_hf.inference.batching import batches_by_length, map_words
 from scd_hf.inference.decoding import find_targets
 from scd_hf.inference.loading import load_checkpoint
+from scd_hf.inference.memo import Memo
 from scd_hf.inference.windows import Window, cut_windows, pad
 from scd_hf.modeling import Role, ScdForTokenClassification
 from scd_hf.records import Record
@@ -32,7 +34,8 @@ class TargetExtractor:
 
     Args:
         model: A checkpoint's folder or Hub name, or a loaded model.
-        backend: `torch` (float32 on a CPU, 16 bits on a GPU), `bf16`, or `onnx` after `scd-hf export`.
+        backend: `auto` (the fastest here), `torch` (float32 on a CPU, 16 bits on a GPU), `float32`, `bf16` or `onnx`.
+            By default `auto`, or `torch` for a checkpoint of format 1.
         device: By default a GPU if there is one. A loaded model stays where it is.
         processes: Under `torchrun`, share the work. Every process must then pass the same texts.
     """
@@ -41,21 +44,15 @@ class TargetExtractor:
         self,
         model: str | os.PathLike[str] | ScdForTokenClassification,
         *,
-        backend: str = "torch",
+        backend: str | None = None,
         device: str | torch.device | None = None,
         processes: PartialState | None = None,
     ) -> None:
-        if backend not in BACKENDS:
-            raise InputError(f"Unknown backend {backend!r}; choose from {', '.join(BACKENDS)}")
         if isinstance(model, str | os.PathLike):
+            device = usable_device(device or (processes.device if processes else None))
             model = load_checkpoint(model)
-            device = device or (processes.device if processes else "cuda" if torch.cuda.is_available() else "cpu")
-        self.model = model.to(device).eval() if device else model.eval()
-        if backend == "onnx":
-            from scd_hf.inference.onnx_backend import with_onnx_encoder
-
-            self.model = with_onnx_encoder(self.model.cpu())
-        self._backend = backend
+        self.model = model.to(usable_device(device)).eval() if device else model.eval()
+        self.backend = open_backend(self.model, backend)
         self._processes = processes
 
     @overload
@@ -69,28 +66,34 @@ class TargetExtractor:
 
     def annotate(self, records: Iterable[Any], role: Role = "student") -> Iterator[Record]:
         """Stream strings or records, and yield each as a record with its `targets` and other columns, in order."""
-        for chunk in _chunks(as_records(records)):
-            windows = cut_windows(self.model, chunk)
-            found = find_targets(chunk, windows, self._decide(windows, role), self.model.config.id2label)
-            for record, targets in zip(chunk, found, strict=True):
-                yield {"text": record["text"], "targets": targets} | record | {"targets": targets}
+        memo = Memo()
+        for chunk in chunks(as_records(records)):
+            yield from self.annotate_chunk(chunk, memo, role)
 
-    def _decide(self, windows: Sequence[Window], role: Role) -> torch.Tensor:
-        if not windows:
-            return torch.zeros(0, self.model.config.num_labels)
-        device = self.model.piece_kinds.device
+    def annotate_chunk(self, chunk: Sequence[Record], memo: Memo, role: Role = "student") -> list[Record]:
+        """The result depends on nothing but the chunk and the memo, so a job can go on from any chunk."""
+        windows = cut_windows(self.model, chunk)
+        outputs = memo.outputs(windows, partial(self._read_words, role=role))
+        decisions = outputs.reshape(-1, self.model.config.num_labels)  # A chunk may have no words.
+        found = find_targets(chunk, windows, decisions, self.model.config.id2label)
+        return [
+            {"text": record["text"], "targets": targets} | record | {"targets": targets}
+            for record, targets in zip(chunk, found, strict=True)
+        ]
 
-        def decide(batch: np.ndarray) -> torch.Tensor:
-            return self.model(**pad([windows[index] for index in batch], self.model), role=role).word_decisions
+    def _read_words(self, windows: Sequence[Window], role: Role) -> torch.Tensor:
+        """One row for each word, packed, with all that decoding needs of the model."""
 
-        batches = list(batches_by_length([len(window.input_ids) for window in windows], piece_budget(device)))
-        word_counts = np.array([len(window.words) for window in windows])
-        dtype = torch.bfloat16 if self._backend == "bf16" else None
-        with torch.autocast(device.type, dtype, enabled=self._backend == "bf16" or device.type == "cuda"):
-            return map_words(decide, batches, word_counts, self._processes)
+        def read(batch: np.ndarray) -> torch.Tensor:
+            output = self.backend.model(**pad([windows[index] for index in batch], self.model), role=role)
+            return output.word_decisions
+
+        batches = list(batches_by_length([len(window.input_ids) for window in windows], self.backend.piece_budget))
+        with self.backend.precision():
+            return map_words(read, batches, np.array([len(window.words) for window in windows]), self._processes)
 
 
-def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+def chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
     chunk, size = [], 0
     for record in records:
         chunk.append(record)

@@ -1,5 +1,6 @@
 """Write files so that a partial output never looks whole."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -17,14 +18,14 @@ def atomic_write(path: str | os.PathLike[str], mode: str = "w") -> Iterator[IO[A
     path = Path(path)
     if is_stream(path):
         # Appending, because /dev/stdout may lead to a file that the shell opened with >>.
-        with _open(path, mode.replace("w", "a"), shown_as=path) as file:
+        with naming_a_full_disk(path), _open(path, mode.replace("w", "a"), shown_as=path) as file:
             yield file
         return
 
     destination = Path(os.path.realpath(path))  # A symbolic link stays a link.
     temporary = destination.with_name(f".{destination.name[:40]}.{secrets.token_hex(4)}.tmp")
     try:
-        with _open(temporary, mode, shown_as=path) as file:
+        with naming_a_full_disk(path), _open(temporary, mode, shown_as=path) as file:
             if destination.exists():
                 shutil.copymode(destination, temporary)  # A private file stays private.
             yield file
@@ -32,6 +33,23 @@ def atomic_write(path: str | os.PathLike[str], mode: str = "w") -> Iterator[IO[A
     finally:
         if os.path.exists(temporary):
             temporary.unlink()
+
+
+@contextmanager
+def naming_a_full_disk(name: str | os.PathLike[str]) -> Iterator[None]:
+    """Python names the file when opening fails, but not when writing does."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and error.filename is None:
+            error.filename = str(name)
+        raise
+
+
+def cache_root() -> Path:
+    from huggingface_hub.constants import HF_HOME
+
+    return Path(os.environ.get("SCD_HF_CACHE") or Path(HF_HOME) / "scd_hf")
 
 
 def can_be_folder(path: Path) -> bool:

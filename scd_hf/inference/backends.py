@@ -1,3 +1,0 @@
-"""The ways to run the encoder."""
-
-BACKENDS = ("torch", "bf16", "onnx")
