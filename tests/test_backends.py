@@ -35,10 +35,10 @@ def forbid_preparing(monkeypatch):
 
 
 @pytest.mark.parametrize("backend", ["onnx", "bf16", "float32"])
-def test_each_backend_finds_the_same_targets_and_can_be_pickled(checkpoint, backend):
+def test_each_backend_finds_the_same_targets(checkpoint, backend):
     extract = TargetExtractor(checkpoint, backend=backend, device="cpu")
     assert extract.backend.name == backend
-    assert targets(extract) == targets(pickle.loads(pickle.dumps(extract))) == ["keyboard", "trackpad"]
+    assert targets(extract) == ["keyboard", "trackpad"]
 
 
 def test_auto_is_the_default_except_for_format_1(checkpoint, monkeypatch):
@@ -59,6 +59,7 @@ def test_auto_is_the_default_except_for_format_1(checkpoint, monkeypatch):
 def test_in_8_bits_a_sentence_does_not_depend_on_its_neighbours(checkpoint, restaurants):
     model = load_checkpoint(checkpoint)
     encoder, windows = onnx_files.load_onnx_encoder(model), cut_windows(model, [{"text": t} for t in restaurants])
+    encoder = pickle.loads(pickle.dumps(encoder))  # as `datasets.map` sends it to its workers
     for window, together in zip(windows, encoder(**pad(windows, model)), strict=True):
         (alone,) = encoder(**pad([window], model))
         assert torch.allclose(alone, together[: len(alone)], atol=1e-5)

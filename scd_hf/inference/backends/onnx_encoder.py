@@ -13,31 +13,32 @@ RUN_PIECES = 512
 
 
 class OnnxEncoder(nn.Module):
-    """Stands in for `encoder`, from which it still takes the pieces' embeddings.
+    """Stands in for an encoder whose features have this `width`, and whose table of `embeddings` it shares.
 
     Only sentences of one length run together, so no work goes into padding. Each core takes whole runs, which is
     faster than to share each product among the cores.
     """
 
-    def __init__(self, graph: bytes, encoder: nn.Module) -> None:
+    def __init__(self, graph: bytes, embeddings: nn.Module, width: int) -> None:
         super().__init__()
-        self.graph, self.encoder = graph, encoder
+        self.graph, self.embeddings, self.width = graph, embeddings, width
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # It would keep a plan for each shape.
         options.log_severity_level = 3
         # This fused kernel takes twice as long on a CPU as the two that it replaces.
         slower = ["SkipLayerNormFusion"]
-        self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
+        self.session = onnxruntime.InferenceSession(
+            graph, options, ["CPUExecutionProvider"], disabled_optimizers=slower
+        )
         self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        transformer = self.encoder.transformer
         inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
-        inputs["embeddings"] = transformer.get_input_embeddings()(input_ids).detach()
+        inputs["embeddings"] = self.embeddings(input_ids).detach()
         arrays = {wanted.name: inputs[wanted.name].numpy() for wanted in self.session.get_inputs()}
         lengths = attention_mask.sum(1).numpy()
-        features = np.zeros((*input_ids.shape, transformer.config.hidden_size), dtype=np.float32)
+        features = np.zeros((*input_ids.shape, self.width), dtype=np.float32)
 
         def run(sentences: np.ndarray) -> None:
             place = (sentences, slice(lengths[sentences[0]]))
@@ -49,7 +50,7 @@ class OnnxEncoder(nn.Module):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """`datasets.map` pickles its function, and a session cannot be."""
-        return OnnxEncoder, (self.graph, self.encoder)
+        return OnnxEncoder, (self.graph, self.embeddings, self.width)
 
 
 def runs_of_one_length(lengths: np.ndarray) -> list[np.ndarray]:

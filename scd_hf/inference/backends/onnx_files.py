@@ -82,9 +82,9 @@ def _prepare(model: ScdForTokenClassification, key: str) -> OnnxEncoder:
     expected = features(model.encoder)
     try:
         graph = trace(model.encoder, **inputs(TRACED_TEXTS))
-        float_error = (features(OnnxEncoder(graph, model.encoder)) - expected).abs().max()
+        float_error = (features(_stand_in(graph, model)) - expected).abs().max()
         graph = quantise(graph)
-        int8_error = ((features(OnnxEncoder(graph, model.encoder)) - expected) / expected.std(0)).square().mean().sqrt()
+        int8_error = ((features(_stand_in(graph, model)) - expected) / expected.std(0)).square().mean().sqrt()
     except Exception as error:  # Neither the exporter's errors nor ONNX Runtime's share a base class.
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"The encoder cannot run in ONNX Runtime ({reason}); use --backend torch") from error
@@ -96,7 +96,11 @@ def _prepare(model: ScdForTokenClassification, key: str) -> OnnxEncoder:
     onnx.helper.set_model_props(ending, {name: str(value) for name, value in metadata.items()})
     ending.metadata_props.add(key="checksum", value="0" * CHECKSUM_DIGITS)
     graph += ending.SerializeToString()[:-CHECKSUM_DIGITS]
-    return OnnxEncoder(graph + _checksum(graph), model.encoder)
+    return _stand_in(graph + _checksum(graph), model)
+
+
+def _stand_in(graph: bytes, model: ScdForTokenClassification) -> OnnxEncoder:
+    return OnnxEncoder(graph, model.encoder.transformer.get_input_embeddings(), model.config.feature_size)
 
 
 def _check(encoder: OnnxEncoder) -> dict[str, float]:
@@ -112,7 +116,7 @@ def _check(encoder: OnnxEncoder) -> dict[str, float]:
 def _open(path: Path, model: ScdForTokenClassification, key: str) -> OnnxEncoder | None:
     """`None` unless the file is whole and was made from this encoder."""
     try:
-        encoder = OnnxEncoder(path.read_bytes(), model.encoder)
+        encoder = _stand_in(path.read_bytes(), model)
     except Exception:  # ONNX Runtime's errors share no base class.
         return None
     if encoder.metadata == {"encoder": key}:
