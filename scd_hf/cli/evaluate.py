@@ -2,14 +2,15 @@
 
 import argparse
 
-from scd_hf.cli.options import add_model, add_text_column
-from scd_hf.cli.streams import load_extractor, open_records, with_progress, write_json
+from scd_hf.cli.inputs import add_input_options, open_records
+from scd_hf.cli.options import add_model
+from scd_hf.cli.streams import load_extractor, with_progress, write_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     parser.add_argument("--data", required=True, metavar="FILE", help="labelled text in any known format")
-    add_text_column(parser)
+    add_input_options(parser)
     parser.add_argument("--polarity", action="store_true", help="implied by a model that has polarity")
 
 
@@ -21,6 +22,6 @@ def run(options: argparse.Namespace) -> None:
     extractor = load_extractor(options)
     types = extractor.model.config.span_types
     polarity = options.polarity or set(types) <= set(POLARITY_LABELS.values())
-    records = labelled_records(options.data, open_records(options.data, options.text_column, polarity))
+    records = labelled_records(options.data, open_records(options.data, options, polarity))
     predicted = (record["targets"] for record in with_progress(extractor.annotate(records)))
     write_json([score_targets(predicted, (record["targets"] for record in records), types)])

@@ -5,10 +5,6 @@ import argparse
 from scd_hf.inference.backends import BACKENDS
 
 
-def add_text_column(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--text_column", help="a table's column of text, unless it is named text or is the only one")
-
-
 def add_polarity(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--polarity", action="store_true", help="keep the public corpora's POS, NEG and NEU as types")
 
@@ -17,11 +13,6 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, metavar="DIR", help="a checkpoint's folder or Hub name")
     parser.add_argument("--backend", choices=BACKENDS, help="[auto, the fastest here; torch for a format-1 checkpoint]")
     parser.add_argument("--device", help="such as cpu, cuda or cuda:1 [a GPU if there is one]")
-
-
-def add_input(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--input", required=True, metavar="FILE", help="texts in any known format; - is standard input")
-    add_text_column(parser)
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:

@@ -2,8 +2,9 @@
 
 import argparse
 
-from scd_hf.cli.options import add_input, add_model, add_output
-from scd_hf.cli.streams import check_output, load_extractor, open_records, with_progress, write_json
+from scd_hf.cli.inputs import add_input, check_output, open_records
+from scd_hf.cli.options import add_model, add_output
+from scd_hf.cli.streams import load_extractor, with_progress, write_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,5 +15,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     check_output(options.output, options.input)
-    records = open_records(options.input, options.text_column)
+    records = open_records(options.input, options)
     write_json(with_progress(load_extractor(options).annotate(records)), options.output)

@@ -4,8 +4,9 @@ import argparse
 from collections import deque
 from pathlib import Path
 
-from scd_hf.cli.options import add_input, add_model
-from scd_hf.cli.streams import check_output, is_main_process, load_extractor, open_records, with_progress
+from scd_hf.cli.inputs import add_input, check_output, open_records
+from scd_hf.cli.options import add_model
+from scd_hf.cli.streams import is_main_process, load_extractor, with_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def run(options: argparse.Namespace) -> None:
     from scd_hf.report import write_report
 
     check_output(options.output, options.input)
-    records = open_records(options.input, options.text_column)
+    records = open_records(options.input, options)
     tagged = with_progress(load_extractor(options).annotate(records))
     if is_main_process():
         write_report(tagged, Path(options.output), group_by=options.group_by)

@@ -4,27 +4,15 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
-from itertools import chain
 from typing import IO, TYPE_CHECKING, Any
 
-from scd_hf.errors import InputError
 from scd_hf.storage.files import atomic_write
 
 if TYPE_CHECKING:
     from scd_hf.inference.extractor import TargetExtractor
     from scd_hf.records import Record
-
-
-def open_records(path: str, text_column: str | None = None, polarity: bool = False) -> Iterator["Record"]:
-    """Reads the first record now, so that a bad file is refused before any model is loaded."""
-    from scd_hf.corpora import read_records
-
-    if path == "-" and is_distributed():
-        raise InputError("Several processes cannot share standard input; name a file")
-    records = read_records(path, text_column=text_column, polarity=polarity)
-    return chain([next(records)], records)
 
 
 def with_progress(records: Iterable["Record"]) -> Iterable["Record"]:
@@ -44,11 +32,6 @@ def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
         processes = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
         device = processes.device  # Each process has its own.
     return TargetExtractor(options.model, backend=options.backend, device=device, processes=processes)
-
-
-def check_output(output: str | None, source: str) -> None:
-    if output and os.path.isfile(output) and os.path.exists(source) and os.path.samefile(output, source):
-        raise InputError(f"{output}: is also the input, which would be lost; write to another file")
 
 
 def open_output(path: str | None) -> AbstractContextManager[IO[str]]:

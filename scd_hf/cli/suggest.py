@@ -3,8 +3,9 @@
 import argparse
 import logging
 
-from scd_hf.cli.options import add_input, add_model, add_output, positive
-from scd_hf.cli.streams import check_output, load_extractor, open_records, write_json
+from scd_hf.cli.inputs import add_input, check_output, open_records
+from scd_hf.cli.options import add_model, add_output, positive
+from scd_hf.cli.streams import load_extractor, write_json
 from scd_hf.training.presets import DEFAULTS
 
 logger = logging.getLogger(__name__)
@@ -24,10 +25,11 @@ def run(options: argparse.Namespace) -> None:
     from scd_hf.training.selection import pool_sentences
 
     check_output(options.output, options.input)
-    records = {options.input: open_records(options.input, options.text_column)}
+    name = ", ".join(options.input)
+    records = {name: open_records(options.input, options)}
     sample = pool_sentences(records, max(DEFAULTS["max_pool_sentences"], options.count), options.seed)
     distinct = list({sentence["text"].lower(): sentence for sentence in sample}.values())
     if len(distinct) < options.count:
-        logger.warning("%s: has only %d different sentences, so all are suggested", options.input, len(distinct))
+        logger.warning("%s: has only %d different sentences, so all are suggested", name, len(distinct))
     chosen = suggest(load_extractor(options), distinct, options.count)
     write_json(chosen if options.format == "records" else [list(map(label_studio_task, chosen))], options.output)

@@ -5,9 +5,10 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scd_hf.cli.options import add_polarity, add_text_column
+from scd_hf.cli.inputs import add_input_options, check_output, open_records
+from scd_hf.cli.options import add_polarity
 from scd_hf.cli.settings import add_settings, given_settings
-from scd_hf.cli.streams import check_output, open_records, write_json
+from scd_hf.cli.streams import write_json
 from scd_hf.errors import InputError, require_extra
 from scd_hf.storage.files import can_be_folder
 from scd_hf.storage.run_folder import check_output_dir, is_unfinished
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--eval", metavar="FILE", help="labelled target text to report scores on; it never selects")
     parser.add_argument("--target_labelled", metavar="FILE", help="a few labelled target sentences to learn from")
     parser.add_argument("--source_dev", metavar="FILE", help="held-out source text; phases stop when it levels off")
-    add_text_column(parser)
+    add_input_options(parser)
     add_polarity(parser)
     parser.add_argument("--seed", type=int, default=42, metavar="N")
     parser.add_argument("--diagnostics", metavar="PAGE.html", help="write a page to judge the run by, without labels")
@@ -55,13 +56,13 @@ def run(options: argparse.Namespace) -> None:
         _check_diagnostics(options)
 
     def labelled(path: str | None) -> list["Record"] | None:
-        return labelled_records(path, open_records(path, options.text_column, options.polarity)) if path else None
+        return labelled_records(path, open_records(path, options, options.polarity)) if path else None
 
     from scd_hf.training.selection import labelled_records
 
     sources = {path: labelled(path) or [] for path in options.source}
     held_out, own, dev = map(labelled, (options.eval, options.target_labelled, options.source_dev))
-    targets = {path: open_records(path, options.text_column) for path in options.target}
+    targets = {path: open_records(path, options) for path in options.target}
 
     from scd_hf.trainer import ScdTrainer
     from scd_hf.training.arguments import ScdTrainingArguments

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scd_hf.corpora.notes import ReadingNotes
 from scd_hf.errors import InputError
 from scd_hf.records import Opinion, Record, Target
+from scd_hf.text.spans import whole_span
 
 Range = tuple[int, int]
 
@@ -32,7 +33,8 @@ def annotated_record(
     """The `has_` flags say what the corpus labels, since an empty list claims that there is nothing to find."""
     by_target: dict[Range, list[Annotation]] = {}
     implicit = []
-    for annotation in annotations:
+    for given in annotations:
+        annotation = given._replace(target=_whole(text, given.target), opinion=_whole(text, given.opinion))
         if annotation.target:
             notes.left_out["repeating a span"] += annotation.target in by_target and not has_opinions
             by_target.setdefault(annotation.target, []).append(annotation)
@@ -68,6 +70,11 @@ def range_of_words(words: Sequence[Range], first: int, stop: int, place: str) ->
     if not 0 <= first < stop <= len(words):
         raise InputError(f"{place}: a span is empty or outside the text of {len(words)} words; count words from 0")
     return words[first][0], words[stop - 1][1]
+
+
+def _whole(text: str, span: Range | None) -> Range | None:
+    start, end = whole_span(text, *span) if span else (0, 0)
+    return (start, end) if start < end else None
 
 
 def _opinions(text: str, annotations: Iterable[Annotation], notes: ReadingNotes) -> list[Opinion]:

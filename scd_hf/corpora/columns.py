@@ -13,9 +13,15 @@ HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 def find_column(names: Iterable[Any], wanted: str) -> str | None:
     """The name that is `wanted` or, failing that, differs from it only in letter case and outer spaces."""
-    key = wanted.strip().casefold()
-    matches = [name for name in names if isinstance(name, str) and name.strip().casefold() == key]
+    if isinstance(names, dict) and wanted in names:
+        return wanted
+    matches = columns_like(names, wanted)
     return wanted if wanted in matches else next(iter(matches), None)
+
+
+def columns_like(names: Iterable[Any], wanted: str) -> list[str]:
+    key = wanted.strip().casefold()
+    return [name for name in names if isinstance(name, str) and name.strip().casefold() == key]
 
 
 def no_text_column(place: str, wanted: str | None, names: Iterable[Any]) -> InputError:
@@ -43,7 +49,7 @@ def json_value(value: Any, place: str) -> Any:
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if isinstance(value, Mapping):
+    if isinstance(value, (dict, Mapping)):
         return {json_value(str(key), place): json_value(item, place) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [json_value(item, place) for item in value]

@@ -1,6 +1,7 @@
 """CSV and TSV, with whichever separator the header shows. Cells stay the strings that they are."""
 
 import csv
+import logging
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,10 +10,14 @@ from itertools import islice
 from scd_hf.corpora.columns import no_text_column
 from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS
-from scd_hf.corpora.tables import HEADER_SEARCH_ROWS, filled, named_header, sole_header, table_records
+from scd_hf.corpora.rows import text_name
+from scd_hf.corpora.tables import HEADER_SEARCH_ROWS, filled, heads_a_table, named_header, sole_header, table_records
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
+logger = logging.getLogger(__name__)
+
+TITLE_ROWS = 5
 SEPARATORS = ",\t;|"
 # In a table of one column, a comma is part of the text even without quotes.
 NO_SEPARATOR = "\x1f"
@@ -20,20 +25,21 @@ NO_SEPARATOR = "\x1f"
 
 def looks_like_table(file: InputFile) -> bool:
     """Whether text under another suffix has a header with the text column, and rows as wide as that."""
-    wanted = (file.text_column or "text").lower()
     for separator in NO_SEPARATOR + SEPARATORS:
         rows = [cells for cells in _head_rows(file, separator) if filled(cells)]
-        if len(rows) > 1 and wanted in map(str.lower, rows[0]):
+        if len(rows) > 1 and text_name(rows[0], file.text_column):
             return 2 * sum(len(cells) == len(rows[0]) for cells in rows[1:]) > len(rows) - 1
     return False
 
 
 def likely_header(file: InputFile) -> list[str]:
-    """The first row, if it is several one-word names and all rows are as wide."""
+    """A row near the top that reads like several names, if all the rows below it are as wide."""
     for separator in SEPARATORS:
         rows = [cells for cells in _head_rows(file, separator) if filled(cells)]
-        if len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1 and " " not in "".join(rows[0]):
-            return rows[0]
+        for index, cells in enumerate(rows[:TITLE_ROWS]):
+            are_names = len(cells) > 1 and all(len(cell.split()) <= 4 for cell in cells) and not _is_spaced(cells)
+            if are_names and heads_a_table(rows[index:]):
+                return cells
     return []
 
 
@@ -53,8 +59,14 @@ def _layout(file: InputFile) -> tuple[str, int]:
         for separator, rows in heads.items()
         if (index := named_header(rows, file.text_column)) is not None
     ]
+
+    def rank(header: tuple[str, int]) -> tuple[bool, int, int]:
+        """A table of several columns, then the earliest, then the widest."""
+        rows = heads[header[0]][header[1] :]
+        return not (len(rows[0]) > 1 and heads_a_table(rows)), header[1], -len(rows[0])
+
     if headers:
-        return min(headers, key=lambda header: (header[1], -len(heads[header[0]][header[1]])))
+        return min(headers, key=rank)
     for rows in heads.values():
         # Several columns show in the first row or, under a title, in most rows and without prose's space after a comma.
         rows = [cells for cells in rows if filled(cells)]
@@ -75,6 +87,15 @@ def _is_spaced(cells: list[str]) -> bool:
     return len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
 
 
+def _are_whole_rows(lines: list[tuple[int, str]], joined: list[str], width: int) -> bool:
+    """Whether lines that quotes join into one row are each as wide as a row, with numbers in the same columns."""
+    rows = [line.split("\t") for _, line in lines]
+    plain = [index for index, cell in enumerate(joined[:width]) if "\n" not in cell and "\r" not in cell]
+    return all(len(row) == width for row in rows) and all(
+        row[index][:1].isdigit() == joined[index][:1].isdigit() for row in rows for index in plain
+    )
+
+
 def _rows(file: InputFile, separator: str, width: int, is_spaced: bool) -> Iterator[tuple[str, list[str]]]:
     lines = file.lines()
     unread: deque[tuple[int, str]] = deque()
@@ -92,7 +113,10 @@ def _rows(file: InputFile, separator: str, width: int, is_spaced: bool) -> Itera
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=is_spaced, strict=True):
-                if separator == "\t" and len(taken) > 1 and all(line.count("\t") == width - 1 for _, line in taken):
+                if separator == "\t" and len(taken) > 1 and _are_whole_rows(taken, cells, width):
+                    logger.warning(
+                        "%s: taking its quote for a character, not for a cell of several lines", file.place(taken[0][0])
+                    )
                     raise csv.Error("two stray quotes have joined whole rows")
                 yield file.place(taken[0][0]), cells
                 taken.clear()

@@ -2,15 +2,23 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from scd_hf.corpora.acos import looks_like_acos, read_acos
+from scd_hf.corpora.archives import open_archive
+from scd_hf.corpora.atepc import looks_like_atepc, read_atepc
 from scd_hf.corpora.conll import looks_like_conll, read_conll
 from scd_hf.corpora.delimited import likely_header, looks_like_table, read_delimited
+from scd_hf.corpora.folders import input_names, names_in_folder
 from scd_hf.corpora.hu_liu import looks_like_hu_liu, read_hu_liu
-from scd_hf.corpora.input_file import InputFile, open_input_file
+from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.json_records import looks_like_json, read_json
-from scd_hf.corpora.mmax2 import read_mmax2
+from scd_hf.corpora.mmax2 import holds_mmax2, read_mmax2_archive, read_mmax2_folder
 from scd_hf.corpora.parquet import read_parquet
 from scd_hf.corpora.placeholder import looks_like_placeholder, read_placeholder
 from scd_hf.corpora.plain_text import read_plain_text
@@ -23,72 +31,133 @@ from scd_hf.records import Record
 
 logger = logging.getLogger(__name__)
 
-Reader = Callable[[InputFile], Iterator[Record]]
-
-BINARY_READERS: dict[str, Reader] = {".zip": read_mmax2, ".parquet": read_parquet, ".xlsx": read_xlsx}
-TEXT_READERS: dict[str, Reader] = {
-    ".xml": read_semeval,
-    ".json": read_json,
-    ".jsonl": read_json,
-    ".ndjson": read_json,
-    ".csv": read_delimited,
-    ".conll": read_conll,
+READERS: dict[str, Callable[[InputFile], Iterator[Record]]] = {
+    "text": read_plain_text,
+    "csv": read_delimited,
+    "tsv": read_delimited,
+    "xlsx": read_xlsx,
+    "parquet": read_parquet,
+    "json": read_json,
+    "jsonl": read_json,
+    "conll": read_conll,
+    "atepc": read_atepc,
+    "semeval": read_semeval,
+    "triplets": read_triplets,
+    "word-tag": read_word_tag,
+    "acos": read_acos,
+    "placeholder": read_placeholder,
+    "hu-liu": read_hu_liu,
 }
-READERS_BY_CONTENT: list[tuple[Callable[[InputFile], bool], Reader]] = [
-    (looks_like_xml, read_semeval),
-    (looks_like_json, read_json),
-    (looks_like_triplets, read_triplets),
-    (looks_like_word_tag, read_word_tag),
-    (looks_like_acos, read_acos),
-    (looks_like_placeholder, read_placeholder),
-    (looks_like_hu_liu, read_hu_liu),
-    (looks_like_table, read_delimited),
-    (looks_like_conll, read_conll),
-]
-UNREAD_SUFFIXES = {".xls", ".xlsb", ".xlsm", ".ods", ".numbers", ".doc", ".docx", ".pdf", ".gz", ".bz2", ".xz", ".zst"}
+INPUT_FORMATS = tuple(READERS)
+BINARY_FORMATS = ("xlsx", "parquet")
+FORMAT_OF_SUFFIX = {f".{name}": name for name in ("csv", "xlsx", "parquet", "json", "jsonl", "conll", "atepc")} | {
+    ".ndjson": "jsonl",
+    ".xml": "semeval",
+}
+# In the order in which they are tried.
+CONTENT_TESTS: dict[str, Callable[[InputFile], bool]] = {
+    "semeval": looks_like_xml,
+    "json": looks_like_json,
+    "triplets": looks_like_triplets,
+    "word-tag": looks_like_word_tag,
+    "acos": looks_like_acos,
+    "placeholder": looks_like_placeholder,
+    "hu-liu": looks_like_hu_liu,
+    "csv": looks_like_table,
+    "atepc": looks_like_atepc,
+    "conll": looks_like_conll,
+}
+SUFFIXES_READ_IN_FOLDERS = {*FORMAT_OF_SUFFIX, ".tsv", ".txt", ".seg"}
+UNREAD_SUFFIXES = {".xls", ".xlsb", ".xlsm", ".ods", ".numbers", ".doc", ".docx", ".pdf"}
+UNREAD_SUFFIXES |= {".zst", ".7z", ".rar", ".tar", ".tgz"}
 
 
 def read_records(
-    path: str | os.PathLike[str], *, text_column: str | None = None, polarity: bool = False
+    path: str | os.PathLike[str],
+    *,
+    text_column: str | None = None,
+    polarity: bool = False,
+    encoding: str | None = None,
+    input_format: str | None = None,
 ) -> Iterator[Record]:
-    """The records of a file in any known format, or of standard input for `-`.
+    """The records of a file in any known format, of the files in a folder or zip, or of standard input for `-`.
 
     `text_column` names the text in a table or in JSON. With `polarity`, the public corpora's targets are labelled
-    POS, NEG or NEU in place of ASP. Bad input raises `InputError` when the reading reaches it.
+    POS, NEG or NEU in place of ASP. Text without a byte-order mark is in `encoding`, by default UTF-8. `input_format`
+    is one of `INPUT_FORMATS`; without it, suffix and content tell. Bad input raises `InputError` when it is reached.
     """
-    with open_input_file(path, text_column, polarity) as file:
-        is_empty = True
-        for record in _reader(file)(file):
-            is_empty = False
-            yield record
-        if is_empty:
-            raise _no_records(file)
+    if input_format not in (None, *INPUT_FORMATS):
+        raise InputError(f"Unknown input_format {input_format!r}; choose from {', '.join(INPUT_FORMATS)}")
+    options = text_column, polarity, encoding, input_format
+    if str(path) == "-":
+        file = InputFile("standard input", None, lambda: nullcontext(sys.stdin.buffer), *options)
+    else:
+        file = InputFile(str(path), Path(path), partial(open, path, "rb"), *options)
+    is_empty = True
+    for record in _read(file):
+        is_empty = False
+        yield record
+    if is_empty:
+        raise InputError(f"{file.name}: holds no records; give a file with at least one text")
 
 
-def _reader(file: InputFile) -> Reader:
-    if file.path and file.path.is_dir():
-        return read_mmax2
-    if file.suffix in BINARY_READERS:
-        return BINARY_READERS[file.suffix]
-    if file.suffix in UNREAD_SUFFIXES:
+def _read(file: InputFile) -> Iterator[Record]:
+    with file.reading():
+        if file.path and file.path.is_dir():
+            yield from _read_folder(file, file.path)
+        elif file.path and file.suffix == ".zip":
+            yield from _read_zip(file)
+        elif name := _format(file):
+            yield from READERS[name](file)
+
+
+def _read_folder(file: InputFile, folder: Path) -> Iterator[Record]:
+    names = names_in_folder(folder)
+    if holds_mmax2(names):
+        yield from read_mmax2_folder(file, folder, names)
+        return
+    for path in (folder / name for name in _inputs_among(file, names, ".zip")):
+        yield from _read(replace(file, name=str(path), path=path, open_bytes=partial(open, path, "rb")))
+
+
+def _read_zip(file: InputFile) -> Iterator[Record]:
+    with open_archive(file.binary, file.name) as archive:
+        if holds_mmax2(archive.namelist()):
+            yield from read_mmax2_archive(file, archive)
+            return
+        for name in _inputs_among(file, archive.namelist()):
+            yield from _read(
+                replace(file, name=f"{file.name}/{name}", path=None, open_bytes=partial(archive.open, name))
+            )
+
+
+def _inputs_among(file: InputFile, names: Iterable[str], *more_suffixes: str) -> list[str]:
+    return input_names(file.name, names, None if file.input_format else {*SUFFIXES_READ_IN_FOLDERS, *more_suffixes})
+
+
+def _format(file: InputFile) -> str | None:
+    """None for a file of blank lines."""
+    name = file.input_format or FORMAT_OF_SUFFIX.get(file.suffix)
+    if name in BINARY_FORMATS:
+        return name
+    if not name and file.suffix in UNREAD_SUFFIXES:
         raise InputError(f"{file.name}: {file.suffix} files are not read; unpack it, or save it as CSV or xlsx")
     if not file.sample:
-        raise _no_records(file)
-    if file.suffix in TEXT_READERS:
-        return TEXT_READERS[file.suffix]
-    if file.suffix == ".tsv":  # CoNLL and ACOS files are often named so.
-        if looks_like_acos(file):
-            return read_acos
-        return read_conll if looks_like_conll(file) and not looks_like_table(file) else read_delimited
-    for fits, reader in READERS_BY_CONTENT:
-        if fits(file):
-            return reader
+        return None
+    if name:
+        return name
+    if file.suffix == ".tsv":  # Corpora are often named so.
+        return next((name for name in ("acos", "csv", "atepc", "conll") if CONTENT_TESTS[name](file)), "tsv")
+    if name := next((name for name, fits in CONTENT_TESTS.items() if fits(file)), None):
+        return name
     if file.text_column:
-        return read_delimited
+        return "csv"
     if header := likely_header(file):
-        logger.warning("%s: read as plain text; if %s are columns, name one with --text_column", file.name, header)
-    return read_plain_text
-
-
-def _no_records(file: InputFile) -> InputError:
-    return InputError(f"{file.name}: holds no records; give a file with at least one text")
+        logger.warning(
+            "%s: read as plain text, a review a line; if %.200s are columns, give --input_format csv and --text_column",
+            file.name,
+            header,
+        )
+    elif 2 * sum("####" in line or "$T$" in line for line in file.sample) > len(file.sample):
+        logger.warning("%s: read as plain text; if it holds labels, name their form with --input_format", file.name)
+    return "text"

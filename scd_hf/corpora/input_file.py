@@ -1,44 +1,75 @@
-"""An open input, which can be looked into and then read from its start even when it is a pipe."""
+"""An input, which can be looked into and then read from its start even when it is a pipe."""
 
+import bz2
+import codecs
+import gzip
 import io
-import os
+import lzma
 import re
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
-from typing import BinaryIO, TextIO
+from pathlib import Path, PurePath
+from typing import Any
+
+import webencodings
 
 from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS, check_document_size, check_record_length
 from scd_hf.errors import InputError
 
 HEAD_LINES = 200
 HEAD_CHARACTERS = 2**20
+BLOCK_BYTES = 2**14
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 UNDECODABLE_BYTE = re.compile("[\udc80-\udcff]")
 # Without a byte-order mark it may decode without complaint, to a NUL beside each letter.
 UTF_16 = re.compile("(?:\0[^\0]){3}")
+
+
+def format_suffix(name: str) -> str:
+    """`.csv`, for `a.CSV` and for `a.csv.gz`."""
+    path = PurePath(name.lower())
+    return PurePath(path.stem).suffix if path.suffix in DECOMPRESSORS else path.suffix
 
 
 @dataclass
 class InputFile:
     """What every reader takes: the input, its name for messages, and the user's options."""
 
-    path: Path | None
     name: str
+    path: Path | None  # None for standard input and for a member of an archive
+    open_bytes: Callable[[], AbstractContextManager[Any]]
     text_column: str | None
     polarity: bool
-    cleanup: ExitStack
+    encoding: str | None
+    input_format: str | None
+    _cleanup: ExitStack = field(default_factory=ExitStack, init=False)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Closes the file at the end, and gives a failure its name."""
+        try:
+            with self._cleanup:
+                yield
+        except RecursionError:
+            raise InputError(f"{self.name}: values are nested too deeply; flatten them") from None
+        except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+            raise InputError(f"{self.name}: cannot be unpacked ({error}); copy or pack it again") from None
+        except OSError as error:
+            raise InputError(f"{self.name}: cannot be read ({error.strerror or error}); check the path") from error
 
     @property
     def suffix(self) -> str:
-        return self.path.suffix.lower() if self.path else ""
+        return format_suffix(self.name)
 
     @cached_property
-    def binary(self) -> BinaryIO:
-        return self.cleanup.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
+    def binary(self) -> Any:
+        stream = self._cleanup.enter_context(self.open_bytes())
+        decompress = DECOMPRESSORS.get(PurePath(self.name).suffix.lower())
+        return self._cleanup.enter_context(decompress(stream)) if decompress else stream
 
     @cached_property
     def head(self) -> list[str]:
@@ -73,7 +104,7 @@ class InputFile:
     def document(self) -> str:
         """The whole text."""
         if self.path:
-            check_document_size(os.path.getsize(self.path), self.name)
+            check_document_size(self.path.stat().st_size, self.name)
         text = io.StringIO(newline="")
         for line in chain(self.head, self._unread_lines):
             text.write(line)
@@ -82,25 +113,46 @@ class InputFile:
 
     @cached_property
     def _unread_lines(self) -> Iterator[str]:
-        # Bad bytes are let through the decoder, which works in blocks, so that the message can name their line.
-        stream = io.TextIOWrapper(self.binary, encoding="utf-8-sig", errors="surrogateescape", newline="")
-        self.cleanup.callback(lambda: stream.closed or stream.detach())  # Standard input is not ours to close.
-        return self._checked_lines(stream)
+        blocks = iter(lambda: self.binary.read1(BLOCK_BYTES), b"")
+        number, name = 0, self.encoding or "UTF-8"
+        try:
+            # Bad bytes are let through the decoder, which works in blocks, so that the message can name their line.
+            pieces, _ = webencodings.iter_decode(blocks, _encoding(name), errors="surrogateescape")
+            for number, line in enumerate(_split_lines(pieces), 1):
+                if (not line.isascii() and UNDECODABLE_BYTE.search(line)) or (number <= 2 and UTF_16.search(line)):
+                    raise self._undecodable(number, name)
+                yield line.removeprefix("\ufeff") or "\n"  # Files joined end to end each bring a byte-order mark.
+        except UnicodeError:
+            raise self._undecodable(number + 1, name) from None
 
-    def _checked_lines(self, stream: TextIO) -> Iterator[str]:
-        for number, line in enumerate(iter(lambda: stream.readline(MAX_RECORD_CHARACTERS + 1), ""), 1):
-            if (not line.isascii() and UNDECODABLE_BYTE.search(line)) or (number <= 2 and UTF_16.search(line)):
-                raise InputError(f"{self.place(number)}: not UTF-8 text; save the file with the UTF-8 encoding")
-            yield line
+    def _undecodable(self, line_number: int, encoding: str) -> InputError:
+        return InputError(
+            f"{self.place(line_number)}: not {encoding} text; name its encoding with --encoding "
+            "(Excel on Windows often writes cp1252), or save it as UTF-8"
+        )
 
 
-@contextmanager
-def open_input_file(path: str | os.PathLike[str], text_column: str | None, polarity: bool) -> Iterator[InputFile]:
-    file, name = (None, "standard input") if str(path) == "-" else (Path(path), str(path))
+def _encoding(name: str) -> webencodings.Encoding:
+    """By its name on the web or in Python."""
     try:
-        with ExitStack() as cleanup:
-            yield InputFile(file, name, text_column, polarity, cleanup)
-    except RecursionError:
-        raise InputError(f"{name}: values are nested too deeply; flatten them") from None
-    except OSError as error:
-        raise InputError(f"{name}: cannot be read ({error.strerror or error}); check the path") from error
+        if not webencodings.lookup(name):
+            "a".encode(name)  # Fails for the codecs that are not for text, such as zlib.
+        return webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
+    except (LookupError, ValueError):
+        raise InputError(f"Unknown encoding {name!r}; give --encoding a name such as cp1252 or shift_jis") from None
+
+
+def _split_lines(pieces: Iterable[str]) -> Iterator[str]:
+    """A line past the limit comes in parts, so that an endless one cannot fill the memory."""
+    held: list[str] = []
+    length = 0
+    for piece in pieces:
+        held.append(piece)
+        length += len(piece)
+        if "\n" in piece or "\r" in piece or length > MAX_RECORD_CHARACTERS:
+            lines = io.StringIO("".join(held), newline="").readlines()
+            is_whole = lines[-1].endswith("\n") or len(lines[-1]) > MAX_RECORD_CHARACTERS
+            held = [""] if is_whole else [lines.pop()]
+            length = len(held[0])
+            yield from lines
+    yield from io.StringIO("".join(held), newline="")

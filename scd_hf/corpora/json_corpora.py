@@ -14,7 +14,7 @@ from scd_hf.records import Record
 Converter = Callable[[dict[str, Any], str, ReadingNotes], dict[str, Any]]
 
 
-def corpus_reader(items: list[Any], text_column: str | None) -> Converter | None:
+def corpus_converter(items: Iterable[Any]) -> Converter | None:
     for item in items:
         if _lists(item, "quadruples", "aspect") and "raw_words" in item:
             return _memd_row
@@ -36,7 +36,7 @@ def read_json_corpus(file: InputFile, items: Iterable[tuple[str, Any]], convert:
             raise InputError(
                 f"{place}: lacks the form of this corpus's other records ({error!r:.60}); mend it"
             ) from None
-        yield row if convert is not _tsa_row else record_from_row(row, place)
+        yield record_from_row(row, place)
     notes.report()
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from scd_hf.corpora.input_file import InputFile
-from scd_hf.corpora.json_corpora import corpus_reader, read_json_corpus
-from scd_hf.corpora.label_studio import is_task, record_from_task
-from scd_hf.corpora.rows import record_from_row
+from scd_hf.corpora.input_file import HEAD_CHARACTERS, InputFile
+from scd_hf.corpora.json_corpora import corpus_converter, read_json_corpus
+from scd_hf.corpora.labelling_tools import row_of_task
+from scd_hf.corpora.rows import file_records, has_text
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
@@ -25,18 +25,24 @@ def looks_like_json(file: InputFile) -> bool:
 
 
 def read_json(file: InputFile) -> Iterator[Record]:
-    # The content decides, because each of the two layouts is often saved under the other's suffix.
-    is_document = file.sample[0].startswith("[") or file.sample[0] == "{"
-    items = _document_items(file) if is_document else _line_items(file)
-    seen = list(items if is_document else islice(items, 1))
-    if read_corpus := corpus_reader([item for _, item in seen], file.text_column):
-        yield from read_json_corpus(file, chain(seen, items), read_corpus)
-        return
-    for place, item in chain(seen, items):
-        if is_task(item, file.text_column):
-            yield record_from_task(item, place, file.text_column)
-        else:
-            yield record_from_row(item, place, file.text_column)
+    items: Iterator[tuple[str, Any]]
+    if _is_document(file):
+        items, seen = iter(()), _document_items(_parse(file.document(), file, 1), file)
+    else:
+        items = _line_items(file)
+        seen = list(islice(items, 1))
+    if convert := corpus_converter(item for _, item in seen):
+        return read_json_corpus(file, chain(seen, items), convert)
+    rows = ((place, row_of_task(item, place, file.text_column)) for place, item in chain(seen, items))
+    return file_records(rows, file.text_column)
+
+
+def _is_document(file: InputFile) -> bool:
+    """The content decides, because each of the two layouts is often saved under the other's suffix."""
+    first = file.sample[0]
+    if len(first) >= HEAD_CHARACTERS:  # The sample ends here, so it cannot show whether lines follow.
+        return first.startswith("[") or file.suffix == ".json"
+    return first.startswith("[") or (first.startswith("{") and (len(file.sample) == 1 or first.endswith((*"{[,",))))
 
 
 def _line_items(file: InputFile) -> Iterator[tuple[str, Any]]:
@@ -45,10 +51,40 @@ def _line_items(file: InputFile) -> Iterator[tuple[str, Any]]:
             yield file.place(number), _parse(line.rstrip(), file, number)
 
 
-def _document_items(file: InputFile) -> Iterator[tuple[str, Any]]:
-    document = _parse(file.document(), file, 1)
-    for number, item in enumerate(document if isinstance(document, list) else [document], 1):
-        yield f"{file.name}, record {number}", item
+def _document_items(document: Any, file: InputFile) -> list[tuple[str, Any]]:
+    items = document if isinstance(document, list) else _unwrapped(document, file)
+    if items == [document] and len(file.head) == 1:
+        return [(file.place(1), document)]
+    return [(f"{file.name}, record {number}", item) for number, item in enumerate(items, 1)]
+
+
+def _unwrapped(document: dict[str, Any], file: InputFile) -> list[Any]:
+    """An API answers with an object that holds the list of reviews. Any other object is one record."""
+    if has_text(row_of_task(document, file.name, file.text_column), file.text_column) or corpus_converter([document]):
+        return [document]
+    lists = dict(_lists_within(document, ""))
+    with_text = {
+        name: items
+        for name, items in lists.items()
+        if any(isinstance(item, dict) and has_text(item, file.text_column) for item in items)
+    }
+    candidates = with_text or lists
+    if len(candidates) > 1:
+        raise InputError(
+            f"{file.name}: holds several lists ({', '.join(candidates)[:200]}); "
+            "name the reviews' text with --text_column, or save their list alone"
+        )
+    # A list of strings beside other values is more likely one record's tags than reviews.
+    items = next(iter(candidates.values()), None)
+    return items if items and (isinstance(items[0], dict) or len(document) == 1) else [document]
+
+
+def _lists_within(value: Any, name: str) -> Iterator[tuple[str, list[Any]]]:
+    if isinstance(value, list) and value:
+        yield repr(name[1:]), value
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _lists_within(inner, f"{name}.{key}")
 
 
 def _parse(text: str, file: InputFile, first_line: int) -> Any:

@@ -5,6 +5,8 @@ from scd_hf.errors import InputError
 MAX_RECORD_CHARACTERS = 2_000_000
 # For the formats that are parsed in one piece: XML and JSON arrays.
 MAX_DOCUMENT_BYTES = 256 * 2**20
+# Records are held back until one has the text column, so a wrong name must not hold the whole file.
+MAX_RECORDS_BEFORE_TEXT = 50_000
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_ARCHIVE_MEMBERS = 100_000
 # Reviews pack about 5 to 1. A large file that packs this well is one endless, repeating record.

@@ -1,10 +1,11 @@
-"""Records from labelled stretches of characters or tokens."""
+"""Records from labelled stretches of tokens."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from scd_hf.records import Record, Target
+from scd_hf.text.spans import whole_span
 
 
 class Mark(NamedTuple):
@@ -15,27 +16,20 @@ class Mark(NamedTuple):
     label: str
 
 
-def targets_of(text: str, spans: Iterable[Mark]) -> list[Target]:
-    """One target for each distinct span, in text order. A repeated span keeps its first label."""
-    labels: dict[tuple[int, int], str] = {}
-    for start, end, label in spans:
-        labels.setdefault((start, end), label)
-    return [
-        {"start": start, "end": end, "text": text[start:end], "label": label}
-        for (start, end), label in sorted(labels.items())
-    ]
-
-
-def sentence_record(text: str, spans: Iterable[Mark] | None) -> Record:
-    if spans is None:
-        return {"text": text, "is_sentence": True}
-    return {"text": text, "targets": targets_of(text, spans), "is_sentence": True}
-
-
-def token_record(tokens: Sequence[str], token_spans: Iterable[Mark] | None) -> Record:
-    text = " ".join(tokens)
-    if token_spans is None:
-        return sentence_record(text, None)
+def token_marks(tokens: Sequence[str], marks: Iterable[Mark]) -> Iterator[Mark]:
+    """From tokens to the characters of the tokens joined by spaces."""
     starts = [0, *accumulate(len(token) + 1 for token in tokens)]
-    spans = (Mark(starts[start], starts[end] - 1, label) for start, end, label in token_spans)
-    return sentence_record(text, (span for span in spans if span.start < span.end))
+    return (Mark(starts[start], starts[end] - 1, label) for start, end, label in marks)
+
+
+def token_record(tokens: Sequence[str], marks: Iterable[Mark] | None) -> Record:
+    """One target for each distinct span, in text order. A repeated span keeps its first label."""
+    text = " ".join(tokens)
+    if marks is None:
+        return {"text": text, "is_sentence": True}
+    targets: dict[tuple[int, int], Target] = {}
+    for mark in token_marks(tokens, marks):
+        start, end = whole_span(text, mark.start, mark.end)
+        if start < end:
+            targets.setdefault((start, end), {"start": start, "end": end, "text": text[start:end], "label": mark.label})
+    return {"text": text, "targets": [targets[span] for span in sorted(targets)], "is_sentence": True}

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from xml.etree.ElementTree import Element
+from zipfile import ZipFile
 
-from scd_hf.corpora.archives import open_archive, read_member
+from scd_hf.corpora.archives import read_member
 from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.limits import check_document_size, check_record_length
 from scd_hf.corpora.marks import Mark, token_record
@@ -21,14 +22,16 @@ WORDS_FILE = re.compile(r"(?P<folder>(?:.*/)?)basedata/(?P<review>[^./][^/]*)_wo
 BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
 
-def read_mmax2(file: InputFile) -> Iterator[Record]:
-    if file.path and file.path.is_dir():
-        folder = file.path
-        names = [path.relative_to(folder).as_posix() for path in folder.rglob("*.xml")]
-        yield from _read_reviews(file, names, lambda name: _read_file(folder / name))
-    else:
-        with open_archive(file.binary, file.name) as archive:
-            yield from _read_reviews(file, archive.namelist(), lambda name: read_member(archive, name, file.name))
+def holds_mmax2(names: Iterable[str]) -> bool:
+    return any(map(WORDS_FILE.fullmatch, names))
+
+
+def read_mmax2_folder(file: InputFile, folder: Path, names: Iterable[str]) -> Iterator[Record]:
+    return _read_reviews(file, names, lambda name: _read_file(folder / name))
+
+
+def read_mmax2_archive(file: InputFile, archive: ZipFile) -> Iterator[Record]:
+    return _read_reviews(file, archive.namelist(), lambda name: read_member(archive, name, file.name))
 
 
 def _read_file(path: Path) -> bytes:
@@ -50,11 +53,6 @@ def _read_reviews(file: InputFile, names: Iterable[str], read: Callable[[str], b
         return parse_xml(BARE_AMPERSAND.sub("&amp;", document), place)  # The release has a few bare ones.
 
     reviews = [match for name in sorted(names) if (match := WORDS_FILE.fullmatch(name))]
-    if not reviews:
-        raise InputError(
-            f"{file.name}: holds no MMAX2 review (basedata/*_words.xml), the one format read from a zip or folder; "
-            "unpack any zip files and name a file or folder inside"
-        )
     notes = ReadingNotes(file)
     for review in reviews:
         stem = f"{review['folder']}markables/{review['review']}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.rows import record_from_row
+from scd_hf.corpora.rows import file_records
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
@@ -25,9 +25,8 @@ def read_parquet(file: InputFile) -> Iterator[Record]:
         names, tag_names = table.schema_arrow.names, _tag_names(table.schema_arrow)
         text_column = file.text_column or (names[0] if len(names) == 1 else None)
         rows = (row for batch in table.iter_batches(BATCH_ROWS, use_threads=False) for row in batch.to_pylist())
-        for number, row in enumerate(rows, 1):
-            place = f"{file.name}, row {number}"
-            yield record_from_row(row, place, None if text_column == "tokens" else text_column, tag_names)
+        placed = ((f"{file.name}, row {number}", row) for number, row in enumerate(rows, 1))
+        yield from file_records(placed, None if text_column == "tokens" else text_column, tag_names)
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError) as error:
         raise InputError(f"{file.name}: not a sound Parquet file ({str(error)[:120]!r}); write it again") from None
 

@@ -1,19 +1,55 @@
-"""A user's row, from a file or from memory, checked and turned into a record."""
+"""A user's rows, from a file or from memory, checked and turned into records."""
 
-import json
+import logging
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any, cast
 
+from scd_hf.corpora.checked_spans import checked_opinions, checked_targets
 from scd_hf.corpora.columns import find_column, free_name, json_value, no_text_column
-from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.marks import Mark, targets_of, token_record
+from scd_hf.corpora.labelling_tools import exported_targets
+from scd_hf.corpora.limits import MAX_RECORDS_BEFORE_TEXT, check_record_length
+from scd_hf.corpora.marks import token_record
+from scd_hf.corpora.span_table import merged_records, span_columns
 from scd_hf.corpora.tags import TAG, TAG_HINT, token_spans
 from scd_hf.errors import InputError
-from scd_hf.records import DEFAULT_LABEL, Record
+from scd_hf.records import Record
 
-RECORD_KEYS = ("text", "targets", "is_sentence")
-TARGETS_HINT = 'write targets as a list like [{"start": 4, "end": 11}]'
+logger = logging.getLogger(__name__)
+
+RECORD_KEYS = ("text", "targets", "implicit", "is_sentence")
+
+
+def file_records(
+    rows: Iterable[tuple[str, Any]], text_column: str | None, tag_names: Sequence[str] = ()
+) -> Iterator[Record]:
+    """Records from a file's (place, row) pairs. Exports often leave out the text's key where there is no text."""
+    rows = iter(rows)
+    ahead = []
+    for place, row in rows:
+        ahead.append((place, row))
+        if has_text(row, text_column) or len(ahead) == MAX_RECORDS_BEFORE_TEXT:
+            break
+    if not ahead:
+        return
+    if not has_text(row, text_column):
+        raise no_text_column(ahead[0][0], text_column, dict.fromkeys(name for _, row in ahead for name in row))
+    text_key, columns = None, None
+    if isinstance(row, Mapping):
+        text_key, columns = text_name(row, text_column), span_columns(row)
+    text_column = text_key if columns else text_column
+
+    def records() -> Iterator[tuple[str, Record]]:
+        has_warned = False
+        for place, row in chain(ahead, rows):
+            if not has_text(row, text_column):
+                if not has_warned:
+                    logger.warning("%s: has no %r; such records get an empty text", place, text_key or "text")
+                has_warned, row = True, {text_column or "text": None, **row}
+            yield place, record_from_row(row, place, text_column, tag_names)
+
+    yield from merged_records(records(), columns) if columns else (record for _, record in records())
 
 
 def record_from_row(row: Any, place: str, text_column: str | None = None, tag_names: Sequence[str] = ()) -> Record:
@@ -22,13 +58,14 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
         row, text_column = {"text": row}, None
     if not isinstance(row, Mapping):
         raise InputError(f'{place}: found {type(row).__name__}, not a record; write {{"text": "..."}} or a string')
-    text_key = _text_key(row, text_column)
+    text_key = text_name(row, text_column)
     if text_key and isinstance(row[text_key], bytes):
         raise InputError(f"{place}: column {text_key!r} holds bytes; store it as strings")
     columns = json_value(row, place)
     text = columns.pop(text_key, None)
     is_sentence = columns.pop("is_sentence", None)
     targets = columns.pop(find_column(columns, "targets"), None)
+    implicit = columns.pop("implicit", None)
 
     is_tagged = targets is None and columns.get("ner_tags") is not None
     if isinstance(columns.get("tokens"), list) and (is_tagged or text is None):
@@ -37,24 +74,38 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
             columns[text_key] = text
     elif text_key:
         record = {"text": _text(text, text_key, place)}
+        if targets in (None, "") and columns:
+            targets = exported_targets(columns, record["text"], place)
     else:
         raise no_text_column(place, text_column, row)
     check_record_length(len(record["text"]), place)
 
     if targets not in (None, ""):
-        record["targets"] = _checked_targets(targets, record["text"], place)
+        record["targets"] = checked_targets(targets, record["text"], place)
+    if (opinions := checked_opinions(implicit, record["text"], place)) is not None:
+        record["implicit"] = opinions
+    elif implicit not in (None, ""):
+        columns["implicit"] = implicit
     if str(is_sentence).lower() in ("true", "1"):
         record["is_sentence"] = True
-    for name, value in columns.items():
-        record[free_name(name, {*RECORD_KEYS, *columns}) if name in RECORD_KEYS else name] = value
-    return record
+    for name in filter(columns.__contains__, RECORD_KEYS):
+        new_name = free_name(name, columns)
+        columns[new_name] = columns.pop(name)
+    return cast(Record, record | columns)
 
 
-def _text_key(row: Mapping[str, Any], text_column: str | None) -> str | None:
+def text_name(names: Iterable[Any], text_column: str | None) -> str | None:
+    """Which of these columns holds the text."""
     if text_column:
         # One option serves all the files of a command, so labelled records may keep their own `text`.
-        return find_column(row, text_column) or ("text" if "text" in row and "targets" in row else None)
-    return find_column(row, "text")
+        if found := find_column(names, text_column):
+            return found
+        return "text" if "text" in names and ("targets" in names or span_columns(names)) else None
+    return find_column(names, "text") or (find_column(names, "sentence") if span_columns(names) else None)
+
+
+def has_text(row: Any, text_column: str | None) -> bool:
+    return not isinstance(row, Mapping) or bool(text_name(row, text_column)) or isinstance(row.get("tokens"), list)
 
 
 def _text(value: Any, column: str, place: str) -> str:
@@ -75,41 +126,3 @@ def _token_record(tokens: list[Any], tags: Any, tag_names: Sequence[str], place:
         if not isinstance(tag, str) or not TAG.fullmatch(tag):
             raise InputError(f"{place}: {tag!r} is not a tag; {TAG_HINT}, or as ids of a ClassLabel feature")
     return token_record(tokens, token_spans(tags))
-
-
-def _checked_targets(targets: Any, text: str, place: str) -> list[dict[str, Any]]:
-    if isinstance(targets, str):  # A table's cell can hold the list only as JSON.
-        try:
-            targets = json_value(json.loads(targets), place)
-        except (ValueError, RecursionError):
-            raise InputError(f"{place}: 'targets' is not JSON; {TARGETS_HINT}, or rename the column") from None
-    if not isinstance(targets, list):
-        raise InputError(f"{place}: 'targets' is not a list; {TARGETS_HINT}")
-    return targets_of(text, (_checked_span(target, text, place) for target in targets))
-
-
-def _checked_span(target: Any, text: str, place: str) -> Mark:
-    if not isinstance(target, dict):
-        raise InputError(f"{place}: target {str(target)[:40]!r} has no offsets; {TARGETS_HINT}")
-    start, end, quoted, label = (target.get(find_column(target, key)) for key in ("start", "end", "text", "label"))
-    start, end = _offset(start, "start", place), _offset(end, "end", place)
-    if not 0 <= start < end <= len(text):
-        raise InputError(
-            f"{place}: target {start}..{end} is empty or outside the text of {len(text)} characters; "
-            "count characters from 0, end exclusive"
-        )
-    if quoted is not None and quoted != text[start:end]:
-        raise InputError(
-            f"{place}: target {start}..{end} covers {text[start:end][:60]!r}, not {str(quoted)[:60]!r}; "
-            "correct the offsets (characters from 0, end exclusive)"
-        )
-    if isinstance(label, list | dict):
-        raise InputError(f"{place}: target {start}..{end} has a {type(label).__name__} as its label; give one name")
-    return Mark(start, end, DEFAULT_LABEL if label in (None, "") else str(label))
-
-
-def _offset(value: Any, key: str, place: str) -> int:
-    try:
-        return int(str(value).removesuffix(".0"))
-    except ValueError:
-        raise InputError(f"{place}: a target's {key!r} is {value!r:.40}, not a whole number; {TARGETS_HINT}") from None

@@ -1,11 +1,12 @@
 """Rows of cells under a header, from a delimited file or a sheet."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from scd_hf.corpora.columns import find_column, free_name, no_text_column
-from scd_hf.corpora.rows import record_from_row
+from scd_hf.corpora.columns import columns_like, find_column, no_text_column
+from scd_hf.corpora.rows import file_records, text_name
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
@@ -20,16 +21,28 @@ def filled(cells: Cells) -> list[Any]:
 
 
 def named_header(rows: Sequence[Cells], text_column: str | None) -> int | None:
-    """The index of the row that names the text column. A title may stand above it."""
-    widest_above = 0
+    """The index of the row that names the text column. A title or the export's date may stand above it."""
+    found = None
+    widest_above, has_numbers_above = 0, True
     for index, cells in enumerate(rows[:HEADER_SEARCH_ROWS]):
-        if find_column(cells, text_column or "text"):
+        width, has_number = len(filled(cells)), any(str(cell)[:1].isdigit() for cell in cells)
+        if text_name(cells, text_column) and found is None:
             # A mere cell that reads "text" must not turn the rows above it into a title.
-            stands_apart = len(filled(cells)) > widest_above or not filled(rows[index - 1])
+            stands_apart = width > widest_above or not filled(rows[index - 1]) or (has_numbers_above and not has_number)
             if text_column or stands_apart:
-                return index
-        widest_above = max(widest_above, len(filled(cells)))
-    return None
+                found = index
+                if width > 1:
+                    break
+        elif text_name(cells, text_column) and width > 1 and heads_a_table(rows[index:]):
+            return index  # What was found is a title that reads like the column's name.
+        widest_above = max(widest_above, width)
+        has_numbers_above &= has_number or width < 2
+    return found
+
+
+def heads_a_table(rows: Sequence[Cells]) -> bool:
+    below = [cells for cells in rows[1:] if filled(cells)]
+    return bool(below) and all(len(cells) == len(rows[0]) for cells in below)
 
 
 def sole_header(rows: Sequence[Cells], name: str, text_column: str | None) -> int:
@@ -60,12 +73,35 @@ def table_records(
     place, header = next(rows)
     if any(map(filled, title)):
         logger.warning("%s: taking this as the header, and what stands above it as a title", place)
-    names: list[str] = []
-    for number, cell in enumerate(header, 1):
-        names.append(free_name(f"column_{number}" if _is_empty(cell) else str(cell).strip(), names))
+    names = _distinct_names(header)
     unnamed = {name for name, cell in zip(names, header, strict=True) if _is_empty(cell)}
-    text_name = find_column(names, text_column or "text") or next(name for name in names if name not in unnamed)
+    text_key = text_name(names, text_column) or next(name for name in names if name not in unnamed)
+    alike = [name.strip() for name in columns_like(header, text_key)]
+    if len(alike) > 1 and alike.count((text_column or "text").strip()) != 1:
+        raise InputError(f"{place}: {len(alike)} columns are named {text_key!r}; rename those that are not the reviews")
+    return file_records(_named_rows(rows, header, names, unnamed, text_key, omits_empty_cells), text_key)
 
+
+def _distinct_names(header: Cells) -> list[str]:
+    names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for number, cell in enumerate(header, 1):
+        name = stem = f"column_{number}" if _is_empty(cell) else str(cell).strip()
+        while name in names:
+            repeats[stem] += 1
+            name = f"{stem}.{repeats[stem]}"
+        names[name] = None
+    return list(names)
+
+
+def _named_rows(
+    rows: Iterable[tuple[str, Cells]],
+    header: Cells,
+    names: list[str],
+    unnamed: set[str],
+    text_key: str,
+    omits_empty_cells: bool,
+) -> Iterator[tuple[str, dict[str, Any]]]:
     warn_of_short_row, warn_of_no_text = not omits_empty_cells, True
     for place, cells in rows:
         is_quoted_empty_text = cells == [""] and len(header) == 1
@@ -85,10 +121,10 @@ def table_records(
             warn_of_short_row = False
         row = dict.fromkeys(names, None if omits_empty_cells else "") | dict(zip(names, cells, strict=False))
         kept = {name: cell for name, cell in row.items() if name not in unnamed or not _is_empty(cell)}
-        if warn_of_no_text and _is_empty(row[text_name]):
-            logger.warning("%s: has no text, but is a record like every row; delete any row of totals or units", place)
+        if warn_of_no_text and _is_empty(row[text_key]):
+            logger.warning("%s: has no text; such rows are kept, with an empty one", place)
             warn_of_no_text = False
-        yield record_from_row(kept, place, text_name)
+        yield place, kept
 
 
 def _is_empty(cell: Any) -> bool:

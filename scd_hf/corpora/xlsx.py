@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 # How a workbook stores control characters, such as the carriage return of a pasted line break.
 ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F])_")
+MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 
 
 def read_xlsx(file: InputFile) -> Iterator[Record]:
@@ -64,13 +65,37 @@ def _workbook(file: InputFile, stored_results: bool = False) -> Any:
 def _rows(file: InputFile, sheet: Any) -> Iterator[Cells]:
     """A formula gives its stored result or, without one, itself: often it is a review that starts with `=`."""
     results = None
+    merged = _merged_columns(sheet)
+    carried: dict[int, tuple[int, Any]] = {}
     for index, cells in enumerate(sheet.iter_rows()):
         values = [cell.value for cell in cells]
         if results is None and any(cell.data_type == "f" for cell in cells):
             results = islice(_workbook(file, stored_results=True)[sheet.title].values, index, None)
         if results is not None:
             values = [value if result is None else result for value, result in zip(values, next(results), strict=True)]
+        # A cell that is merged downwards, such as a product's name, holds for each of its rows.
+        carried = {column: (last, value) for column, (last, value) in carried.items() if index <= last}
+        if filled(values):
+            for column, (_, value) in carried.items():
+                values += [None] * (column + 1 - len(values))
+                values[column] = value
+        carried |= {column: (last, values[column]) for column, last in merged.get(index, ()) if column < len(values)}
         yield [_unescaped(value) if isinstance(value, str) else value for value in values]
+
+
+def _merged_columns(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By first row, the column and last row of each merged range. A read-only sheet does not offer them."""
+    from openpyxl.utils import range_boundaries
+
+    ranges, tail = set(), b""
+    with sheet._get_source() as stream:
+        while block := stream.read(2**20):
+            ranges.update(MERGED_RANGE.findall(tail + block))
+            tail = block[-100:]
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for column, first, _, last in (range_boundaries(name.decode()) for name in ranges):
+        merged.setdefault(first - 1, []).append((column - 1, last - 1))
+    return merged
 
 
 def _unescaped(text: str) -> str:

@@ -4,8 +4,37 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import regex
+
 Offsets = Sequence[Sequence[int]]
 OUTSIDE = "O"
+GRAPHEME = regex.compile(r"\X")
+LONGEST_GRAPHEME = 32
+# In the scripts without spaces, a word may start at any letter.
+SPACED_LETTERS = regex.compile(r"(?V1)[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}]]{2}")
+
+
+def whole_span(text: str, start: int, end: int) -> tuple[int, int]:
+    """The span without blanks at its edges, and with the whole of each accented letter or emoji that it touches."""
+    span = text[start:end]
+    start, end = end - len(span.lstrip()), start + len(span.rstrip())
+    if start >= end:
+        return end, end
+    first, stop = _grapheme_around(text, start)[0], _grapheme_around(text, end)[1]
+    return start if text[first].isspace() else first, stop
+
+
+def is_inside_word(text: str, offset: int) -> bool:
+    return offset > 0 and bool(SPACED_LETTERS.match(text, offset - 1))
+
+
+def _grapheme_around(text: str, offset: int) -> tuple[int, int]:
+    """The edges of the grapheme cluster that `offset` falls inside, or `offset` twice if it is an edge."""
+    if not text[offset : offset + 1].isascii():
+        for cluster in GRAPHEME.finditer(text, max(0, offset - LONGEST_GRAPHEME), offset + LONGEST_GRAPHEME):
+            if cluster.start() < offset < cluster.end():
+                return cluster.span()
+    return offset, offset
 
 
 def tag_names(types: Iterable[str]) -> list[str]:

@@ -38,10 +38,24 @@ def test_same_records_however_saved(read, monkeypatch, name):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
-def test_other_encodings_are_refused(read, name, encoding):
-    with pytest.raises(InputError, match=rf"{name}, line \d: not UTF-8"):
-        read(name, SAMPLES[name].encode(encoding))
+@pytest.mark.parametrize("encoding", ["cp1252", "cp850", "utf-16-le"])
+def test_other_encodings_must_be_named(read, name, encoding):
+    content = SAMPLES[name].encode(encoding)
+    with pytest.raises(InputError, match=rf"{name}, line \d: not UTF-8.*--encoding"):
+        read(name, content)
+    assert read(name, content, encoding=encoding) == read(name, SAMPLES[name])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_decides(read, encoding):
+    content = SAMPLES["a.csv"].encode(encoding)
+    assert read("a.csv", content) == read("a.csv", content, encoding="cp1252") == read("a.csv", SAMPLES["a.csv"])
+
+
+@pytest.mark.parametrize("options", [{"encoding": "zlib"}, {"encoding": "ansii"}, {"input_format": "xls"}])
+def test_unknown_names(read, options):
+    with pytest.raises(InputError, match=f"Unknown {next(iter(options))}"):
+        read("a.txt", "Hot", **options)
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,6 @@ def test_labelled_records_need_not_have_the_text_column(read):
     ("line", "cause"),
     [
         ('{"text": "a"', "not valid JSON"),
-        ('{"body": "a"}', "'body'"),
         ('{"text": ["a"]}', "one string"),
         ('{"text": "\\ud83d"}', "half of a character"),
         ("12", "not a record"),

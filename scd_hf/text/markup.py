@@ -1,0 +1,58 @@
+"""HTML and BBCode in reviews, hidden from the model while every offset still counts the text as it came in."""
+
+import html
+import re
+from html.entities import html5
+
+BLOCK_TAGS = "br|p|div|li|ul|ol|dl|dt|dd|hr|h[1-6]|table|thead|tbody|tr|td|th|blockquote|pre|section|article|body|html"
+INLINE_TAGS = "a|b|i|u|s|em|strong|span|font|img|sub|sup|small|big|code|strike|del|ins|mark|center|input|video|wbr"
+BLOCK_CODES = r"quote|list|\*|br|hr|code|h[1-6]|table|tr|td|th|olist"
+INLINE_CODES = "b|i|u|s|url|color|size|font|center|spoiler|strike|noparse|email"
+# Every attribute needs a value, or "a <b and c> d" would pass for a tag.
+ATTRIBUTES = r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++))*+\s*+/?"""
+CODE_ARGUMENT = r"(?:=[^\[\]\n]*+)?"
+MARKUP = re.compile(
+    rf"""(?=[<\[&])(?:
+      (?P<block> </?(?:{BLOCK_TAGS}){ATTRIBUTES}> | &lt;/?(?:br|p)\s?/?&gt; | \[/?(?:{BLOCK_CODES}){CODE_ARGUMENT}\] )
+    | <(?P<unseen>script|style){ATTRIBUTES}>[^<]*+</(?P=unseen)> | <!--[^<>]*+(?<=--)>
+    | </?(?:{INLINE_TAGS}){ATTRIBUTES}> | </[a-z][\w:]*+> | <[a-z][\w:]*+(?=\s*+/|\s++[\w:-]++=){ATTRIBUTES}>
+    | \[img{CODE_ARGUMENT}\][^\[\s]*+\[/img\] | \[/?(?:{INLINE_CODES}){CODE_ARGUMENT}\]
+    | &(?:amp;)?(?P<entity>\#\d{{1,7}};|\#x[\da-f]{{1,6}};|[a-z][a-z\d]{{1,31}};)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+PARAGRAPH_END = "\u2029"
+
+
+def mask_markup(text: str) -> str:
+    """The text at the same length, with blanks for tags, entities and BBCode.
+
+    A tag that breaks the line leaves a `PARAGRAPH_END`, which is a blank too.
+    """
+    return MARKUP.sub(_mask, text) if "<" in text or "&" in text or "[" in text else text
+
+
+def shown_text(text: str) -> tuple[str, list[tuple[int, int]]]:
+    """The text as a browser shows it, and for each of its characters the range of `text` that it comes from."""
+    shown, origins, done = [], [], 0
+    for match in MARKUP.finditer(text):
+        replacement = _decoded(match) if match["entity"] else ""
+        shown += [text[done : match.start()], replacement]
+        origins += [(index, index + 1) for index in range(done, match.start())] + [match.span()] * len(replacement)
+        done = match.end()
+    return "".join([*shown, text[done:]]), origins + [(index, index + 1) for index in range(done, len(text))]
+
+
+def _decoded(match: re.Match[str]) -> str:
+    entity = match["entity"]
+    return html.unescape(f"&{entity}") if entity.startswith("#") or entity in html5 else match[0]
+
+
+def _mask(match: re.Match[str]) -> str:
+    width = len(match[0])
+    if not match["entity"]:
+        return (PARAGRAPH_END if match["block"] else "").ljust(width)
+    character = _decoded(match)
+    if character == match[0]:  # "Q&A;" is no entity.
+        return character
+    return (character if character in "'’" else "").ljust(width)
