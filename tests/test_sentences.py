@@ -26,6 +26,12 @@ def split(text):
         "电池很好。|屏幕不好！|「とても良い。」|また買います。",
         "Café 👨‍👩‍👧 é\u0301 good.|\xa0 Next 😀 one! 😀|\n\nLast",
         "Pros: battery|\nCons: a screen that is\nhard to read",
+        "Das Gerät ist gut, z.B. der Akku bzw. die Tasten.| Am 3. Mai kam es inkl. Kabel.| Alles ok.| Top.",
+        "La Sra. Gómez es muy amable y todo está bien.| Son aprox. 20 euros.",
+        "Le repas de M. Dupont est très bon.| Mme. Blanc aussi.",
+        "Это очень хорошо, т.е. отлично.| На ул. Ленина тоже.",
+        "Είναι καλό;| Ναι είναι.",
+        "We ate at La Casa del Sol on the 3.| May I say it was fine.",
     ],
 )
 def test_cuts_at_the_bars(marked):

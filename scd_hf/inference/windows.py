@@ -12,6 +12,7 @@ import torch
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.modeling.words import NOT_TEXT, STARTS_WORD
 from scd_hf.records import Record
+from scd_hf.text.markup import mask_markup
 from scd_hf.text.sentences import record_sentences
 
 # The taggers learn on sentences, and attention is quadratic, so an overlong one is read in short windows.
@@ -35,7 +36,7 @@ def cut_windows(model: ScdForTokenClassification, records: Sequence[Record]) -> 
     windows = []
     for first in range(0, len(sentences), SENTENCES_TOKENISED_AT_ONCE):
         chunk = sentences[first : first + SENTENCES_TOKENISED_AT_ONCE]
-        texts = [records[index]["text"][start:end] for index, start, end in chunk]
+        texts = [mask_markup(records[index]["text"][start:end]) for index, start, end in chunk]
         encodings = model.tokenizer(texts, return_attention_mask=False, verbose=False).encodings
         for sentence, ((record, start, _), encoding) in enumerate(zip(chunk, encodings, strict=True), first):
             ids = np.array(encoding.ids, dtype=np.int32)

@@ -8,15 +8,17 @@ BLOCK_TAGS = "br|p|div|li|ul|ol|dl|dt|dd|hr|h[1-6]|table|thead|tbody|tr|td|th|bl
 INLINE_TAGS = "a|b|i|u|s|em|strong|span|font|img|sub|sup|small|big|code|strike|del|ins|mark|center|input|video|wbr"
 BLOCK_CODES = r"quote|list|\*|br|hr|code|h[1-6]|table|tr|td|th|olist"
 INLINE_CODES = "b|i|u|s|url|color|size|font|center|spoiler|strike|noparse|email"
-# Every attribute needs a value, or "a <b and c> d" would pass for a tag.
-ATTRIBUTES = r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++))*+\s*+/?"""
+# Some attribute needs a value, or "a <b and c> d" would pass for a tag.
+ATTRIBUTES = r"""(?:(?=[^<>=]*+=)(?:\s++[\w:-]++(?:\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++))?)++)?\s*+/?"""
 CODE_ARGUMENT = r"(?:=[^\[\]\n]*+)?"
+EDITORS_BRACKETS = r"(?-i:\[I\]\s|(?<=\w)\[s\])"  # "[I] think it work[s]"
 MARKUP = re.compile(
     rf"""(?=[<\[&])(?:
       (?P<block> </?(?:{BLOCK_TAGS}){ATTRIBUTES}> | &lt;/?(?:br|p)\s?/?&gt; | \[/?(?:{BLOCK_CODES}){CODE_ARGUMENT}\] )
     | <(?P<unseen>script|style){ATTRIBUTES}>[^<]*+</(?P=unseen)> | <!--[^<>]*+(?<=--)>
     | </?(?:{INLINE_TAGS}){ATTRIBUTES}> | </[a-z][\w:]*+> | <[a-z][\w:]*+(?=\s*+/|\s++[\w:-]++=){ATTRIBUTES}>
-    | \[img{CODE_ARGUMENT}\][^\[\s]*+\[/img\] | \[/?(?:{INLINE_CODES}){CODE_ARGUMENT}\]
+    | \[img{CODE_ARGUMENT}\][^\[\s]*+\[/img\] | \[\[VIDEOID:\w++\]\]
+    | (?!{EDITORS_BRACKETS})\[/?(?:{INLINE_CODES}){CODE_ARGUMENT}\]
     | &(?:amp;)?(?P<entity>\#\d{{1,7}};|\#x[\da-f]{{1,6}};|[a-z][a-z\d]{{1,31}};)
     )""",
     re.IGNORECASE | re.VERBOSE,
@@ -27,9 +29,16 @@ PARAGRAPH_END = "\u2029"
 def mask_markup(text: str) -> str:
     """The text at the same length, with blanks for tags, entities and BBCode.
 
-    A tag that breaks the line leaves a `PARAGRAPH_END`, which is a blank too.
+    A tag that breaks the line leaves a `PARAGRAPH_END`, which is a blank too. An entity that is part of a word
+    leaves its letter or apostrophe.
     """
     return MARKUP.sub(_mask, text) if "<" in text or "&" in text or "[" in text else text
+
+
+def after_entity(text: str, end: int) -> int:
+    """The end of a span whose last character is what an entity left in the masked text."""
+    match = MARKUP.match(text, end - 1) if text[end - 1 : end] == "&" else None
+    return match.end() if match and match["entity"] and _decoded(match) != match[0] else end
 
 
 def shown_text(text: str) -> tuple[str, list[tuple[int, int]]]:
@@ -55,4 +64,6 @@ def _mask(match: re.Match[str]) -> str:
     character = _decoded(match)
     if character == match[0]:  # "Q&A;" is no entity.
         return character
-    return (character if character in "'’" else "").ljust(width)
+    before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() : match.end() + 1]
+    is_part_of_word = character.isalpha() or (character in ("'", "’") and before.isalpha() and after.isalpha())
+    return (character if is_part_of_word else "").ljust(width)

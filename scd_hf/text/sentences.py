@@ -4,9 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 from sentencex import get_sentence_boundaries
+
+from scd_hf.records import Record
+from scd_hf.text.language import guess_language
+from scd_hf.text.markup import after_entity, mask_markup
 
 # sentencex is quadratic on text that is not ASCII, so it reads a window at a time, with context on both sides.
 WINDOW = 1000
@@ -14,16 +17,29 @@ CONTEXT = 100
 
 # sentencex never splits between paired marks, and pairs inch marks and apostrophes too.
 HIDDEN_FROM_SENTENCEX = re.compile(r"""["'`‘’“”«»()\[\]（）]""")
-# Hidden as a letter, or the "t." of "don't." would pass for an initial.
-APOSTROPHE = re.compile(r"(?<=\w)['’`](?=\w)")
-# sentencex passes over the ends of lines, and over "!" and "?" in lower-cased text.
-MISSED_END = re.compile(r"[!?](?=\s)|\n(?=[^\Wa-zß-ÿ])")
+# Hidden as a letter, or the "t." of "don't." would pass for an initial. An entity leaves blanks after it.
+APOSTROPHE = re.compile(r"['’`](?<=\w.)(?: {4,10})?(?=\w)")
+# sentencex passes over the ends of lines, and over "!" and "?" in lower-cased text. U+2029 stands for a tag.
+MISSED_END = re.compile(r"[!?\n\u2029](?:(?<=[!?])(?=\s)|(?<=\n)(?=[^\Wa-zß-ÿ])|(?<=\u2029))")
+# Its Spanish rules take "bien." for an abbreviation, and its French ones cut after "M." and "Dr.".
+BETTER_WITH_ENGLISH_RULES = ("es", "fr")
+FALSE_ABBREVIATION = re.compile(r"\b(?:ok|top|no|via|ore)(?=\.\s+\D)", re.IGNORECASE)
+MISSED_ABBREVIATIONS = {
+    language: re.compile(rf"\b(?:{abbreviations})\.", re.IGNORECASE)
+    for language, abbreviations in {
+        "de": "inkl|exkl|zzgl|ggf|evtl|bzgl",
+        "es": r"sras?|sres|srta|dra|dña|uds?|vds?|aprox|pág|núm|avda|tfno|p\. ?ej",
+        "fr": r"mmes?|mlles?|env|bd|tél|réf|p\. ?ex",
+        "nl": r"o\.a|i\.v\.m|t\.o\.v",
+        "ru": r"т\. ?[ек]",
+    }.items()
+}
 DOMAIN_SUFFIX = re.compile(r"(?<=\w\.)(?:com|net|org|edu|gov)\b", re.IGNORECASE)
 LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 TRAILING_MARKS = ".!?\"'’”»\u200d"
 
 
-def record_sentences(record: dict[str, Any]) -> list[tuple[int, int]]:
+def record_sentences(record: Record) -> list[tuple[int, int]]:
     """A record from a corpus of sentences is never split again."""
     if record.get("is_sentence"):
         return [(0, len(record["text"]))]
@@ -31,7 +47,14 @@ def record_sentences(record: dict[str, Any]) -> list[tuple[int, int]]:
 
 
 def split_sentences(text: str) -> list[tuple[int, int]]:
-    """Return (start, end) ranges, in order, that cover each non-whitespace character of `text` exactly once."""
+    """Return (start, end) ranges, in order, that cover each non-whitespace character of `text` exactly once.
+
+    Markup counts as whitespace, and a tag that breaks the line ends a sentence.
+    """
+    return [(start, after_entity(text, end)) for start, end in _split(mask_markup(text))]
+
+
+def _split(text: str) -> list[tuple[int, int]]:
     cuts = [0]
     for proposed in sorted({*_sentencex_ends(text), *(match.end() for match in MISSED_END.finditer(text))}):
         if proposed > cuts[-1]:
@@ -52,11 +75,16 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
 
 
 def _sentencex_ends(text: str) -> Iterator[int]:
-    visible = HIDDEN_FROM_SENTENCEX.sub(" ", APOSTROPHE.sub("x", text))
+    visible = HIDDEN_FROM_SENTENCEX.sub(" ", APOSTROPHE.sub(lambda match: "x" * len(match[0]), text))
+    language = guess_language(text)
+    if language != "en":
+        visible = FALSE_ABBREVIATION.sub(lambda match: "x" * len(match[0]), visible)
+    if language in MISSED_ABBREVIATIONS:
+        visible = MISSED_ABBREVIATIONS[language].sub(lambda match: match[0].replace(".", "x"), visible)
+    rules = "en" if language in BETTER_WITH_ENGLISH_RULES else language
     for start in range(0, len(text), WINDOW):
         offset = max(0, start - CONTEXT)
-        # The English rules know the full stops of all scripts; a language would add only its abbreviations.
-        for sentence in get_sentence_boundaries("en", visible[offset : start + WINDOW + CONTEXT]):
+        for sentence in get_sentence_boundaries(rules, visible[offset : start + WINDOW + CONTEXT]):
             end = offset + sentence["start_index"] + len(sentence["text"].rstrip())
             if start < end <= start + WINDOW and sentence["text"].strip():
                 yield end

@@ -6,6 +6,8 @@ from typing import Any
 
 import regex
 
+from scd_hf.text.markup import after_entity
+
 Offsets = Sequence[Sequence[int]]
 OUTSIDE = "O"
 GRAPHEME = regex.compile(r"\X")
@@ -15,12 +17,12 @@ SPACED_LETTERS = regex.compile(r"(?V1)[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Kata
 
 
 def whole_span(text: str, start: int, end: int) -> tuple[int, int]:
-    """The span without blanks at its edges, and with the whole of each accented letter or emoji that it touches."""
+    """The span without blanks at its edges, and with the whole of each accented letter, emoji or entity in it."""
     span = text[start:end]
     start, end = end - len(span.lstrip()), start + len(span.rstrip())
     if start >= end:
         return end, end
-    first, stop = _grapheme_around(text, start)[0], _grapheme_around(text, end)[1]
+    first, stop = _grapheme_around(text, start)[0], _grapheme_around(text, after_entity(text, end))[1]
     return start if text[first].isspace() else first, stop
 
 
@@ -66,9 +68,13 @@ def tag_runs(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
 
 def tags_to_spans(text: str, words: Offsets, tags: Sequence[str], scores: Sequence[float]) -> list[dict[str, Any]]:
     """The targets of a record. A span's score is the mean of its words' scores."""
-    spans = []
+    spans: list[dict[str, Any]] = []
     for first, stop, label in tag_runs(tags):
-        start, end = int(words[first][0]), int(words[stop - 1][1])
+        start, end = whole_span(text, int(words[first][0]), int(words[stop - 1][1]))
+        if spans and start < spans[-1]["end"]:  # One emoji can be several words.
+            start = whole_span(text, spans[-1]["end"], end)[0]
+        if start >= end:
+            continue
         score = round(float(sum(scores[first:stop])) / (stop - first), 4)
         spans.append({"start": start, "end": end, "text": text[start:end], "label": label, "score": score})
     return spans

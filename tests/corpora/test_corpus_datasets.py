@@ -1,3 +1,5 @@
+import json
+
 import datasets
 import pytest
 
@@ -56,3 +58,20 @@ def test_strings_and_tokens_need_no_tags():
 def test_bad_rows(rows, cause):
     with pytest.raises(InputError, match=cause):
         list(as_records(rows))
+
+
+def test_every_key_of_a_span_survives_a_dataset(write):
+    hot = {"start": 0, "end": 3, "text": "Hot"}
+    lid = {"start": 4, "end": 7, "text": "lid", "label": "NEG", "by": {"name": "A"}}
+    records = [
+        {"text": "Hot lid", "targets": [lid | {"score": 0.5, "opinions": [hot]}], "implicit": [hot | {"label": "NEG"}]},
+        {"text": "Hot lid", "targets": [lid]},
+        {"text": "Oh"},
+    ]
+    path = write("a.json", json.dumps(records))
+    assert list(read_records(path)) == list(as_records(load_corpus(path))) == records
+
+
+def test_a_column_too_deep_for_arrow_becomes_json(write):
+    deep = "[" * 100 + "]" * 100
+    assert load_corpus(write("a.jsonl", f'{{"text": "Hot", "x": {deep}}}'))[0] == {"text": "Hot", "x": deep}

@@ -75,3 +75,28 @@ def test_label_studio(read):
         {"data": data, "predictions": [{"result": result}]},
     ]
     assert read("a.json", json.dumps(tasks)) == [{**data, "targets": [LID]}, {**data, "targets": []}, data, data]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_list_inside_an_object(read, indent):
+    answer = {"page": 1, "shops": [{"id": 1}], "data": {"reviews": [{"text": "Hot"}, {"text": "Cold"}]}}
+    assert read("a.json", json.dumps(answer, indent=indent)) == [{"text": "Hot"}, {"text": "Cold"}]
+    with pytest.raises(InputError, match=r"several lists \('a', 'b'\)"):
+        read("a.json", json.dumps({"a": [{"text": "Hot"}], "b": [{"text": "Cold"}]}, indent=indent))
+
+
+def test_a_record_may_lack_the_text(read, monkeypatch):
+    lines = '{"id": 1}\n{"id": 2}\n{"Body": "Hot"}\n{"id": 4}'
+    assert [record["text"] for record in read("a.jsonl", lines, text_column="body")] == ["", "", "Hot", ""]
+    with pytest.raises(InputError, match=r"no column is named 'bod' \(found: 'id', 'Body'\)"):
+        read("a.jsonl", lines, text_column="bod")
+    monkeypatch.setattr("scd_hf.corpora.rows.MAX_RECORDS_BEFORE_TEXT", 2)
+    with pytest.raises(InputError, match="no column is named 'body'"):
+        read("a.jsonl", lines, text_column="body")
+
+
+def test_own_values_under_the_names_of_opinions_are_kept(read):
+    row = {"text": "The lid", "implicit": "yes", "targets": [LID | {"opinions": ["hot"]}]}
+    assert read("a.jsonl", json.dumps(row)) == [
+        {"text": "The lid", "implicit.1": "yes", "targets": [LID | {"opinions.1": ["hot"]}]}
+    ]

@@ -113,7 +113,7 @@ def test_a_row_without_text_is_kept_and_named_once(tmp_path, caplog):
     path = tmp_path / "reviews.csv"
     path.write_text("id,text\n1,Fine.\n2,\nTotal,\n")
     assert [record["text"] for record in read_records(path)] == ["Fine.", "", ""]
-    assert caplog.text.count("has no text") == 1 and "line 3" in caplog.text
+    assert caplog.text.count("has no text") == 1 and "line 3" in caplog.text and "totals" not in caplog.text
 
 
 def test_stray_quotes_join_no_rows_of_a_tsv_file(tmp_path):
@@ -131,3 +131,40 @@ def test_a_table_of_one_column_needs_no_flag(name, header, tmp_path):
 def test_a_table_without_a_suffix_or_a_text_column_warns(tmp_path, caplog):
     (tmp_path / "piped").write_text("id,review\n1,Good soup\n")
     assert len(list(read_records(tmp_path / "piped"))) == 2 and "--text_column" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "text_column"),
+    [
+        ("Made on,2031-05-06\nid,text\n1,Hot\n", None),
+        ("\ufeffid,text\n\ufeffid,text\n1,Hot\n", None),
+        ("Comment\nid,Comment\n1,Hot\n", "comment"),
+    ],
+)
+def test_rows_around_the_header(read, content, text_column):
+    assert read("a.csv", content, text_column=text_column) == [{"text": "Hot", "id": "1"}]
+
+
+def test_a_quoted_cell_may_hold_tabs_and_lines(read):
+    assert read("a.tsv", 'id\ttext\n1\t"Cons:\nfan\tloud"\n') == [{"text": "Cons:\nfan\tloud", "id": "1"}]
+
+
+@pytest.mark.parametrize("header", ["text,text", "Text,TEXT"])
+def test_two_text_columns(read, header):
+    with pytest.raises(InputError, match="line 1: 2 columns are named"):
+        read("a.csv", f"{header}\nTitle,Hot\n")
+
+
+def test_thousands_of_columns_of_one_name(read):
+    [record] = read("a.csv", "text" + ",x" * 20_000 + "\nHot" + ",1" * 20_000)
+    assert len(record) == 20_001 and record["x.19999"] == "1"
+
+
+def test_cells_merged_downwards(tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in [["Export"], ["text", "shop"], ["Hot", "A"], ["Cold"], [], ["Warm"], ["Wet"]]:
+        workbook.active.append(row)
+    for cells in ("A1:B1", "B3:B6"):
+        workbook.active.merge_cells(cells)
+    workbook.save(tmp_path / "a.xlsx")
+    assert [record["shop"] for record in read_records(tmp_path / "a.xlsx")] == ["A", "A", "A", None]

@@ -1,0 +1,67 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scd_hf.text.markup import mask_markup, shown_text
+from scd_hf.text.sentences import split_sentences
+from scd_hf.text.spans import tags_to_spans, whole_span
+
+PIECES = ["<br />", "<b>", "</p>", "&amp;", "&#39;", "&eacute;", "[b]", "[*]", *"<>&[];. \n", "Lid", "x", "\u0301"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("The&nbsp;<B>lid</B> is &#34;ok&#x22;", "The lid is ok"),
+        ('<a download href="/x?a=1&b=2">Lid</a><o:p/><!-- ad -->', "Lid"),
+        ("[url=http://x.test/a]Lid[/url] [img]x.png[/img][B]ok[/B]", "Lid ok"),
+        ("<style>p {color: red}</style>Lid &amp;quot;ok&lt;br /&gt;", "Lid ok"),
+        ("isn&#39;t &#39;ok&#39; caf&eacute;", "isn' t ok café"),
+    ],
+)
+def test_markup_becomes_blanks(text, words):
+    assert mask_markup(text).split() == words.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a < b, b > c", "<3 it >_<", "a <b and c> d", "<sigh> no", "AT&T; Q&A; R & D", "[I] think it work[s] [sic] [1]"],
+)
+def test_what_only_looks_like_markup_stays(text):
+    assert mask_markup(text) == shown_text(text)[0] == text
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Warm lid<br />slow spout<BR>ok", ["Warm lid", "slow spout", "ok"]),
+        ("<ul><li>A <b>tin</b> lid</li><li>Fan</li></ul>", ["A <b>tin</b> lid", "Fan"]),
+        ("[list][*]Lid[*]Fan[/list]", ["Lid", "Fan"]),
+        ("I don&#39;t. A good caf&eacute;<p>", ["I don&#39;t.", "A good caf&eacute;"]),
+        ("<p>&nbsp;</p>", []),
+    ],
+)
+def test_tags_that_break_the_line_end_a_sentence(text, sentences):
+    assert [text[start:end] for start, end in split_sentences(text)] == sentences
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+def test_offsets_hold_and_a_sentence_is_masked_alike_when_cut_out(text):
+    masked = mask_markup(text)
+    assert len(masked) == len(text)
+    cut_out = [mask_markup(text[start:end]) for start, end in split_sentences(text)]
+    assert "".join("".join(cut_out).split()).replace("'", "") == "".join(masked.split()).replace("'", "")
+    shown, origins = shown_text(text)
+    assert all(text[start] in (letter, "&") for letter, (start, _) in zip(shown, origins, strict=True))
+
+
+@pytest.mark.parametrize("word", ["cafe\u0301", "👨‍👩‍👧", "👍🏽", "🇫🇷", "\u1112\u1161\u11ab", "कि", "caf&eacute;"])
+def test_a_span_ends_with_the_whole_character(word):
+    text, cut = f"A {word} here", 4 if word.startswith("caf") else 1
+    assert whole_span(text, 1, 2 + cut) == (2, 2 + len(word))
+
+
+def test_one_emoji_is_one_target():
+    spans = tags_to_spans("👨‍👩 ok", [(0, 1), (2, 3), (4, 6)], ["B-POS", "B-POS", "B-NEG"], [1, 1, 1])
+    assert [span["text"] for span in spans] == ["👨‍👩", "ok"]
