@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 # Pieces in one call of the graph: enough to pay for fetching the weights, and few enough to stay in the cache.
-RUN_PIECES = 512
+RUN_PIECES = 320
 
 
 class OnnxEncoder(nn.Module):
