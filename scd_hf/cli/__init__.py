@@ -6,12 +6,15 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from scd_hf.cli import benchmark, convert, download, evaluate, export, predict, report, suggest, train
-from scd_hf.cli.streams import is_main_process
+from scd_hf.cli.streams import STANDARD_OUTPUT, is_main_process
 from scd_hf.errors import InputError
+from scd_hf.storage.files import naming_a_full_disk
 
 COMMANDS = (train, predict, evaluate, report, suggest, convert, download, export, benchmark)
 
@@ -20,21 +23,49 @@ def main(argv: Sequence[str] | None = None) -> int:
     # On a CPU, torch would keep a kernel for each of 1,024 batch shapes, so memory would climb with the input.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     try:
+        _set_up_streams()  # First, since a Windows code page lacks letters of the help.
         options = _parser().parse_args(argv)
-        _set_up_streams()
-        options.run(options)
-        sys.stdout.flush()
+        with _unwinding_on_signals():
+            options.run(options)
+        with naming_a_full_disk(STANDARD_OUTPUT):
+            sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python's last flush would complain.
+        _discard_output()
         return 0
     except InputError as error:
         return _fail(str(error))
     except OSError as error:
+        if error.filename == STANDARD_OUTPUT:
+            _discard_output()
         return _fail(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}")
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         _fail("interrupted")
-        return 128 + signal.SIGINT
+        return 128 + (interrupt.args[0] if interrupt.args else signal.SIGINT)
     return 0
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """A `kill`, or a closed terminal, ends the command as Ctrl-C does: every `finally` runs, and tidies up."""
+
+    def interrupt(number: int, _: object) -> NoReturn:
+        raise KeyboardInterrupt(number)
+
+    known = (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in known if is_main_thread and signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _discard_output() -> None:
+    """Or Python's last flush would fail again, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class _Parser(argparse.ArgumentParser):

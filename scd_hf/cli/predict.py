@@ -1,10 +1,16 @@
 """Find the targets in each record, and write the records as JSON Lines."""
 
 import argparse
+import sys
+from itertools import islice
+from pathlib import Path
 
 from scd_hf.cli.inputs import add_input, check_output, open_records
 from scd_hf.cli.options import add_model, add_output
-from scd_hf.cli.streams import load_extractor, with_progress, write_json
+from scd_hf.cli.progress import with_progress
+from scd_hf.cli.streams import is_distributed, json_line, write_json
+from scd_hf.cli.tagging import Survey, load_extractor, survey, tag
+from scd_hf.storage.files import is_stream
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,5 +21,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     check_output(options.output, options.input)
-    records = open_records(options.input, options)
-    write_json(with_progress(load_extractor(options).annotate(records)), options.output)
+    to_file = options.output not in (None, "-") and not is_stream(Path(options.output))
+    # The reader of a pipe, such as `head`, should not have to wait for a survey.
+    found = survey(options) if to_file or sys.stdout.seekable() else None
+    if found and to_file and not is_distributed():
+        _write_resumably(options, found)
+    else:
+        records = open_records(options.input, options)
+        write_json(tag(load_extractor(options), records, found.records if found else None), options.output)
+
+
+def _write_resumably(options: argparse.Namespace, found: Survey) -> None:
+    from scd_hf.storage.partial_output import partial_output
+
+    with partial_output(Path(options.output)) as output:
+        extractor = load_extractor(options)
+        memo = output.resume({"input": found.digest, "model": extractor.fingerprint()})
+        records = islice(open_records(options.input, options), output.records, None)
+        for chunk in with_progress(extractor.annotate_chunks(records, memo=memo), found.records, output.records):
+            output.append(list(map(json_line, chunk)), memo)

@@ -15,10 +15,11 @@ from scd_hf.inference.backends.devices import usable_device
 from scd_hf.inference.batching import batches_by_length, map_words
 from scd_hf.inference.decoding import find_targets
 from scd_hf.inference.loading import load_checkpoint
-from scd_hf.inference.memo import Memo
+from scd_hf.inference.memo import Memo, Page
 from scd_hf.inference.windows import Window, cut_windows, pad
 from scd_hf.modeling import Role, ScdForTokenClassification
 from scd_hf.records import Record
+from scd_hf.storage.fingerprints import fingerprint
 
 Targets = list[dict[str, Any]]
 # Text read ahead: enough to sort into even batches, and all that is ever held in memory.
@@ -66,12 +67,24 @@ class TargetExtractor:
 
     def annotate(self, records: Iterable[Any], role: Role = "student") -> Iterator[Record]:
         """Stream strings or records, and yield each as a record with its `targets` and other columns, in order."""
-        memo = Memo()
-        for chunk in chunks(as_records(records)):
-            yield from self.annotate_chunk(chunk, memo, role)
+        for chunk in self.annotate_chunks(records, role):
+            yield from chunk
 
-    def annotate_chunk(self, chunk: Sequence[Record], memo: Memo, role: Role = "student") -> list[Record]:
-        """The result depends on nothing but the chunk and the memo, so a job can go on from any chunk."""
+    def annotate_chunks(
+        self, records: Iterable[Any], role: Role = "student", memo: list[Page] | None = None
+    ) -> Iterator[list[Record]]:
+        """A chunk's result depends on only its records and `memo`, which it updates. So a job can go on after any."""
+        remembered = Memo(memo)
+        for chunk in _chunks(as_records(records)):
+            yield self._annotate_chunk(chunk, remembered, role)
+
+    def fingerprint(self) -> str:
+        """Of all that the results depend on, beside the text."""
+        config = {name: value for name, value in self.model.config.to_dict().items() if not name.startswith("_")}
+        tokenizer = self.model.tokenizer.backend_tokenizer.to_str()
+        return fingerprint(self.model, config, tokenizer, self.backend.name, self.model.device.type)
+
+    def _annotate_chunk(self, chunk: Sequence[Record], memo: Memo, role: Role) -> list[Record]:
         windows = cut_windows(self.model, chunk)
         outputs = memo.outputs(windows, partial(self._read_words, role=role))
         decisions = outputs.reshape(-1, self.model.config.num_labels)  # A chunk may have no words.
@@ -93,7 +106,7 @@ class TargetExtractor:
             return map_words(read, batches, np.array([len(window.words) for window in windows]), self._processes)
 
 
-def chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
     chunk, size = [], 0
     for record in records:
         chunk.append(record)

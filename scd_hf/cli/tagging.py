@@ -1,0 +1,81 @@
+"""What the commands that run a model share."""
+
+import argparse
+import gc
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from scd_hf.cli.inputs import input_files, open_records
+from scd_hf.cli.progress import with_progress
+from scd_hf.cli.streams import is_distributed
+from scd_hf.records import Record
+from scd_hf.storage.files import is_stream
+
+if TYPE_CHECKING:
+    from scd_hf.inference.extractor import TargetExtractor
+
+
+class Survey(NamedTuple):
+    records: int
+    digest: str
+
+
+def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
+    with _collecting_no_garbage():
+        import torch
+
+        from scd_hf.inference.extractor import TargetExtractor
+
+        device, processes = options.device, None
+        if is_distributed():
+            from accelerate import PartialState
+
+            processes = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
+            device = processes.device  # Each process has its own.
+        return TargetExtractor(options.model, backend=options.backend, device=device, processes=processes)
+
+
+def tag_input(options: argparse.Namespace) -> Iterator[Record]:
+    """The records of `--input`, tagged by `--model`."""
+    found, records = survey(options), open_records(options.input, options)
+    return tag(load_extractor(options), records, found.records if found else None)
+
+
+def tag(extractor: "TargetExtractor", records: Iterable[Record], total: int | None) -> Iterator[Record]:
+    return chain.from_iterable(with_progress(extractor.annotate_chunks(records), total))
+
+
+def survey(options: argparse.Namespace) -> Survey | None:
+    """Read `--input` through, unless it can be read only once. So a fault in its last line costs no hour of tagging."""
+    import xxhash
+
+    if any(path in ("-", "/dev/stdin") or is_stream(Path(path)) for path in input_files(options.input)):
+        return None
+    count, digest = 0, xxhash.xxh3_128()
+    logging.disable(logging.WARNING)  # The readers say it all when the records are tagged.
+    try:
+        for record in open_records(options.input, options):
+            count += 1
+            digest.update(ascii(record).encode())
+    finally:
+        logging.disable(logging.NOTSET)
+    return Survey(count, digest.hexdigest())
+
+
+@contextmanager
+def _collecting_no_garbage() -> Iterator[None]:
+    """Importing PyTorch makes a million objects that stay. To search them, then and at the exit, costs seconds."""
+    if "torch" in sys.modules:
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
