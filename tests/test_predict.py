@@ -41,7 +41,7 @@ def stopped(cli, monkeypatch):
             return read_words(self, windows, role)
 
         monkeypatch.setattr(TargetExtractor, "_read_words", counting)
-        return cli(*command)[0], calls
+        return cli(*command)[0], list(calls)
 
     return run
 

@@ -4,7 +4,8 @@ import argparse
 
 from scd_hf.cli.inputs import add_input_options, open_records
 from scd_hf.cli.options import add_model
-from scd_hf.cli.streams import load_extractor, with_progress, write_json
+from scd_hf.cli.streams import write_json
+from scd_hf.cli.tagging import load_extractor, tag
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,5 +24,5 @@ def run(options: argparse.Namespace) -> None:
     types = extractor.model.config.span_types
     polarity = options.polarity or set(types) <= set(POLARITY_LABELS.values())
     records = labelled_records(options.data, open_records(options.data, options, polarity))
-    predicted = (record["targets"] for record in with_progress(extractor.annotate(records)))
+    predicted = (record["targets"] for record in tag(extractor, records, len(records)))
     write_json([score_targets(predicted, (record["targets"] for record in records), types)])

@@ -4,9 +4,10 @@ import argparse
 from collections import deque
 from pathlib import Path
 
-from scd_hf.cli.inputs import add_input, check_output, open_records
+from scd_hf.cli.inputs import add_input, check_output
 from scd_hf.cli.options import add_model
-from scd_hf.cli.streams import is_main_process, load_extractor, with_progress
+from scd_hf.cli.streams import is_main_process
+from scd_hf.cli.tagging import tag_input
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +21,7 @@ def run(options: argparse.Namespace) -> None:
     from scd_hf.report import write_report
 
     check_output(options.output, options.input)
-    records = open_records(options.input, options)
-    tagged = with_progress(load_extractor(options).annotate(records))
+    tagged = tag_input(options)
     if is_main_process():
         write_report(tagged, Path(options.output), group_by=options.group_by)
     else:

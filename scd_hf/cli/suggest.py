@@ -5,7 +5,8 @@ import logging
 
 from scd_hf.cli.inputs import add_input, check_output, open_records
 from scd_hf.cli.options import add_model, add_output, positive
-from scd_hf.cli.streams import load_extractor, write_json
+from scd_hf.cli.streams import write_json
+from scd_hf.cli.tagging import load_extractor
 from scd_hf.training.presets import DEFAULTS
 
 logger = logging.getLogger(__name__)

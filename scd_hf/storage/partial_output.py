@@ -58,7 +58,11 @@ class PartialOutput:
         with _durable(self._page_path(self._chunks), "wb") as file:
             _write_page(file, pages[-1])
         self._digest.update(content)
-        self.records, self._chunks, self._bytes = self.records + len(lines), self._chunks + 1, self._bytes + len(content)
+        self.records, self._chunks, self._bytes = (
+            self.records + len(lines),
+            self._chunks + 1,
+            self._bytes + len(content),
+        )
         state = {"format_version": FORMAT_VERSION, "job": self._job, "chunks": self._chunks}
         with atomic_write(self.state_path) as file:
             json.dump(state | {"pages": len(pages), "bytes": self._bytes, "digest": self._digest.hexdigest()}, file)
