@@ -2,7 +2,10 @@ import functools
 import http.server
 import io
 import threading
+import time
 import zipfile
+from email.utils import formatdate
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +28,7 @@ ORIGINS = {
     "nested.zip": zipped(
         {"c/ReadMe.txt": b"r", "c/guide.pdf": b"g", "c/s.zip": zipped({"s/a.xml": b"a", "s/style/b.xsl": b"b"})}
     ),
+    "table.csv": b'"author","text"\n"Ann","Hot, fast"\n',
     "negative": b"bad\n\npoor\nawful\n",
     "positive": b"good\nfine\nbest\n",
 }
@@ -33,6 +37,7 @@ FILES = [
     ("plain file.txt", b"Hot\r\n", ["plain file.txt"], "copy"),
     ("kettle.txt", b"lid[+1]##A lid", ["products.zip"], "unzip"),
     ("mixed.txt", b"bad\ngood\npoor\nfine\n", ["negative", "positive"], "interleave"),
+    ("deep/table.csv", b'text\r\n"Hot, fast"\r\n', ["table.csv"], "anonymise"),
     ("flat.zip", zipped({"c/s/a.xml": b"a", "c/ReadMe.txt": b"r"}), ["nested.zip"], "flatten"),
 ]
 
@@ -48,15 +53,27 @@ def server(tmp_path, monkeypatch):
         "other": PublicCorpus(["Another paper."], "CC0.", files[:1]),
     }
     monkeypatch.setattr(module, "CORPORA", corpora)
-    monkeypatch.setattr(module, "UNLABELLED_BYTES", 26)
+    monkeypatch.setattr("scd_hf.corpora.recipes.UNLABELLED_BYTES", 26)
+    waits = []
+    monkeypatch.setattr("scd_hf.corpora.fetching.sleep", waits.append)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
     class Handler(http.server.SimpleHTTPRequestHandler):
         def log_request(self, *_):
             server.requests.append(self.path)
 
+        def do_GET(self):
+            if not server.refusals:
+                return super().do_GET()
+            status, retry_after = server.refusals.pop(0)
+            self.send_response(status)
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
+            self.end_headers()
+
     server = http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=tmp_path / "site"))
     server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+    server.refusals, server.waits = [], waits
     server.folder = tmp_path / "site/owner/repo/commit"
     server.folder.mkdir(parents=True)
     for name, content in ORIGINS.items():
@@ -70,7 +87,7 @@ def server(tmp_path, monkeypatch):
 def test_every_recipe_and_the_credits(server, tmp_path, caplog):
     caplog.set_level("INFO")
     download(tmp_path / "data", ["toy"], server.url)
-    for name, content, *_ in FILES[:3]:
+    for name, content, *_ in FILES[:4]:
         assert (tmp_path / "data/toy" / name).read_bytes() == content
     with zipfile.ZipFile(tmp_path / "data/toy/flat.zip") as archive:
         assert sorted(archive.namelist()) == ["c/ReadMe.txt", "c/s/a.xml"]
@@ -101,6 +118,22 @@ def test_missing_origin(server, tmp_path):
     (server.folder / "negative").unlink()
     with pytest.raises(InputError, match=r"negative: cannot be fetched.*404"):
         download(tmp_path / "data", ["toy"], server.url)
+    assert server.waits == []
+
+
+def test_a_busy_server_is_asked_again_when_it_says(server, tmp_path):
+    server.refusals += [(429, "7"), (500, None), (503, formatdate(time.time() + 60, usegmt=True)), (502, "soon")]
+    download(tmp_path / "data", ["other"], server.url)
+    assert server.waits == [7, 2, pytest.approx(55, abs=6), 8]
+    assert (tmp_path / "data/other/plain file.txt").read_bytes() == b"Hot\r\n"
+
+
+@pytest.mark.parametrize(("refusal", "requests"), [((503, None), 5), ((429, "3600"), 1)])
+def test_asking_again_has_an_end(server, tmp_path, refusal, requests):
+    server.refusals += [refusal] * 9
+    with pytest.raises(InputError, match=f"{refusal[0]}.*try again later"):
+        download(tmp_path / "data", ["other"], server.url)
+    assert len(server.requests) == requests
 
 
 def test_unknown_name_fetches_nothing(server, tmp_path):
@@ -111,5 +144,7 @@ def test_unknown_name_fetches_nothing(server, tmp_path):
 
 @pytest.mark.parametrize("name", CORPORA)
 def test_checksums_are_those_of_the_public_files(shared_data, name):
-    found = {path.name: checksum(path.name, path.read_bytes()) for path in (shared_data / name).iterdir()}
+    folder = shared_data / name
+    paths = filter(Path.is_file, folder.rglob("*"))
+    found = {path.relative_to(folder).as_posix(): checksum(path.name, path.read_bytes()) for path in paths}
     assert {file.name: file.sha256 for file in CORPORA[name].files} == found

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from scd_hf.corpora.checked_spans import checked_targets, whole_number
 from scd_hf.corpora.columns import find_column
@@ -46,7 +46,7 @@ def merged_records(rows: Iterable[tuple[str, Record]], columns: SpanColumns) -> 
         cells: dict[Any, Any] = dict(record)
         span, label, ordinal, start, end = (_cell(cells.pop(name, None)) for name in columns)
         text = cells["text"] = record["text"] if columns.start else _unprotected(record["text"])
-        merged = by_text.setdefault(text, {"text": text, "targets": []} | cells)  # type: ignore[arg-type]
+        merged = by_text.setdefault(text, cast(Record, {"text": text, "targets": []} | cells))
         if not span or (columns.start and span == "NULL"):
             continue
         if start or end:

@@ -9,7 +9,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from scd_hf.corpora.annotations import Annotation, Range, annotated_record, range_of_words, word_ranges
 from scd_hf.corpora.input_file import InputFile
@@ -45,7 +45,7 @@ def read_triplets(file: InputFile) -> Iterator[Record]:
         record = annotated_record(
             text, annotations, notes, has_opinions=True, has_implicit=bool(is_review), is_sentence=not is_review
         )
-        yield record | ({"category": category.strip()} if is_review else {})  # type: ignore[operator]
+        yield cast(Record, {**record, "category": category.strip()}) if is_review else record
     notes.report()
 
 

@@ -41,7 +41,8 @@ def read_word_tag(file: InputFile) -> Iterator[Record]:
             for target, (tag, *_) in _runs(words, tags, key=str):
                 letters, _, polarity = tag.partition("-")
                 own = [opinion for opinion, run in opinions if len(run[0]) == len(letters)]
-                annotations += [Annotation(target, polarity, opinion) for opinion in own or [None]]
+                annotations += [Annotation(target, polarity, opinion) for opinion in own]
+                annotations.append(Annotation(target, polarity))  # It may have no opinion words.
         else:
             for target, run in _runs(words, tags, key=lambda tag: tag != "O"):
                 if file.polarity and len(set(run)) > 1:

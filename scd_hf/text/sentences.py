@@ -23,7 +23,7 @@ APOSTROPHE = re.compile(r"['’`](?<=\w.)(?: {4,10})?(?=\w)")
 MISSED_END = re.compile(r"[!?\n\u2029](?:(?<=[!?])(?=\s)|(?<=\n)(?=[^\Wa-zß-ÿ])|(?<=\u2029))")
 # Its Spanish rules take "bien." for an abbreviation, and its French ones cut after "M." and "Dr.".
 BETTER_WITH_ENGLISH_RULES = ("es", "fr")
-FALSE_ABBREVIATION = re.compile(r"\b(?:ok|top|no|via|ore)(?=\.\s+\D)", re.IGNORECASE)
+FALSE_ABBREVIATION = re.compile(r"\b(?i:ok|top|no|via|ore)\.(?=\s+[A-Z])")
 MISSED_ABBREVIATIONS = {
     language: re.compile(rf"\b(?:{abbreviations})\.", re.IGNORECASE)
     for language, abbreviations in {
@@ -78,7 +78,7 @@ def _sentencex_ends(text: str) -> Iterator[int]:
     visible = HIDDEN_FROM_SENTENCEX.sub(" ", APOSTROPHE.sub(lambda match: "x" * len(match[0]), text))
     language = guess_language(text)
     if language != "en":
-        visible = FALSE_ABBREVIATION.sub(lambda match: "x" * len(match[0]), visible)
+        yield from (match.end() for match in FALSE_ABBREVIATION.finditer(text))
     if language in MISSED_ABBREVIATIONS:
         visible = MISSED_ABBREVIATIONS[language].sub(lambda match: match[0].replace(".", "x"), visible)
     rules = "en" if language in BETTER_WITH_ENGLISH_RULES else language

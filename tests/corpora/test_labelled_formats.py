@@ -47,7 +47,7 @@ def tsa(begin, end, sentiment):
 WITH_OPINIONS = {
     "aste": f"{TEXT}####[([1, 2], [3], 'NEG'), ([6], [7], 'POS')]",
     "dmaste": f"{TEXT}####[([6], [7], 'POS'), ([1, 2], [3], 'NEG')]####Home",
-    "aste v1": f"{TEXT}####{tagged(['O', 'T-NEG', 'T-NEG', 'O', 'O', 'O', 'TT-POS', 'O'])}####{tagged([*'OOOSOOO', 'SS'])}",
+    "aste v1": f"{TEXT}####{tagged(['O', 'T-NEG', 'T-NEG', *'OOO', 'TT-POS', 'O'])}####{tagged([*'OOOSOOO', 'SS'])}",
     "acos": f"{TEXT}\t1,3 LID#A 0 3,4\t6,7 FAN#A 2 7,8",
     "memd": json.dumps(
         [{"raw_words": TEXT, "quadruples": [quadruple((1, 3), (3, 4), "NEG"), quadruple((6, 7), (7, 8), "POS")]}]
