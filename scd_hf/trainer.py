@@ -2,219 +2,258 @@
 
 import json
 import logging
-import shutil
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import CommitInfo
+import torch
 from safetensors import SafetensorError
-from transformers import TrainerCallback
+from transformers import (
+    EvalPrediction,
+    PrinterCallback,
+    ProgressCallback,
+    Trainer,
+    TrainerCallback,
+    TrainerState,
+    TrainingArguments,
+)
 from transformers.trainer_utils import PredictionOutput, TrainOutput
 
 from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
-from scd_hf.methods import adversarial, scd, source_only
+from scd_hf.methods import adversarial, load_method, scd, source_only
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.records import Record
-from scd_hf.storage.run_folder import (
-    PROGRESS_FOLDER,
-    check_output_dir,
-    is_unfinished,
-    open_progress,
-    publishing,
-    resume_folder,
-)
-from scd_hf.training import assembly
-from scd_hf.training.adapter import Adapter
+from scd_hf.storage import run_folder
+from scd_hf.training import assembly, contract
 from scd_hf.training.arguments import ScdTrainingArguments
-from scd_hf.training.corpus import Corpus
+from scd_hf.training.caches import Caches
 from scd_hf.training.domains import Domains
-from scd_hf.training.feature_cache import FeatureCache
-from scd_hf.training.pivots import set_pivots
+from scd_hf.training.encoded_text import EncodedText
+from scd_hf.training.loop import Loop
+from scd_hf.training.phase_store import PhaseStore
 from scd_hf.training.pos_tags import load_pos_tagger
-from scd_hf.training.selection import labelled_records, labelled_sentences, pool_sentences, source_sentences
-from scd_hf.training.settings import TRAINED_VECTORS
+from scd_hf.training.run import Run
+from scd_hf.training.sampler import Batch
+from scd_hf.training.selection import (
+    Rows,
+    by_name,
+    labelled_records,
+    labelled_sentences,
+    pool_sentences,
+    source_sentences,
+)
 
 logger = logging.getLogger(__name__)
 
-Rows = Iterable[Any]
 
+class ScdTrainer(Trainer):
+    """Adapts a tagger from labelled sources to the unlabelled text of a new domain, the pool.
 
-class ScdTrainer(Adapter):
-    """Adapts a tagger from labelled sources to a target's unlabelled text.
-
-    A dataset is a `Dataset` or any iterable of records (see docs/data.md); the target's may be plain strings.
+    A dataset is a `Dataset` or any iterable of records (see docs/data.md); the pool may be plain strings.
+    Of a `DatasetDict`, only the train split is learnt from.
 
     Args:
         model: By default a new one, as `args` describes it. A given one keeps its own encoder, sizes and dropout.
-        source_dataset: One dataset, or a dict of them to keep several domains apart.
-        target_dataset: One dataset, or a dict of them, which are pooled. Only the text is read.
-        eval_dataset: Labelled target text, scored after each stage. It never selects anything.
-        target_labelled_dataset: A few labelled target sentences to learn from.
+        source_dataset: One dataset, or a dict of them to keep several domains apart. Also called `train_dataset`.
+        target_dataset: The pool: one dataset, or a dict of them. Only the text is read.
+        eval_dataset: Labelled text of the new domain, scored after each phase. It never selects anything.
+        target_labelled_dataset: A few labelled sentences of the new domain to learn from.
         source_dev_dataset: Held-out text of the first source. Teacher and student stop when its score levels off.
+        compute_metrics: Gets logits as (sentences, words, tags), and tags padded with -100. Adds to the span scores.
+        caches: To share encoders, encoded text and finished phases among several trainers.
     """
+
+    model: ScdForTokenClassification
+    args: ScdTrainingArguments
 
     def __init__(
         self,
         model: ScdForTokenClassification | None = None,
-        args: ScdTrainingArguments | None = None,
+        args: TrainingArguments | None = None,
         *,
-        source_dataset: Rows | Mapping[str, Rows],
+        source_dataset: Rows | Mapping[str, Rows] | None = None,
         target_dataset: Rows | Mapping[str, Rows] | None = None,
-        eval_dataset: Rows | None = None,
+        eval_dataset: Rows | Mapping[str, Rows] | None = None,
         target_labelled_dataset: Rows | None = None,
         source_dev_dataset: Rows | None = None,
+        train_dataset: Rows | Mapping[str, Rows] | None = None,
+        compute_metrics: Callable[[EvalPrediction], dict[str, float]] | None = None,
         callbacks: list[TrainerCallback] | None = None,
+        caches: Caches | None = None,
+        **standard: Any,
     ) -> None:
-        self.args = args = args or ScdTrainingArguments()
-        self.method = args.load_method()
-        sources = [source_sentences(*named, args.filter_source) for named in _named("source", source_dataset).items()]
-        pool = None
+        args, caches = ScdTrainingArguments.of(args), caches or Caches()
+        contract.check_trainer(args, standard)
+        if (source_dataset is None) == (train_dataset is None):
+            raise InputError("Pass the labelled text as source_dataset, or as train_dataset, which is the same")
+        self.method = load_method(args.method)
+
+        named = by_name("source", train_dataset if source_dataset is None else source_dataset)
+        sources = [source_sentences(name, rows, args.filter_source) for name, rows in named.items()]
+        pool = []
         if getattr(self.method, "READS_POOL", True):
-            pool = pool_sentences(_named("target", target_dataset), args.max_pool_sentences, args.seed)
-        given = {"eval": eval_dataset, "labelled target": target_labelled_dataset, "source dev": source_dev_dataset}
-        held_out, own, dev = (None if rows is None else labelled_records(name, rows) for name, rows in given.items())
+            pool = pool_sentences(by_name("target", target_dataset), args.max_pool_sentences, args.seed)
+        given = {"labelled target": target_labelled_dataset, "source dev": source_dev_dataset}
+        own, dev = ([] if rows is None else labelled_records(name, rows) for name, rows in given.items())
+        held_out = None if eval_dataset is None else _eval_records(eval_dataset)
         if args.pos_size:
             load_pos_tagger()
 
-        types = {target["label"] for source in sources for record in source for target in record["targets"]}
+        labelled = [record for source in sources for record in source]
         if model is None:
-            texts = [record["text"] for records in (*sources, pool or []) for record in records]
-            model = assembly.new_model(args, self.load_encoder(texts), types, len(sources))
-        assembly.check_fit(
-            model, len(sources), {"source": [r for source in sources for r in source], "labelled target": own or []}
-        )
-        super().__init__(model, args, processing_class=model.tokenizer, callbacks=callbacks)
-        self._came_trained = bool(model.config.provenance)
-        model.config.provenance = {
-            "method": args.method,
-            "preset": args.preset,
-            "encoder": getattr(model.config.encoder_config, "name_or_path", "word vectors"),
-            "seed": args.seed,
-        }
+            encoder = caches.encoder(args, [record["text"] for record in (*labelled, *pool)])
+            model = assembly.new_model(args, encoder, labelled, len(sources))
+        assembly.check_fit(model, len(sources), {"source": labelled, "labelled target": own})
+        standard |= {"processing_class": model.tokenizer, "compute_metrics": compute_metrics, "callbacks": callbacks}
+        super().__init__(model, args, eval_dataset=held_out, **standard)
+        self.remove_callback(ProgressCallback)  # Both write to standard output, which is for results.
+        self.remove_callback(PrinterCallback)
+        self._came_trained = assembly.is_trained(model)
 
-        self._cache = None if model.config.fine_tune else self.open_cache()
-        self.domains = Domains.of(
-            [self.encode("source", records) for records in sources],
-            self.encode("target", pool) if pool else None,
-            self.encode("labelled target", labelled_sentences(own)) if own else None,
+        def encode(name: str, records: list[Record]) -> EncodedText | None:
+            return caches.encode(name, records, model, args) if records else None
+
+        domains = Domains.of(
+            [caches.encode("source", records, model, args) for records in sources],
+            encode("pool", pool),
+            encode("labelled sentences", labelled_sentences(own)),
             model.config.label2id,
         )
-        self.eval_corpus = self.encode("eval text", held_out) if held_out else None
-        self.source_dev = self.encode("source dev text", dev) if dev else None
-        if args.standardise:
-            self.domains.set_statistics(model)
-        if model.config.prompts:
-            set_pivots(model, self.domains.sources)
+        eval_text = encode("eval text", held_out) if isinstance(held_out, list) else None
+        store = PhaseStore(caches.phases or Path(args.output_dir, run_folder.PROGRESS_FOLDER), caches.phases)
+        self.run = Run(model, args, domains, eval_text, encode("source dev text", dev), Loop(self), store, caches)
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """Each phase's figures."""
+        return self.run.history
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> TrainOutput:
         """Run all the method's phases. `resume_from_checkpoint` is `True`, or the `output_dir` of a broken run."""
-        self._begin(resume=resume_from_checkpoint)
-        start = time.perf_counter()
-        self.method.run(self)
-        if self.domains.pool and not self.pool_tags("student").any():
+        start, run = time.perf_counter(), self.run
+        self.state = TrainerState(
+            is_local_process_zero=self.is_local_process_zero(), is_world_process_zero=self.is_world_process_zero()
+        )
+        self._train(self.method.train, resume=resume_from_checkpoint)
+        if run.domains.pool and not run.pseudo_labels(run.latest).any():
             logger.warning("The model finds no target in the text. Is it reviews, in a language of the encoder?")
-        self.state.log_history = list(self.history)
-        steps, loss = sum(stage["steps"] for stage in self.history), self.history[-1]["loss"]
-        return TrainOutput(steps, loss, {"train_runtime": time.perf_counter() - start, "train_loss": loss})
+        metrics = {"train_runtime": time.perf_counter() - start, "train_loss": self.history[-1]["loss"]}
+        return TrainOutput(self.state.global_step, metrics["train_loss"], metrics)
 
     def train_teacher(self) -> None:
         """Phase 1 of SCD: a tagger of the source."""
-        self._begin()
-        source_only.train_teacher(self)
+        self._train(source_only.train_teacher)
 
     def train_student(self) -> None:
         """Phase 2 of SCD: a second tagger, trained against the domain head."""
-        self._begin(after="teacher")
-        adversarial.train_student(self)
+        self._train(adversarial.train_student, after="teacher")
 
     def train_rounds(self) -> None:
         """Phase 3 of SCD: the student learns from its own tags, above all where the teacher disagrees."""
-        self._begin(after="student")
-        scd.train_rounds(self)
+        self._train(scd.train_rounds, after="student")
 
-    def _begin(self, after: str | None = None, resume: str | bool | None = None) -> None:
-        """Claim `output_dir`, and mark it as unfinished until the model is saved."""
-        args = self.args
-        if after and after not in self.snapshots and not self._came_trained:
+    def _train(self, phases: Callable[[Run], None], after: str = "", resume: str | bool | None = None) -> None:
+        """Claim `output_dir`, which counts as unfinished until the model is saved, and run the phases."""
+        args, run = self.args, self.run
+        if after and after not in run.snapshots and not self._came_trained:
             raise InputError(f"The {after} is not trained yet; call train_{after}() first")
         if resume := resume or args.resume_from_checkpoint:
-            self.store.resumed_from = resume_folder(args.output_dir if resume is True else resume)
-        if not self.history:
-            check_output_dir(args.output_dir, overwrite=args.overwrite_output_dir, resume=bool(resume))
+            run.store.resumed_from = run_folder.resume_folder(args.output_dir if resume is True else resume)
+        if not run.history:
+            run_folder.check_output_dir(args.output_dir, overwrite=args.overwrite_output_dir, resume=bool(resume))
         self.accelerator.wait_for_everyone()
         if args.should_save:
-            open_progress(self.store.folder)
+            run_folder.open_progress(run.store.folder)
+        if not run.history:
+            assembly.adopt(self.model, run.domains, args)
+            if after:  # The given model's threshold is that of another text.
+                run.fit_threshold("teacher")
+        with run.loop.training(args.teacher_steps + args.student_steps + args.rounds * args.round_steps):
+            phases(run)
 
-    def _latest_tagger(self) -> AbstractContextManager[None]:
-        """Until a student is trained, the teacher stands in for it."""
-        return self.at_stage("teacher") if list(self.snapshots) == ["teacher"] else nullcontext()
+    def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
+        if (phase := self.run.loop.phase) is None:
+            return super().compute_loss(model, inputs, *args, **kwargs)
+        return phase.loss.value(model, Batch(**inputs), phase.role, self.args)
 
     def evaluate(
-        self, eval_dataset: Rows | None = None, metric_key_prefix: str = "eval", **kwargs: Any
+        self, eval_dataset: Rows | Mapping[str, Rows] | None = None, metric_key_prefix: str = "eval", **kwargs: Any
     ) -> dict[str, Any]:
-        corpus = (
-            self.eval_corpus
-            if eval_dataset is None
-            else self.encode("eval text", labelled_records("eval", eval_dataset))
-        )
-        if corpus is None:
+        """Span scores. Those of a dict of datasets carry each one's name."""
+        held_out = self.eval_dataset if eval_dataset is None else _eval_records(eval_dataset)
+        if held_out is None:
             raise InputError("There is nothing to evaluate on; pass eval_dataset")
-        with self._latest_tagger():
-            return {f"{metric_key_prefix}_{name}": value for name, value in self.score(corpus).items()}
+        metrics: dict[str, Any] = {}
+        for name, records in held_out.items() if isinstance(held_out, dict) else [("", held_out)]:
+            metrics |= self._metrics(self._encode(records), f"{metric_key_prefix}_{name}".rstrip("_"))
+        self.log(dict(metrics))
+        self.run.loop.notify("evaluate", metrics=metrics)
+        return metrics
 
-    def predict(self, test_dataset: Rows, **kwargs: Any) -> PredictionOutput:
-        """`predictions` holds each record's targets."""
-        with self._latest_tagger():
-            return PredictionOutput(self.targets(self.encode("text", list(as_records(test_dataset)))), None, None)
+    def predict(self, test_dataset: Rows, *, metric_key_prefix: str = "test", **kwargs: Any) -> PredictionOutput:
+        """`predictions` holds each record's targets. If all are labelled, `label_ids` holds the true ones."""
+        text = self._encode(list(as_records(test_dataset)))
+        gold, metrics = None, {}
+        if text.records and all("targets" in record for record in text.records):
+            gold, metrics = [record["targets"] for record in text.records], self._metrics(text, metric_key_prefix)
+        self.run.loop.notify("predict", metrics=metrics)
+        return PredictionOutput(self.run.targets(text, self.run.latest), gold, metrics)
+
+    def _encode(self, records: list[Record]) -> EncodedText:
+        known = self.run.eval_text
+        return (
+            known
+            if known and known.records is records
+            else self.run.caches.encode("text", records, self.model, self.args)
+        )
+
+    def _metrics(self, text: EncodedText, prefix: str) -> dict[str, Any]:
+        metrics = self.run.score(text, self.run.latest)
+        if self.compute_metrics and text:
+            logits, tags = self.run.decisions(text, self.run.latest), text.gold_tag_ids(self.model.config.label2id)
+            metrics |= self.compute_metrics(EvalPrediction(text.padded(logits), text.padded(tags)))
+        return {f"{prefix}_{name.removeprefix(f'{prefix}_')}": value for name, value in metrics.items()}
 
     def save_model(self, output_dir: str | None = None, **kwargs: Any) -> None:
         """Write the checkpoint, all at once, and drop the progress that it replaces."""
-        folder = Path(output_dir or self.args.output_dir)
+        folder, model = Path(output_dir or self.args.output_dir), self._trained_model()
         if self.args.should_save:
-            with self._latest_tagger(), publishing(folder) as scratch:
+            with run_folder.publishing(folder) as scratch:
                 try:
-                    self.model.save_pretrained(scratch)
-                except SafetensorError as error:  # Its way to report a full disk.
-                    raise OSError(None, str(error), str(folder)) from error
+                    model.save_pretrained(scratch)
+                except (SafetensorError, OSError) as error:  # On a full disk, neither names a file.
+                    raise OSError(None, getattr(error, "strerror", None) or str(error), str(folder)) from error
                 (scratch / "training_log.json").write_text(json.dumps(self.history, indent=1))
-            if is_unfinished(folder):
-                shutil.rmtree(folder / PROGRESS_FOLDER)
+            run_folder.drop_progress(folder)
         if self.args.push_to_hub:
             self.push_to_hub()
         self.accelerator.wait_for_everyone()
 
-    def push_to_hub(self, commit_message: str = "End of training", **kwargs: Any) -> CommitInfo | None:
+    def push_to_hub(self, commit_message: str = "End of training", blocking: bool = True, **kwargs: Any) -> Any:
         """Upload the model alone. `output_dir` may hold pages that quote the user's text."""
-        if not self.is_world_process_zero():
-            return None
         args = self.args
-        if args.encoder == TRAINED_VECTORS:
+        if assembly.may_hold_users_words(self.model):
             raise InputError(
                 "The model's vocabulary holds the words of your text, so it is not uploaded; "
                 "if they may be shared, call model.push_to_hub"
             )
+        model = self._trained_model()
+        if not self.is_world_process_zero():
+            return None
+        self.run.loop.notify("push_begin")
         options = {"token": args.hub_token, "private": args.hub_private_repo, "revision": args.hub_revision} | kwargs
         name = args.hub_model_id or Path(args.output_dir).absolute().name
-        with self._latest_tagger():
-            return self.model.push_to_hub(name, commit_message=commit_message, **options)
+        return model.push_to_hub(name, commit_message=commit_message, blocking=blocking, **options)
 
-    # The benchmark overrides the next three, to share their results between runs.
-
-    def load_encoder(self, texts: Sequence[str]) -> assembly.LoadedEncoder:
-        return assembly.load_encoder(self.args, texts)
-
-    def open_cache(self) -> FeatureCache:
-        return FeatureCache(self.model, self.args.distributed_state, self.shows_progress)
-
-    def encode(self, name: str, records: Sequence[Record]) -> Corpus:
-        return Corpus(name, records, self.model, self._cache)
+    def _trained_model(self) -> ScdForTokenClassification:
+        if not (self._came_trained or self.state.global_step):
+            raise InputError("The model is not trained yet, so its weights are random; call train() first")
+        return self.run.latest_model()
 
 
-def _named(name: str, datasets: Rows | Mapping[str, Rows] | None) -> Mapping[str, Rows]:
-    if isinstance(datasets, Mapping) and datasets:
-        return datasets
-    return {name: () if datasets is None else datasets}
+def _eval_records(dataset: Rows | Mapping[str, Rows]) -> list[Record] | dict[str, list[Record]]:
+    if isinstance(dataset, Mapping):
+        return {name: labelled_records(name, rows) for name, rows in dataset.items()}
+    return labelled_records("eval", dataset)

@@ -12,6 +12,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 ROOT = Path(__file__).parents[1]
 SHARED_DATA = ROOT.parent / "shared" / "data"
 DEMO = ROOT / "examples" / "demo"
+OF_TRAINER = ("model", "callbacks", "compute_metrics")
 QUICK = {"teacher_steps": 60, "student_steps": 6, "rounds": 2, "round_steps": 6, "min_change": 0.0}
 
 
@@ -69,7 +70,7 @@ def new_trainer(tmp_path_factory, tiny_encoder, laptops, restaurants):
     from scd_hf import ScdTrainer, ScdTrainingArguments
 
     def make(**given):
-        datasets = {name: given.pop(name) for name in list(given) if name.endswith("_dataset")}
+        datasets = {name: given.pop(name) for name in list(given) if name.endswith("_dataset") or name in OF_TRAINER}
         settings = {"output_dir": str(tmp_path_factory.mktemp("run")), "encoder": tiny_encoder, "disable_tqdm": True}
         args = ScdTrainingArguments(**settings | QUICK | given)
         return ScdTrainer(args=args, **{"source_dataset": laptops, "target_dataset": restaurants} | datasets)

@@ -5,12 +5,13 @@ import torch
 
 from scd_hf.benchmark.execution import _labelled_by_a_user, execute
 from scd_hf.benchmark.pairs import Data, parse_pair
-from scd_hf.benchmark.runs import Results, Run, System
+from scd_hf.benchmark.runs import Results, RunSpec, System
 from scd_hf.benchmark.studies import STUDIES
 from scd_hf.benchmark.tables import Row, Table
 from scd_hf.diagnostics.measures import mmd
 from scd_hf.diagnostics.plots import plot_f1_curves
 from scd_hf.modeling.tokenization import split_words
+from scd_hf.training.presets import METHOD_SETTINGS, PRESETS
 from scd_hf.training.settings import Settings
 
 STEPS = {"teacher_steps": 40, "student_steps": 4, "rounds": 1, "round_steps": 4}
@@ -73,8 +74,8 @@ def test_a_row_can_be_a_point_on_several_curves(tmp_path):
 
 def test_sharing_changes_no_result(data_dir, tiny_encoder, new_trainer, tmp_path):
     settings, data = {"encoder": tiny_encoder, **STEPS}, Data(data_dir, "full")
-    execute(Run("L-R", "full", "test", 1, System(settings | {"eta": 0.5})), data_dir, tmp_path)
-    shared = execute(Run("L-R", "full", "test", 1, System(settings)), data_dir, tmp_path)
+    execute(RunSpec("L-R", "full", "test", 1, System(settings | {"eta": 0.5})), data_dir, tmp_path)
+    shared = execute(RunSpec("L-R", "full", "test", 1, System(settings)), data_dir, tmp_path)
     assert len(list(tmp_path.glob("phases/teacher-*"))) == len(list(tmp_path.glob("phases/student-*"))) == 1
     alone = new_trainer(
         source_dataset=data.sentences("L", "train"), target_dataset=data.sentences("R", "train"), seed=1, **settings
@@ -86,13 +87,13 @@ def test_sharing_changes_no_result(data_dir, tiny_encoder, new_trainer, tmp_path
 
 def test_the_literal_set_up_measures_mmd_and_the_sources_score(data_dir, tiny_encoder, tmp_path):
     system = System({"encoder": tiny_encoder, **STEPS, "teacher_steps": 150}, literal=True)
-    figures = execute(Run("L-R", "paper", "test", 1, system), data_dir, tmp_path)
+    figures = execute(RunSpec("L-R", "paper", "test", 1, system), data_dir, tmp_path)
     assert figures["teacher.mmd"] > 0 and figures["final.source_f1"] > 0
 
 
 def test_no_test_sentence_is_ever_labelled(data_dir, tmp_path):
     data = Data(data_dir, "full")
-    chosen = _labelled_by_a_user(Run("L-R", "full", "test", 1, System(labels=99, choice="random")), data, tmp_path)
+    chosen = _labelled_by_a_user(RunSpec("L-R", "full", "test", 1, System(labels=99, choice="random")), data, tmp_path)
     assert len(chosen) == 36
     assert not {record["text"] for record in chosen} & {record["text"] for record in data.sentences("R", "test")}
 
@@ -127,7 +128,18 @@ def test_mmd_is_zero_for_equal_samples_and_has_the_worked_out_value_for_two_poin
 
 def test_a_setting_that_undoes_a_methods_own_makes_another_run():
     def name(**settings):
-        return Run("L-R", "full", "test", 1, System(settings)).name
+        return RunSpec("L-R", "full", "test", 1, System(settings)).name
 
     assert name(method="soft-prompt") != name(method="soft-prompt", prompts=0)
     assert name() == name(prompts=0) == name(method="scd")
+
+
+def test_a_name_follows_the_values_of_preset_and_method(monkeypatch):
+    def name(**settings):
+        return RunSpec("L-R", "full", "test", 1, System(settings)).name
+
+    monkeypatch.setitem(PRESETS, "renamed", PRESETS["fast"])
+    assert name(preset="renamed") == name(preset="fast") != name()
+    before = name(method="soft-prompt")
+    monkeypatch.setitem(METHOD_SETTINGS, "soft-prompt", METHOD_SETTINGS["soft-prompt"] | {"prompts": 9})
+    assert name(method="soft-prompt") != before

@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification,
 
 from scd_hf import InputError, TargetExtractor
 from scd_hf.modeling.tokenization import whole_word_tokenizer
+from scd_hf.training.encoded_text import EncodedText
 
 AWKWARD = ["The  BATTERY life\u00a0is great 😀, the keyboard's not!", "Café crème (unbelievably) good…", "电池 screen"]
 
@@ -64,7 +65,7 @@ def test_each_family_of_tokenizers_gives_whole_words(name, new_trainer, laptops,
     trainer = new_trainer(encoder=str(tmp_path), teacher_steps=20, usual_share=0.5)
     trainer.train()
     trainer.save_model()
-    assert list(trainer.encode("text", [{"text": AWKWARD[0]}]).words()) == [
+    assert list(EncodedText("text", [{"text": AWKWARD[0]}], trainer.model, None).words()) == [
         ["The", "BATTERY", "life", "is", "great", "😀", ",", "the", "keyboard", "'", "s", "not", "!"]
     ]
     assert_pipeline_agrees(trainer.args.output_dir, [record["text"] for record in laptops[:20]] + AWKWARD)

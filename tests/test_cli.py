@@ -107,6 +107,15 @@ def test_the_input_is_never_the_output(cli, checkpoint, tmp_path):
 
 def test_a_large_pool_is_sampled_by_the_seed_and_says_so(new_trainer, caplog):
     caplog.set_level("INFO", "scd_hf")
-    pools = [new_trainer(max_pool_sentences=20, seed=seed).domains.pool.records for seed in (1, 1, 2)]
+    pools = [new_trainer(max_pool_sentences=20, seed=seed).run.domains.pool.records for seed in (1, 1, 2)]
     assert len(pools[0]) == 20 and pools[0] == pools[1] != pools[2]
     assert "a sample of 20 of" in caplog.text
+
+
+def test_the_research_settings_are_behind_help_all(cli, capsys):
+    shown = {}
+    for flag in ("--help", "--help-all"):
+        with pytest.raises(SystemExit):
+            cli("train", flag)
+        shown[flag] = capsys.readouterr().out
+    assert "--preset" in shown["--help"] and "--eta" not in shown["--help"] and "--eta" in shown["--help-all"]

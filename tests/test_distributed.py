@@ -12,9 +12,9 @@ import json, sys
 from scd_hf import ScdTrainer, ScdTrainingArguments, load_corpus
 from scd_hf.cli import main
 from scd_hf.storage.fingerprints import fingerprint
-from scd_hf.training import corpus
+from scd_hf.training import encoded_text
 
-corpus.WORD_BUDGET = 100  # Several batches, so that both ranks get some.
+encoded_text.WORD_BUDGET = 100  # Several batches, so that both ranks get some.
 demo, encoder, folder = sys.argv[1:]
 steps = dict(teacher_steps=100, student_steps=6, round_steps=6, rounds=2, min_change=0, feature_dropout=0.1)
 args = ScdTrainingArguments(output_dir=f"{folder}/model", encoder=encoder, **steps)
@@ -25,7 +25,7 @@ trainer.save_model()
 state = {
     "processes": args.world_size,
     "weights": fingerprint(trainer.model),
-    "tags": [trainer.pool_tags(role).tolist() for role in ("teacher", "student")],
+    "tags": [trainer.run.pseudo_labels(role).tolist() for role in ("teacher", "student")],
     "disagreed": trainer.history[-1]["disagreed"],
     "targets": [[span["text"] for span in spans] for spans in trainer.predict(target).predictions],
     "f1": trainer.evaluate(source)["eval_f1"],

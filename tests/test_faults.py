@@ -51,7 +51,20 @@ def test_resuming_with_other_settings_reuses_only_what_still_holds(new_trainer, 
     new_trainer(output_dir=str(tmp_path)).train()
     trainer = new_trainer(output_dir=str(tmp_path), eta=0.5)
     trainer.train(resume_from_checkpoint=True)
-    assert [phase["reused"] for phase in trainer.phases_run] == [True, True, False, False]
+    assert [phase["reused"] for phase in trainer.run.costs] == [True, True, False, False]
+
+
+def test_a_damaged_phase_is_trained_again_and_a_damaged_marker_is_named(new_trainer, tmp_path):
+    short = {"output_dir": str(tmp_path), "teacher_steps": 4, "rounds": 0}
+    new_trainer(**short).train()
+    (path,) = tmp_path.glob("progress/student-*")
+    path.write_bytes(path.read_bytes()[:-999] + bytes(999))
+    trainer = new_trainer(**short)
+    trainer.train(resume_from_checkpoint=True)
+    assert [phase["reused"] for phase in trainer.run.costs] == [True, False]
+    (tmp_path / "progress" / "format.json").write_text("")
+    with pytest.raises(InputError, match=r"format\.json: is damaged"):
+        trainer.train(resume_from_checkpoint=True)
 
 
 def test_a_full_disk_leaves_no_model_and_the_run_resumes(cli, train_flags, tmp_path, monkeypatch):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -15,13 +17,13 @@ def encoded(monkeypatch, tmp_path):
 
 
 def pool_features(trainer):
-    return trainer.domains.pool.word_features(np.arange(len(trainer.domains.pool)))
+    return trainer.run.domains.pool.word_features(np.arange(len(trainer.run.domains.pool)))
 
 
 def test_a_sentence_is_encoded_once(encoded, new_trainer, restaurants):
     trainer = new_trainer()
     trainer.train()
-    assert len(encoded) == len(trainer.domains.pool) + len(trainer.domains.sources[0].corpus)
+    assert len(encoded) == len(trainer.run.domains.pool) + len(trainer.run.domains.sources[0].text)
     encoded.clear()
     new_trainer(target_dataset=[*restaurants, "One more."], seed=5)
     assert len(encoded) == 1
@@ -40,6 +42,28 @@ def test_a_half_written_entry_is_never_read(suffix, encoded, new_trainer, tmp_pa
         path.write_bytes(content[: len(content) // 128 * 64])
     assert torch.equal(pool_features(new_trainer()), expected)
     assert len(encoded) == 2 * count
+
+
+@pytest.mark.parametrize("suffix", ["features", "index"])
+def test_an_entry_overwritten_in_part_is_computed_again(suffix, encoded, new_trainer, tmp_path):
+    expected = pool_features(new_trainer()).clone()
+    for path in tmp_path.glob(f"*/*.{suffix}"):
+        content = path.read_bytes()
+        path.write_bytes(content[8:16] + content[:8] + content[16:])
+    assert torch.equal(pool_features(new_trainer()), expected)
+
+
+def test_an_entry_without_a_checksum_still_serves(encoded, new_trainer, tmp_path):
+    new_trainer(), encoded.clear()
+    for path in tmp_path.glob("*/*.checksum"):
+        path.unlink()
+    new_trainer()
+    assert not encoded
+
+
+def test_features_made_in_float16_have_another_key(trained):
+    cpu, gpu = (FeatureCache(trained.model, SimpleNamespace(device=torch.device(d)), False) for d in ("cpu", "cuda"))
+    assert cpu.key != gpu.key
 
 
 def test_the_cache_keeps_to_its_size_and_the_run_goes_on(encoded, new_trainer, monkeypatch, tmp_path):

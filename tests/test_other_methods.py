@@ -63,7 +63,7 @@ def test_pivots_are_the_words_that_tell_most_for_a_target():
 
 def test_no_gold_target_reaches_the_soft_prompt_networks_input(new_trainer, spacy_model):
     trainer = new_trainer(method="soft-prompt")
-    (source,) = trainer.domains.sources
+    (source,) = trainer.run.domains.sources
     first, second = (next(iter(Batches([s], 8, 1, [0], True))) for s in (source, replace(source, tags=source.tags * 0)))
     assert first["tags"].any() and not second["tags"].any()
     torch.testing.assert_close(first["inputs"], second["inputs"])
@@ -83,7 +83,7 @@ def test_a_quarter_of_the_pos_tags_are_masked_in_training_only(new_trainer, spac
 def test_the_soft_prompt_network_serves_inside_scd(new_trainer, spacy_model):
     trainer = new_trainer(prompts=2, pos_size=4, teacher_steps=10)
     trainer.train()
-    before, after = (trainer.snapshots[name]["tagger.prompts.vectors.weight"] for name in ("student", "round 2"))
+    before, after = (trainer.run.snapshots[name]["tagger.prompts.vectors.weight"] for name in ("student", "round 2"))
     assert not torch.equal(before, after)
 
 
@@ -98,7 +98,7 @@ def test_the_mean_teacher_follows_the_student_and_tags_only_the_pool(new_trainer
     trainer = new_trainer(method="mean-teacher", rounds=1)
     trainer.train()
     model, name = trainer.model.eval(), "tagger.classifier.weight"
-    start, end = (trainer.snapshots[stage][name] for stage in ("student", "round 1"))
+    start, end = (trainer.run.snapshots[stage][name] for stage in ("student", "round 1"))
     assert 0 < (model.teacher.classifier.weight - start).norm() < (end - start).norm()
 
     def extra(sentences):
@@ -106,5 +106,5 @@ def test_the_mean_teacher_follows_the_student_and_tags_only_the_pool(new_trainer
         output = ScdOutput(word_logits=torch.zeros(len(batch.tags), 3), domain_loss=torch.tensor(0.0))
         return MeanTeacherLoss(0, 0, "word").extra(model, output, batch).item()
 
-    assert extra(trainer.domains.sources[0]) == 0
-    assert extra(trainer.domains.pool_set()) == pytest.approx(math.log(3))
+    assert extra(trainer.run.domains.sources[0]) == 0
+    assert extra(trainer.run.domains.pool_set()) == pytest.approx(math.log(3))

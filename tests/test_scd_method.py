@@ -27,13 +27,13 @@ def weights_of(trainer):
     return fingerprint(trainer.model)
 
 
-def first_round(new_trainer, monkeypatch, teacher, student, run=scd.train_rounds, **settings):
+def first_round(new_trainer, monkeypatch, teacher, student, train=scd.train_rounds, **settings):
     """The sets of the first round, for these tags on a pool of four two-word sentences."""
     trainer, phases = new_trainer(target_dataset=["a b", "c d", "e f", "g h"], rounds=1, **settings), []
     tags = {"teacher": torch.tensor(teacher), "student": torch.tensor(student)}
-    monkeypatch.setattr(trainer, "pool_tags", tags.get)
-    monkeypatch.setattr(trainer, "run_stage", lambda phase, **figures: phases.append(phase) or {"changed": 1})
-    run(trainer)
+    monkeypatch.setattr(trainer.run, "pseudo_labels", tags.get)
+    monkeypatch.setattr(trainer.run, "fit", lambda phase, **figures: phases.append(phase) or {"changed": 1})
+    train(trainer.run)
     return phases[-1].sets
 
 
@@ -58,7 +58,7 @@ def test_automatic_eta_is_the_share_of_agreement(new_trainer, monkeypatch):
 
 
 def test_the_control_takes_one_mean_over_the_pool(new_trainer, monkeypatch):
-    _, pool = first_round(new_trainer, monkeypatch, TEACHER, STUDENT, pseudo_label.run, eta=0.3)
+    _, pool = first_round(new_trainer, monkeypatch, TEACHER, STUDENT, pseudo_label.train, eta=0.3)
     assert (pool.sentences.tolist(), pool.weight, pool.tags.tolist()) == ([0, 1, 2, 3], 1, STUDENT)
 
 
@@ -81,7 +81,7 @@ def test_the_loss_has_three_means(per, in_bits):
 
 
 def test_a_small_set_is_resampled_to_fill_its_half_of_each_batch(new_trainer):
-    domains = new_trainer(target_dataset=["a b", "c d e"]).domains
+    domains = new_trainer(target_dataset=["a b", "c d e"]).run.domains
     batches = list(Batches([*domains.labelled_sets(), domains.pool_set()], 8, 5, [0], with_pos=False))
     assert [batch["inputs"]["domain_ids"].tolist() for batch in batches] == [[1] * 4 + [0] * 4] * 5
     assert {tuple(sorted(batch["lengths"][4:].tolist())) for batch in batches} == {(2, 2, 3, 3)}
@@ -126,7 +126,7 @@ def test_source_only_never_sees_the_pool(new_trainer):
 def test_each_round_logs_its_sets_and_the_rounds_stop_when_little_changes(new_trainer, trained):
     assert [stage["stage"] for stage in trained.history] == ["teacher", "student", "round 1", "round 2"]
     last = trained.history[-1]
-    assert last["disagreed"] + last["agreed"] == len(trained.domains.pool)
+    assert last["disagreed"] + last["agreed"] == len(trained.run.domains.pool)
     assert 0 <= last["changed"] < 1
     trainer = new_trainer(rounds=5, min_change=0.01, round_learning_rate=0.0)
     trainer.train()
@@ -147,7 +147,7 @@ def test_the_usual_share_moves_an_unsure_tagger_and_not_a_sure_one():
 def test_the_reviewed_thing_itself_is_kept_from_the_pseudo_labels(new_trainer):
     trainer = new_trainer(target_dataset=["this laptop", "the screen", "the laptop"], pool_mentions=False)
     logits = torch.tensor([[0.0, odds, -9] for odds in (-9, 3, -9, 1, -9, 2)])
-    prior = word_prior(logits, trainer.domains.pool, trainer.args)
+    prior = word_prior(logits, trainer.run.domains.pool, trainer.args)
     assert prior.tolist() == pytest.approx([0, -30 / 12, 0, 0, 0, -30 / 12])
     assert pseudo_labels(logits, torch.tensor([2, 2, 2]), 0.0, share=1 / 6).tolist() == [0, 1, 0, 0, 0, 0]
     assert pseudo_labels(logits, torch.tensor([2, 2, 2]), prior, share=1 / 6).tolist() == [0, 0, 0, 1, 0, 0]
@@ -180,7 +180,7 @@ def test_several_sources_stay_apart_as_domains(new_trainer, laptops):
     trainer = new_trainer(source_dataset={"a": laptops[:20], "b": laptops[20:]})
     trainer.train()
     assert trainer.model.domain_head.layers[-1].out_features == 3
-    assert [(part.domain, part.weight) for part in trainer.domains.source_sets()] == [(1, 0.5), (2, 0.5)]
+    assert [(part.domain, part.weight) for part in trainer.run.domains.source_sets()] == [(1, 0.5), (2, 0.5)]
     assert not np.allclose(*trainer.model.feature_mean[1:])
 
 
@@ -190,4 +190,4 @@ def test_the_paper_presets_have_every_addition_off(new_trainer):
     model = trainer.model
     assert model.config.adversary == "sentence" and model.config.word_dropout == trainer.args.product_penalty == 0
     assert not model.student.decision.is_fitted and not model.feature_mean.any()
-    assert len(trainer.domains.sources[0].corpus) == 66  # The sentences without a target too.
+    assert len(trainer.run.domains.sources[0].text) == 66  # The sentences without a target too.

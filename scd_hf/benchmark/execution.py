@@ -9,13 +9,14 @@ import torch
 from filelock import FileLock
 
 from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, parse_pair, read_public
-from scd_hf.benchmark.runs import Run, System
-from scd_hf.benchmark.sharing import Memo, SharingTrainer
+from scd_hf.benchmark.runs import RunSpec, System
 from scd_hf.benchmark.stock import fine_tune_stock, score_stock
-from scd_hf.diagnostics.measures import source_f1, stage_mmd
+from scd_hf.diagnostics.measures import phase_mmd, source_f1
 from scd_hf.labelling.suggest import choose_sentences
-from scd_hf.records import Record
+from scd_hf.records import Record, Target
+from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.caches import Caches, Memo
 from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import train_vectors
 
@@ -29,32 +30,33 @@ HAS_BF16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 _stock_models, _suggestions = Memo(1), Memo(4)
 
 
-def execute(run: Run, data_dir: Path, folder: Path) -> dict[str, float]:
-    """The final scores and training seconds, and each stage's figures under names such as `teacher.eval_f1`."""
+def execute(run: RunSpec, data_dir: Path, folder: Path) -> dict[str, float]:
+    """The final scores and training seconds, and each phase's figures under names such as `teacher.eval_f1`."""
     data = Data(data_dir, run.protocol, run.system.polarity)
     if run.system.stock:
         return _execute_stock(run, data, folder)
     trainer = train(run, data, folder)
     figures = {name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}
-    figures["seconds"] = sum(phase["seconds"] for phase in trainer.phases_run)
-    for stage in trainer.history:
-        figures |= {f"{stage['stage']}.{name}": value for name, value in stage.items() if name != "stage"}
-    figures["final.target_share"] = trainer.history[-1].get("target_share", 0.0)
+    done, last = trainer.run, list(trainer.run.snapshots)[-1]
+    figures["seconds"] = sum(cost["seconds"] for cost in done.costs)
+    for phase in done.history:
+        figures |= {f"{phase['stage']}.{name}": value for name, value in phase.items() if name != "stage"}
+    figures["final.target_share"] = figures.get(f"{last}.target_share", 0.0)
     if run.system.literal:
-        stages = {name: name for name in ("teacher", "student") if name in trainer.snapshots}
-        for row, name in (stages | {"final": trainer.history[-1]["stage"]}).items():
-            figures |= {f"{row}.mmd": stage_mmd(trainer, name), f"{row}.source_f1": source_f1(trainer, name)}
+        phases = {name: name for name in ("teacher", "student") if name in done.snapshots}
+        for row, name in (phases | {"final": last}).items():
+            figures |= {f"{row}.mmd": phase_mmd(done, name), f"{row}.source_f1": source_f1(done, name)}
     return figures
 
 
-def train(run: Run, data: Data, folder: Path) -> SharingTrainer:
+def train(run: RunSpec, data: Data, folder: Path) -> ScdTrainer:
     system, (sources, target) = run.system, parse_pair(run.pair)
     args = _arguments(run, folder)
     if args.encoder == TRAINED_VECTORS:
         args.encoder = str(_shared_vectors(data.folder, folder))
     labelled = _labelled_by_a_user(run, data, folder) if system.labels else []
-    trainer = SharingTrainer(
-        folder / "phases",
+    trainer = ScdTrainer(
+        caches=shared_caches(folder),
         args=args,
         source_dataset=labelled if system.alone else {name: data.sentences(name, "train") for name in sources},
         target_dataset=[{"text": record["text"], "is_sentence": True} for record in data.sentences(target, "train")],
@@ -66,13 +68,19 @@ def train(run: Run, data: Data, folder: Path) -> SharingTrainer:
     return trainer
 
 
-def _arguments(run: Run, folder: Path) -> ScdTrainingArguments:
+@cache
+def shared_caches(folder: Path) -> Caches:
+    """A process computes nothing twice, and finds the phases that other processes have finished."""
+    return Caches(folder / "phases", texts=60, logits=200)
+
+
+def _arguments(run: RunSpec, folder: Path) -> ScdTrainingArguments:
     # No model is saved, so the output folder stays empty.
     settings = {"bf16": run.system.literal and HAS_BF16, **run.system.settings}
     return ScdTrainingArguments(output_dir=str(folder / "empty"), seed=run.seed, disable_tqdm=True, **settings)
 
 
-def _execute_stock(run: Run, data: Data, folder: Path) -> dict[str, float]:
+def _execute_stock(run: RunSpec, data: Data, folder: Path) -> dict[str, float]:
     sources, encoder = parse_pair(run.pair)[0], _arguments(run, folder).encoder
     records = [record for name in sources for record in data.sentences(name, "train")]
     model, tokenizer, seconds = _stock_models.get(
@@ -82,17 +90,18 @@ def _execute_stock(run: Run, data: Data, folder: Path) -> dict[str, float]:
     return score_stock(model, tokenizer, data.scored(run.pair, run.split)) | {"seconds": seconds}
 
 
-def _labelled_by_a_user(run: Run, data: Data, folder: Path) -> list[Record]:
+def _labelled_by_a_user(run: RunSpec, data: Data, folder: Path) -> list[Record]:
     """The pool's own labels stand in for the user's. No sentence that is also in the test file can be chosen."""
     candidates = data.apart(parse_pair(run.pair)[1], "train")
     if run.system.choice == "random":
         return random.Random(run.seed).sample(candidates, len(candidates))[: run.system.labels]
     first_run = replace(run, system=System({"preset": run.system.settings.get("preset", "default")}))
 
-    def tag() -> list[list[list[Record]]]:
-        trainer = train(first_run, data, folder)
-        corpus = trainer.encode("candidates", [{"text": record["text"], "is_sentence": True} for record in candidates])
-        return [trainer.targets(corpus, "teacher"), trainer.targets(corpus, "student")]
+    def tag() -> list[list[list[Target]]]:
+        trained = train(first_run, data, folder).run
+        records: list[Record] = [{"text": record["text"], "is_sentence": True} for record in candidates]
+        text = trained.caches.encode("candidates", records, trained.model, trained.args)
+        return [trained.targets(text, "teacher"), trained.targets(text, "student")]
 
     teacher, student = _suggestions.get(first_run.name, tag)
     return [candidates[index] for index in choose_sentences(teacher, student, run.system.labels)]

@@ -9,9 +9,13 @@ from typing import Any
 
 from scd_hf.errors import InputError
 from scd_hf.storage.files import atomic_write
-from scd_hf.training.presets import DEFAULTS, PRESETS
+from scd_hf.training.presets import DEFAULTS, METHOD_SETTINGS, PRESETS
 
 FORMAT_VERSION = 1
+# What stored names leave unsaid. A new setting or field of `System` goes here too, with the value that changes nothing.
+_UNSAID: dict[str, Any] = {
+    "soft-prompt": {"encoder": "google-t5/t5-small", "prompts": 4, "pos_size": 16, "syntax_weight": 0.02},
+}
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class System:
 
 
 @dataclass(frozen=True)
-class Run:
+class RunSpec:
     pair: str
     protocol: str
     split: str  # whose labels the score is on
@@ -35,14 +39,22 @@ class Run:
 
     @property
     def name(self) -> str:
-        """It covers the preset's values too, so that a result is not taken for that of a changed preset."""
+        """It covers the values of preset and method, so a changed preset is run again and a renamed one is not."""
         settings = self.system.settings
         preset = DEFAULTS | PRESETS[settings.get("preset", "default")]
         # A method may have defaults of its own, so beside one, a setting that equals the preset's still counts.
         changed = {name: value for name, value in settings.items() if "method" in settings or value != preset.get(name)}
-        described = asdict(self.system) | {"settings": {"method": "scd", **changed, "preset": preset}}
+        method = settings.get("method", "scd")
+        own = {method: METHOD_SETTINGS[method]} if method in METHOD_SETTINGS else {}
+        described = _said(
+            asdict(self.system) | own | {"settings": {"method": method, **changed, "preset": _said(preset)}}
+        )
         digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:12]
         return f"{self.protocol}-{self.split}-{self.pair}-{self.seed}-{digest}"
+
+
+def _said(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if (name, value) not in _UNSAID.items()}
 
 
 @dataclass(frozen=True)
@@ -51,14 +63,14 @@ class Results:
 
     folder: Path
 
-    def path(self, run: Run) -> Path:
+    def path(self, run: RunSpec) -> Path:
         return self.folder / "runs" / f"{run.name}.json"
 
-    def save(self, run: Run, figures: Mapping[str, float]) -> None:
+    def save(self, run: RunSpec, figures: Mapping[str, float]) -> None:
         with atomic_write(self.path(run)) as file:
             json.dump({"format_version": FORMAT_VERSION, **asdict(run), "figures": figures}, file)
 
-    def figures(self, run: Run) -> dict[str, float]:
+    def figures(self, run: RunSpec) -> dict[str, float]:
         stored = json.loads(self.path(run).read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError(f"{self.path(run)}: was written by a newer release; upgrade scd-hf")

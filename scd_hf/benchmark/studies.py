@@ -75,8 +75,8 @@ def literal() -> list[Table]:
         tables.append(Table(f"`{preset}`", "paper", TEN_PAIRS, [*rows, best, mended], figures))
         sweep += [replace(of(preset, f"`{preset}`: η = {x:g}", eta=x), points=[(preset, x)]) for x in PAPER_ETAS]
         for figure, name in (("mmd", "MMD"), ("source_f1", "source F1"), ("target_share", "share of targets")):
-            stages = ("teacher", "student", "final")
-            analyses += [of(preset, f"`{preset}`: {stage}'s {name}", f"{stage}.{figure}") for stage in stages]
+            phases = ("teacher", "student", "final")
+            analyses += [of(preset, f"`{preset}`: {phase}'s {name}", f"{phase}.{figure}") for phase in phases]
     students = [
         of("paper-bilstm", "teacher", "teacher.eval_f1"),
         of("paper-bilstm", "student, λ = 1", "student.eval_f1"),

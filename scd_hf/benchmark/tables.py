@@ -6,7 +6,7 @@ from itertools import product
 from statistics import fmean, stdev
 from typing import Any
 
-from scd_hf.benchmark.runs import Results, Run, System
+from scd_hf.benchmark.runs import Results, RunSpec, System
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Table:
     shows_seconds: bool = False
     x_label: str = ""  # of a table that is also drawn
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self) -> Iterator[RunSpec]:
         for row in self.rows:
             for column in self.columns:
                 for by_seed in self._candidates(row, column):
@@ -72,9 +72,9 @@ class Table:
         heading = f"**{self.title}** (`{self.protocol}` protocol, {self.split} files, {seeds})"
         return "\n".join([heading, "", *(f"| {' | '.join(cells)} |" for cells in lines)])
 
-    def _candidates(self, row: Row, column: str) -> list[list[Run]]:
+    def _candidates(self, row: Row, column: str) -> list[list[RunSpec]]:
         return [
-            [Run(pair, self.protocol, self.split, seed, system) for seed in self.seeds]
+            [RunSpec(pair, self.protocol, self.split, seed, system) for seed in self.seeds]
             for pair in row.pairs_of(column)
             for system in row.systems
         ]

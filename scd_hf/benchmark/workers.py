@@ -13,7 +13,7 @@ from pathlib import Path
 from tqdm.auto import tqdm
 
 from scd_hf.benchmark.pairs import parse_pair
-from scd_hf.benchmark.runs import Results, Run
+from scd_hf.benchmark.runs import Results, RunSpec
 
 logger = logging.getLogger(__name__)
 
@@ -32,10 +32,10 @@ class Workers:
             worker.terminate()
         self.pool.shutdown(cancel_futures=True)
 
-    def complete(self, name: str, runs: Iterable[Run]) -> None:
+    def complete(self, name: str, runs: Iterable[RunSpec]) -> None:
         """Do those of the runs that have no result yet."""
         distinct = {run.name: run for run in runs}
-        jobs: dict[tuple[object, ...], list[Run]] = {}
+        jobs: dict[tuple[object, ...], list[RunSpec]] = {}
         for run in distinct.values():
             if not self.results.path(run).exists():
                 # The runs of a job share a teacher and a student, or a fine-tuned model.
@@ -61,12 +61,12 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _do(job: Sequence[Run], data_dir: Path, results: Results) -> int:
+def _do(job: Sequence[RunSpec], data_dir: Path, results: Results) -> int:
     from scd_hf.benchmark.execution import execute
 
     for run in job:
         results.save(run, execute(run, data_dir, results.folder))
-        # `Trainer` collects garbage before each phase, and would walk all the shared corpora every time.
+        # A finished trainer is cyclic garbage. What is left is shared, and need not be walked again.
         gc.collect()
         gc.freeze()
     return len(job)

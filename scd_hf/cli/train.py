@@ -26,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output_dir", required=True, metavar="DIR", help="becomes the checkpoint")
     parser.add_argument("--eval", metavar="FILE", help="labelled target text to report scores on; it never selects")
     parser.add_argument("--target_labelled", metavar="FILE", help="a few labelled target sentences to learn from")
-    parser.add_argument("--source_dev", metavar="FILE", help="held-out source text; phases stop when it levels off")
+    dev = parser.add_argument(
+        "--source_dev", metavar="FILE", help="held-out source text; phases stop when it levels off"
+    )
     add_input_options(parser)
     add_polarity(parser)
     parser.add_argument("--seed", type=int, default=42, metavar="N")
@@ -39,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="go on with a broken run, by default the one in --output_dir",
     )
-    add_settings(parser)
+    add_settings(parser, research=[dev])
 
 
 def run(options: argparse.Namespace) -> None:
@@ -83,10 +85,10 @@ def run(options: argparse.Namespace) -> None:
     logger.info("Saved the model in %s", folder)
     if held_out:
         write_json([{name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}])
-    if options.diagnostics and trainer.domains.pool:
+    if options.diagnostics and trainer.run.domains.pool:
         from scd_hf.diagnostics.page import write_diagnostics
 
-        write_diagnostics(trainer, Path(options.diagnostics))
+        write_diagnostics(trainer.run, Path(options.diagnostics))
     elif options.diagnostics:
         logger.warning("%s: not written, since %s does not read the target's text", options.diagnostics, args.method)
 

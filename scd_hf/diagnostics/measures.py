@@ -1,20 +1,21 @@
-"""The paper's analyses of a finished run, as numbers. A stage is named as in `trainer.history`."""
+"""The paper's analyses of a finished run, as numbers. A phase is named as in `run.history`."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from scd_hf.modeling import TARGET_DOMAIN
-from scd_hf.training.adapter import FIRST_SOURCE, Adapter
-from scd_hf.training.corpus import Corpus
+from scd_hf.modeling import POOL_DOMAIN
+from scd_hf.training.domains import FIRST_SOURCE
+from scd_hf.training.encoded_text import EncodedText
+from scd_hf.training.run import Run
 
 SAMPLE_WORDS = 1000
 
 
 class WordSample(NamedTuple):
     states: torch.Tensor  # what the tagger's classifier reads
-    in_target: torch.Tensor  # gold where the text has labels, and else the stage's own decision
+    in_target: torch.Tensor  # gold where the text has labels, and else the phase's own decision
 
 
 def mmd(first: torch.Tensor, second: torch.Tensor) -> float:
@@ -26,44 +27,41 @@ def mmd(first: torch.Tensor, second: torch.Tensor) -> float:
     return float((signs @ kernel @ signs).clamp(min=0).sqrt())
 
 
-def sample_domains(trainer: Adapter, stage: str) -> tuple[WordSample, WordSample]:
-    """The same words of the first source and of the target at every stage. `eval_dataset` gives the target's tags."""
-    with trainer.at_stage(stage):
-        source = _sample(trainer, trainer.domains.sources[0].corpus, FIRST_SOURCE)
-        return source, _sample(trainer, trainer.eval_corpus or trainer.domains.target, TARGET_DOMAIN)
+def sample_domains(run: Run, phase: str) -> tuple[WordSample, WordSample]:
+    """The same words of the first source and of the pool after every phase. `eval_dataset` gives the pool's tags."""
+    run = run.after(phase)
+    source = _sample(run, run.domains.sources[0].text, FIRST_SOURCE)
+    return source, _sample(run, run.eval_text or run.domains.require_pool(), POOL_DOMAIN)
 
 
-def stage_mmd(trainer: Adapter, stage: str) -> float:
-    source, target = sample_domains(trainer, stage)
-    return mmd(source.states, target.states)
+def phase_mmd(run: Run, phase: str) -> float:
+    source, pool = sample_domains(run, phase)
+    return mmd(source.states, pool.states)
 
 
-def source_f1(trainer: Adapter, stage: str) -> float:
+def source_f1(run: Run, phase: str) -> float:
     """On `source_dev_dataset`, or without it on the first source's own training sentences."""
-    with trainer.at_stage(stage):
-        return trainer.score(trainer.source_dev or trainer.domains.sources[0].corpus, domain=FIRST_SOURCE)["f1"]
+    return run.after(phase).score(run.source_dev or run.domains.sources[0].text, domain=FIRST_SOURCE)["f1"]
 
 
-def side_by_side(trainer: Adapter, stages: list[str], count: int) -> list[tuple[str, list[list[dict[str, Any]]]]]:
-    """A seeded draw of the pool's sentences that the stages tag differently, with each stage's targets."""
-    pool, tagged = trainer.domains.target, []
-    for stage in stages:
-        with trainer.at_stage(stage):
-            tagged.append(trainer.targets(pool))
+def side_by_side(run: Run, phases: list[str], count: int) -> list[tuple[str, list[list[dict[str, Any]]]]]:
+    """A seeded draw of the pool's sentences that the phases tag differently, with each phase's targets."""
+    pool = run.domains.require_pool()
+    tagged = [run.after(phase).targets(pool) for phase in phases]
     rows = [(record["text"], targets) for record, *targets in zip(pool.records, *tagged, strict=True)]
     differing = [row for row in rows if len({tuple((t["start"], t["end"]) for t in side) for side in row[1]}) > 1]
     return [differing[index] for index in np.random.default_rng(0).permutation(len(differing))[:count]]
 
 
 @torch.no_grad()
-def _sample(trainer: Adapter, corpus: Corpus, domain: int) -> WordSample:
-    generator, model = np.random.default_rng(0), trainer.model.eval()
-    sentences = generator.permutation(len(corpus))[: SAMPLE_WORDS // 4]
-    output = trainer.read(corpus, sentences, "student", domain)
-    if "targets" in corpus.records[0]:
-        in_target = corpus.in_target()[corpus.rows(sentences)]
+def _sample(run: Run, text: EncodedText, domain: int) -> WordSample:
+    generator, model = np.random.default_rng(0), run.model.eval()
+    sentences = generator.permutation(len(text))[: SAMPLE_WORDS // 4]
+    output = run.output(text, sentences, "student", domain)
+    if "targets" in text.records[0]:
+        in_target = text.in_target()[text.rows(sentences)]
     else:
-        lengths = torch.from_numpy(corpus.lengths[sentences]).to(model.device)
+        lengths = torch.from_numpy(text.lengths[sentences]).to(model.device)
         in_target = model.student.decision(output.word_logits, lengths).argmax(1).cpu() > 0
     words = generator.permutation(len(in_target))[:SAMPLE_WORDS]
     return WordSample(output.word_states.float().cpu()[words], in_target[words])

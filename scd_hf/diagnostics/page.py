@@ -13,37 +13,37 @@ from scd_hf.diagnostics.measures import mmd, sample_domains, side_by_side, sourc
 from scd_hf.diagnostics.plots import plot_rounds, plot_words
 from scd_hf.report.page import render_page
 from scd_hf.storage.files import atomic_write
-from scd_hf.training.adapter import Adapter
+from scd_hf.training.run import Run
 
 EXAMPLES = 25
 TOP_TARGETS = 30
 
 
-def write_diagnostics(trainer: Adapter, path: Path) -> None:
+def write_diagnostics(run: Run, path: Path) -> None:
     """Under several processes all must call it, since they share the tagging."""
-    stages = [stage for stage in trainer.history if stage["stage"] in ("teacher", "student")]
-    stages += [stage for stage in trainer.history[-1:] if stage not in stages]
-    names = [stage["stage"] for stage in stages]
-    samples = {name: sample_domains(trainer, name) for name in names}
+    last = list(run.snapshots)[-1]
+    phases = [phase for phase in run.history if phase["stage"] in ("teacher", "student", last)]
+    names = [phase["stage"] for phase in phases]
+    samples = {name: sample_domains(run, name) for name in names}
     rows = [
-        stage | {"mmd": mmd(source.states, target.states), "source_f1": source_f1(trainer, stage["stage"])}
-        for stage, (source, target) in zip(stages, samples.values(), strict=True)
+        phase | {"mmd": mmd(source.states, pool.states), "source_f1": source_f1(run, phase["stage"])}
+        for phase, (source, pool) in zip(phases, samples.values(), strict=True)
     ]
-    examples = side_by_side(trainer, names, EXAMPLES)
-    found = Counter(target["text"].lower() for targets in trainer.targets(trainer.domains.target) for target in targets)
-    if not trainer.is_world_process_zero():
+    examples = side_by_side(run, names, EXAMPLES)
+    found = Counter(target["text"].lower() for targets in run.targets(run.domains.require_pool()) for target in targets)
+    if run.args.process_index:
         return
     page = render_page(
         "diagnostics/page.html.jinja",
         title="How the adaptation went",
-        provenance=trainer.model.config.provenance,
-        pool_size=len(trainer.domains.target),
-        stages=rows,
-        has_source_dev=trainer.source_dev is not None,
-        has_eval=trainer.eval_corpus is not None,
+        provenance=run.model.config.provenance,
+        pool_size=len(run.domains.require_pool()),
+        phases=rows,
+        has_source_dev=run.source_dev is not None,
+        has_eval=run.eval_text is not None,
         top_targets=found.most_common(TOP_TARGETS),
         words_picture=_data_url(plot_words(samples)),
-        rounds_picture=_data_url(plot_rounds(trainer.history)),
+        rounds_picture=_data_url(plot_rounds(run.history)),
         examples=[[list(_pieces(text, targets)) for targets in sides] for text, sides in examples],
     )
     with atomic_write(path) as file:

@@ -19,10 +19,10 @@ ROUND_FIGURES = {
 }
 
 
-def plot_words(stages: Mapping[str, tuple[WordSample, WordSample]]) -> Figure:
-    """t-SNE of the source's and the target's words at each stage, coloured by domain and tag."""
-    figure, panels = _panels(len(stages), height=4.2)
-    for axes, (stage, samples) in zip(panels, stages.items(), strict=True):
+def plot_words(phases: Mapping[str, tuple[WordSample, WordSample]]) -> Figure:
+    """t-SNE of the source's and the target's words at each phase, coloured by domain and tag."""
+    figure, panels = _panels(len(phases), height=4.2)
+    for axes, (phase, samples) in zip(panels, phases.items(), strict=True):
         states = torch.cat([sample.states for sample in samples])
         tsne = TSNE(perplexity=min(30, (len(states) - 1) / 3), init="random", max_iter=500, random_state=0)
         points = torch.from_numpy(tsne.fit_transform(states.numpy())).split([len(one.states) for one in samples])
@@ -31,23 +31,23 @@ def plot_words(stages: Mapping[str, tuple[WordSample, WordSample]]) -> Figure:
                 x, y = places[sample.in_target == in_target].T
                 axes.scatter(x, y, s=9, color=colours[in_target], linewidths=0, label=f"{domain} domain, {kind}")
         distance = mmd(samples[0].states, samples[1].states)
-        axes.set(title=f"{stage.capitalize()} (MMD {distance:.3f})", xticks=[], yticks=[])
+        axes.set(title=f"{phase.capitalize()} (MMD {distance:.3f})", xticks=[], yticks=[])
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, markerscale=2)
     return figure
 
 
 def plot_rounds(history: Sequence[Mapping[str, Any]]) -> Figure | None:
-    """F1, disagreement and change at each stage of `trainer.history`, as far as the run has them."""
-    shown = {name: title for name, title in ROUND_FIGURES.items() if sum(name in stage for stage in history) > 1}
+    """F1, disagreement and change at each phase of `trainer.history`, as far as the run has them."""
+    shown = {name: title for name, title in ROUND_FIGURES.items() if sum(name in phase for phase in history) > 1}
     if not shown:
         return None
     figure, panels = _panels(len(shown))
     for axes, (name, title) in zip(panels, shown.items(), strict=True):
-        stages = [stage for stage in history if name in stage]
-        axes.plot([stage["stage"] for stage in stages], [stage[name] for stage in stages], marker="o")
+        phases = [phase for phase in history if name in phase]
+        axes.plot([phase["stage"] for phase in phases], [phase[name] for phase in phases], marker="o")
         axes.set_title(title)
         if name != "eval_f1":
-            axes.set_ylim(0, 1.1 * max(stage[name] for stage in stages) or 1)
+            axes.set_ylim(0, 1.1 * max(phase[name] for phase in phases) or 1)
     return figure
 
 

@@ -1,4 +1,11 @@
-"""A method is one file, found by its name: a function `run(trainer)` that lists its phases, and their losses.
+"""A method is one file, found by its name: a function `train(run)` that fits its phases, and their losses.
 
-It may also hold `SETTINGS`, which replace the defaults, and `READS_POOL = False`.
+A method that does without the pool says `READS_POOL = False`.
 """
+
+import importlib
+from types import ModuleType
+
+
+def load_method(name: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{name.replace('-', '_')}")

@@ -1,6 +1,6 @@
 """Domain-adversarial training (Ganin and Lempitsky, 2015): the student of SCD, without the rounds.
 
-    loss = tagging on the source + domain loss on source and target
+    loss = tagging on the source + domain loss on source and pool
 
 The domain head learns to tell the domains apart. Its gradient reaches the tagger reversed and times λ.
 """
@@ -11,9 +11,9 @@ import torch
 
 from scd_hf.methods.source_only import train_teacher
 from scd_hf.modeling import ScdForTokenClassification, ScdOutput
-from scd_hf.training.adapter import Adapter
 from scd_hf.training.losses import Loss
-from scd_hf.training.phase_trainer import Phase
+from scd_hf.training.phases import Phase
+from scd_hf.training.run import Run
 from scd_hf.training.sampler import Batch
 
 
@@ -29,15 +29,15 @@ class DomainLoss(Loss):
         return output.domain_loss
 
 
-def run(trainer: Adapter) -> None:
-    train_teacher(trainer)
-    train_student(trainer)
+def train(run: Run) -> None:
+    train_teacher(run)
+    train_student(run)
 
 
-def train_student(trainer: Adapter) -> None:
-    args = trainer.args
+def train_student(run: Run) -> None:
+    args = run.args
     if args.warm_start:
-        trainer.copy_weights("teacher", "student")
-    sets = [*trainer.domains.labelled_sets(), trainer.domains.pool_set()]  # Each batch is half source, half target.
+        run.copy("teacher", "student")
+    sets = [*run.domains.labelled_sets(), run.domains.pool_set()]  # Each batch is half source, half pool.
     loss = DomainLoss(args.reversal, args.reversal_ramp)
-    trainer.run_stage(Phase("student", sets, args.student_steps, args.learning_rate, loss, stops_when_level=True))
+    run.fit(Phase("student", sets, args.student_steps, args.learning_rate, loss, stops_when_level=True))

@@ -2,7 +2,7 @@
 
     loss = tagging on the source + λ · (H(Y|X) − H(Y))
 
-Both entropies are over the tag distributions of a batch's words, source and target. The first makes each word's tag
+Both entropies are over the tag distributions of a batch's words, source and pool. The first makes each word's tag
 sure. The second keeps O from taking everything, and is dropped once H(Y) ≥ ρ. It takes as many steps as `scd`.
 """
 
@@ -12,9 +12,9 @@ import torch
 
 from scd_hf.methods.source_only import train_teacher
 from scd_hf.modeling import ScdForTokenClassification, ScdOutput
-from scd_hf.training.adapter import Adapter
 from scd_hf.training.losses import Loss
-from scd_hf.training.phase_trainer import Phase
+from scd_hf.training.phases import Phase
+from scd_hf.training.run import Run
 from scd_hf.training.sampler import Batch
 
 
@@ -29,14 +29,14 @@ class MutualInformationLoss(Loss):
         return self.weight * (conditional - marginal * (marginal < self.enough_entropy))
 
 
-def run(trainer: Adapter) -> None:
-    args = trainer.args
-    train_teacher(trainer)
+def train(run: Run) -> None:
+    args = run.args
+    train_teacher(run)
     if args.warm_start:
-        trainer.copy_weights("teacher", "student")
-    sets = [*trainer.domains.labelled_sets(), trainer.domains.pool_set()]
+        run.copy("teacher", "student")
+    sets = [*run.domains.labelled_sets(), run.domains.pool_set()]
     steps = args.student_steps + args.rounds * args.round_steps
-    trainer.run_stage(Phase("student", sets, steps, args.learning_rate, MutualInformationLoss(), stops_when_level=True))
+    run.fit(Phase("student", sets, steps, args.learning_rate, MutualInformationLoss(), stops_when_level=True))
 
 
 def _entropy(probabilities: torch.Tensor) -> torch.Tensor:

@@ -1,6 +1,6 @@
 """Mean teacher, after AHF (Zhou et al., 2021): the teacher is a moving average of an adversarial student.
 
-    loss = tagging on the source + domain loss + tagging on the target, with the teacher's tags of that batch
+    loss = tagging on the source + domain loss + tagging on the pool, with the teacher's tags of that batch
 
 It takes as many steps as `scd`, and fits the teacher's threshold again after each round's worth of them.
 """
@@ -13,9 +13,9 @@ from torch import nn
 from scd_hf.methods.adversarial import DomainLoss, train_student
 from scd_hf.methods.source_only import train_teacher
 from scd_hf.modeling import ScdForTokenClassification, ScdOutput
-from scd_hf.training.adapter import Adapter
 from scd_hf.training.losses import tagging_loss
-from scd_hf.training.phase_trainer import Phase
+from scd_hf.training.phases import Phase
+from scd_hf.training.run import Run
 from scd_hf.training.sampler import UNTAGGED, Batch
 
 DECAY = 0.95
@@ -40,13 +40,14 @@ class MeanTeacherLoss(DomainLoss):
         return output.domain_loss + tagging_loss(output.word_logits, taught, self.per)
 
 
-def run(trainer: Adapter) -> None:
-    args = trainer.args
-    train_teacher(trainer)
-    train_student(trainer)
-    trainer.copy_weights("student", "teacher")
-    sets = [*trainer.domains.labelled_sets(), trainer.domains.pool_set()]
+def train(run: Run) -> None:
+    args = run.args
+    train_teacher(run)
+    train_student(run)
+    run.copy("student", "teacher")
+    sets = [*run.domains.labelled_sets(), run.domains.pool_set()]
     loss = MeanTeacherLoss(args.reversal, ramp=0, per=args.loss_per)
     for number in range(1, args.rounds + 1):
-        trainer.run_stage(Phase(f"round {number}", sets, args.round_steps, args.round_learning_rate, loss))
-        trainer.fit_threshold("teacher")
+        phase = Phase(f"round {number}", sets, args.round_steps, args.round_learning_rate, loss)
+        run.fit(phase, compare_with=run.pseudo_labels("student"))
+        run.fit_threshold("teacher")

@@ -6,10 +6,10 @@ SCD with η = 1 is not this, since it still averages its two sets apart.
 from scd_hf.methods.adversarial import train_student
 from scd_hf.methods.scd import train_rounds
 from scd_hf.methods.source_only import train_teacher
-from scd_hf.training.adapter import Adapter
+from scd_hf.training.run import Run
 
 
-def run(trainer: Adapter) -> None:
-    train_teacher(trainer)
-    train_student(trainer)
-    train_rounds(trainer, lambda pool, disagreed, agreed, eta: [pool])
+def train(run: Run) -> None:
+    train_teacher(run)
+    train_student(run)
+    train_rounds(run, lambda pool, disagreed, agreed, eta: [pool])

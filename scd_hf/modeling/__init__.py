@@ -3,11 +3,11 @@
 from transformers import AutoConfig, AutoModelForTokenClassification
 
 from .configuration_scd import ScdConfig
-from .modeling_scd import TARGET_DOMAIN, Role, ScdForTokenClassification, ScdOutput
+from .modeling_scd import POOL_DOMAIN, Role, ScdForTokenClassification, ScdOutput
 
 AutoConfig.register(ScdConfig.model_type, ScdConfig, exist_ok=True)
 AutoModelForTokenClassification.register(ScdConfig, ScdForTokenClassification, exist_ok=True)
 ScdConfig.register_for_auto_class()
 ScdForTokenClassification.register_for_auto_class("AutoModelForTokenClassification")
 
-__all__ = ["TARGET_DOMAIN", "Role", "ScdConfig", "ScdForTokenClassification", "ScdOutput"]
+__all__ = ["POOL_DOMAIN", "Role", "ScdConfig", "ScdForTokenClassification", "ScdOutput"]

@@ -26,7 +26,7 @@ from .tokenization import piece_kinds
 from .words import WordLayout
 
 Role = Literal["student", "teacher"]
-TARGET_DOMAIN = 0
+POOL_DOMAIN = 0
 _WEIGHTS = "model*.safetensors"
 _PUSH_OPTIONS = ("private", "token", "commit_message", "create_pr", "max_shard_size")
 
@@ -93,7 +93,10 @@ class ScdForTokenClassification(PreTrainedModel):
         """A frozen encoder gives the same features in training as later, so its dropout stays off."""
         self.training = mode
         for child in self.children():
-            child.train(mode and (self.config.fine_tune or child is not self.encoder))
+            if self.config.fine_tune or child is not self.encoder:
+                child.train(mode)
+            elif child.training:  # Walking its layers in each step would take as long as the tagger's forward pass.
+                child.eval()
         return self
 
     @can_return_tuple
@@ -126,7 +129,7 @@ class ScdForTokenClassification(PreTrainedModel):
         if word_features is None or lengths is None:
             raise ValueError("pass input_ids, or word_features with lengths")
         if domain_ids is None:
-            domain_ids = torch.full_like(lengths, TARGET_DOMAIN)
+            domain_ids = torch.full_like(lengths, POOL_DOMAIN)
 
         tagger = self.tagger_of(role)
         tagged = tagger(self.standardise(word_features, lengths, domain_ids), lengths, pos_ids)

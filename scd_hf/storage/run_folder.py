@@ -43,9 +43,19 @@ def open_progress(folder: Path) -> Path:
     if not marker.exists():
         with atomic_write(marker) as file:
             json.dump({"format_version": FORMAT_VERSION}, file)
-    elif json.loads(marker.read_bytes())["format_version"] > FORMAT_VERSION:
+    try:
+        is_newer = json.loads(marker.read_bytes())["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError):
+        mend = json.dumps({"format_version": FORMAT_VERSION})
+        raise InputError(f"{marker}: is damaged; write {mend} into it, or delete {folder} to start anew") from None
+    if is_newer:
         raise InputError(f"{folder}: was written by a newer release; upgrade scd-hf")
     return folder
+
+
+def drop_progress(folder: Path) -> None:
+    if is_unfinished(folder):
+        shutil.rmtree(folder / PROGRESS_FOLDER)
 
 
 @contextmanager

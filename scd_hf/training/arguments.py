@@ -1,22 +1,24 @@
 """`TrainingArguments` with the method's settings."""
 
-import importlib
+import argparse
+import json
 from dataclasses import dataclass, field
-from types import ModuleType
+from typing import Self
 
 import torch
 from transformers import TrainingArguments
 
 from scd_hf.errors import InputError
-from scd_hf.training.presets import DEFAULTS, FINE_TUNING, PRESETS
+from scd_hf.training.contract import given_arguments, refuse
+from scd_hf.training.presets import DEFAULTS, FINE_TUNING, METHOD_SETTINGS, PRESETS
 from scd_hf.training.settings import Settings
 
 
 @dataclass
 class ScdTrainingArguments(Settings, TrainingArguments):
-    """Name a `preset` and a `method`, and override any of their settings: see `scd-hf train --help`.
+    """Name a `preset` and a `method`, and override any of their settings: see `scd-hf train --help-all`.
 
-    Each phase has its own number of steps, so `num_train_epochs` and `max_steps` have no effect.
+    A standard argument that cannot apply, such as `max_steps`, is named in a warning or refused.
     """
 
     overwrite_output_dir: bool = field(default=False, metadata={"help": "train even if output_dir is not empty"})
@@ -26,14 +28,20 @@ class ScdTrainingArguments(Settings, TrainingArguments):
     # Each phase trains only some of the model, and its buffers are the same on every process.
     ddp_find_unused_parameters: bool | None = True
     ddp_broadcast_buffers: bool | None = False
+    # What the preset filled in, as JSON. `dataclasses.replace` passes those values on as if they had been given.
+    from_preset: str = field(default="{}", repr=False, metadata={"help": argparse.SUPPRESS})
+
+    @classmethod
+    def of(cls, args: TrainingArguments | None) -> Self:
+        """From plain `TrainingArguments`, whatever is left at its default comes from the preset."""
+        return args if isinstance(args, cls) else cls(**given_arguments(args) if args else {})
 
     def __post_init__(self) -> None:
         self.check()
         self._fill_from_preset()
         if not 0 <= self.seed < 2**32:
             raise InputError(f"seed is {self.seed}; give a whole number from 0 to {2**32 - 1}")
-        if self.save_strategy != "no" or self.load_best_model_at_end:
-            raise InputError("Progress is saved after each phase, and no score picks the model; drop save_strategy")
+        refuse(given_arguments(self))
         if not torch.accelerator.is_available():
             self.use_cpu = True  # Without it, the processes of torchrun would not join.
         elif torch.cuda.is_available() and not any(getattr(self, name) for name in ("use_cpu", "fp16", "bf16")):
@@ -46,16 +54,19 @@ class ScdTrainingArguments(Settings, TrainingArguments):
         """`DataParallel` cannot split packed words. For several GPUs, launch a process on each."""
         return min(super().n_gpu, 1)
 
-    def load_method(self) -> ModuleType:
-        return importlib.import_module(f"scd_hf.methods.{self.method.replace('-', '_')}")
+    @property
+    def shows_progress(self) -> bool:
+        return not self.disable_tqdm and self.process_index == 0
 
     def _fill_from_preset(self) -> None:
+        for name, value in json.loads(self.from_preset).items():
+            if getattr(self, name) == value:
+                setattr(self, name, None)
         self.preset, self.method = self.preset or "default", self.method or "scd"
-        values = DEFAULTS | getattr(self.load_method(), "SETTINGS", {}) | PRESETS[self.preset]
+        values = DEFAULTS | METHOD_SETTINGS.get(self.method, {}) | PRESETS[self.preset]
         if self.encoder not in (None, values["encoder"]):
             values.pop("encoder_layers", None)  # They were chosen for another encoder.
         if self.fine_tune:
             values |= FINE_TUNING
-        for name, value in values.items():
-            if getattr(self, name) is None:
-                setattr(self, name, value)
+        values = {name: value for name, value in values.items() if getattr(self, name) is None}
+        self.__dict__.update(values, from_preset=json.dumps(values))

@@ -1,4 +1,4 @@
-"""A new model from the arguments."""
+"""A new model from the arguments, and what a model takes over from the run that trains it."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,10 +12,13 @@ from scd_hf.modeling.encoders import Encoder, WordVectors, load_transformer
 from scd_hf.records import Record
 from scd_hf.text.spans import tag_names
 from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.domains import Domains
+from scd_hf.training.pivots import set_pivots
 from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import read_vectors, train_vectors, vector_encoder
 
 LoadedEncoder = tuple[Encoder, PreTrainedTokenizerFast]
+FILE_VECTORS = "word vectors from a file"
 NETWORK_SETTINGS = (
     "fine_tune",
     "projection_size",
@@ -39,21 +42,22 @@ def load_encoder(args: ScdTrainingArguments, texts: Iterable[str]) -> LoadedEnco
 
 
 def new_model(
-    args: ScdTrainingArguments, encoder: LoadedEncoder, span_types: Iterable[str], source_count: int
+    args: ScdTrainingArguments, encoder: LoadedEncoder, labelled: Iterable[Record], source_count: int
 ) -> ScdForTokenClassification:
     if args.fine_tune and isinstance(encoder[0], WordVectors):
         raise InputError(f"{args.encoder}: word vectors stay fixed; drop --fine_tune, or name a transformer")
     set_seed(args.seed)
     return ScdForTokenClassification.from_encoder(
         encoder,
-        id2label=dict(enumerate(tag_names(span_types))),
+        id2label=dict(enumerate(tag_names({target["label"] for record in labelled for target in record["targets"]}))),
         num_domains=1 + source_count,
+        provenance={"encoder": FILE_VECTORS} if Path(args.encoder).is_file() else None,
         **{name: getattr(args, name) for name in NETWORK_SETTINGS},
     )
 
 
 def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Mapping[str, Iterable[Record]]) -> None:
-    if model.config.num_domains != 1 + source_count:
+    if source_count and model.config.num_domains != 1 + source_count:
         raise InputError(
             f"The model is for {model.config.num_domains - 1} sources; give it num_domains={1 + source_count}"
         )
@@ -63,3 +67,23 @@ def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Map
             raise InputError(
                 f"{name}: has the label {min(unknown)!r}, but the model's are {', '.join(known)}; relabel it"
             )
+
+
+def adopt(model: ScdForTokenClassification, domains: Domains, args: ScdTrainingArguments) -> None:
+    """The first change that training makes: the run's statistics, pivots and provenance."""
+    config = model.config
+    vectors = (config.provenance or {}).get("encoder", "word vectors")
+    encoder = getattr(config.encoder_config, "name_or_path", vectors)
+    config.provenance = {"method": args.method, "preset": args.preset, "encoder": encoder, "seed": args.seed}
+    if args.standardise:
+        domains.set_statistics(model)
+    if config.prompts and domains.sources:
+        set_pivots(model, domains.sources)
+
+
+def is_trained(model: ScdForTokenClassification) -> bool:
+    return bool(model.name_or_path or "method" in (model.config.provenance or {}))
+
+
+def may_hold_users_words(model: ScdForTokenClassification) -> bool:
+    return model.config.encoder_config is None and (model.config.provenance or {}).get("encoder") != FILE_VECTORS

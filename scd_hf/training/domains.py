@@ -1,60 +1,62 @@
-"""The corpora of a run, and the sets that methods make of them."""
+"""The text that a run learns from, and the sets that methods make of it."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from scd_hf.modeling import TARGET_DOMAIN, ScdForTokenClassification
-from scd_hf.training.corpus import Corpus
+from scd_hf.modeling import POOL_DOMAIN, ScdForTokenClassification
+from scd_hf.training.encoded_text import EncodedText
 from scd_hf.training.sampler import SentenceSet
 
-# The part of a batch's labelled half that labelled sentences of the target take, and their weight in the loss.
-TARGET_LABELLED_SHARE = 0.5
+FIRST_SOURCE = POOL_DOMAIN + 1
+# The part of a batch's labelled half that the user's own labelled sentences take, and their weight in the loss.
+OWN_LABELS_PART = 0.5
 
 
 @dataclass
 class Domains:
     sources: list[SentenceSet]
-    pool: Corpus | None
-    target_labelled: SentenceSet | None
+    pool: EncodedText | None
+    own_labels: SentenceSet | None  # labelled sentences of the pool's domain
 
     @classmethod
     def of(
-        cls, sources: list[Corpus], pool: Corpus | None, target_labelled: Corpus | None, label2id: dict[str, int]
+        cls, sources: list[EncodedText], pool: EncodedText | None, own: EncodedText | None, label2id: dict[str, int]
     ) -> "Domains":
-        def whole(corpus: Corpus, domain: int) -> SentenceSet:
-            tags = torch.tensor([label2id[tag] for tag in corpus.gold_tags()])
-            return SentenceSet(corpus, domain, np.arange(len(corpus)), tags)
+        def whole(text: EncodedText, domain: int) -> SentenceSet:
+            return SentenceSet(text, domain, np.arange(len(text)), text.gold_tag_ids(label2id))
 
-        source_sets = [whole(corpus, domain) for domain, corpus in enumerate(sources, TARGET_DOMAIN + 1)]
-        return cls(source_sets, pool, whole(target_labelled, TARGET_DOMAIN) if target_labelled else None)
+        source_sets = [whole(text, domain) for domain, text in enumerate(sources, FIRST_SOURCE)]
+        return cls(source_sets, pool, whole(own, POOL_DOMAIN) if own else None)
 
-    @property
-    def target(self) -> Corpus:
+    def require_pool(self) -> EncodedText:
         if self.pool is None:
-            raise ValueError("this phase needs the target's text, which the chosen method does not read")
+            raise ValueError("this phase needs the pool, which the chosen method does not read")
         return self.pool
 
     def source_sets(self, total: float = 1.0) -> list[SentenceSet]:
         """Each source counts the same, whatever its size."""
-        part = total / len(self.sources)
+        part = total / max(len(self.sources), 1)
         return [replace(source, weight=part, batch_share=part) for source in self.sources]
 
     def labelled_sets(self) -> list[SentenceSet]:
         """All that has gold tags. Weights and batch shares each add up to 1."""
-        if self.target_labelled is None:
+        if self.own_labels is None:
             return self.source_sets()
-        own = replace(self.target_labelled, weight=TARGET_LABELLED_SHARE, batch_share=TARGET_LABELLED_SHARE)
-        return [*self.source_sets(1 - TARGET_LABELLED_SHARE), own]
+        part = OWN_LABELS_PART if self.sources else 1.0
+        return [*self.source_sets(1 - part), replace(self.own_labels, weight=part, batch_share=part)]
 
     def pool_set(self, tags: torch.Tensor | None = None) -> SentenceSet:
-        return SentenceSet(self.target, TARGET_DOMAIN, np.arange(len(self.target)), tags)
+        pool = self.require_pool()
+        return SentenceSet(pool, POOL_DOMAIN, np.arange(len(pool)), tags)
 
     def set_statistics(self, model: ScdForTokenClassification) -> None:
-        """Without a pool, the target is standardised as the sources are."""
-        moments = [source.corpus.moments for source in self.sources]
-        for buffer, which in ((model.feature_mean, 0), (model.feature_deviation, 1)):
-            of_sources = torch.stack([pair[which] for pair in moments])
-            buffer[TARGET_DOMAIN] = self.pool.moments[which] if self.pool else of_sources.mean(0)
-            buffer[TARGET_DOMAIN + 1 :] = of_sources
+        """Without a pool, its domain is standardised as the sources are."""
+        for which, buffer in enumerate((model.feature_mean, model.feature_deviation)):
+            for source in self.sources:
+                buffer[source.domain] = source.text.moments[which]
+            if self.pool:
+                buffer[POOL_DOMAIN] = self.pool.moments[which]
+            elif self.sources:
+                buffer[POOL_DOMAIN] = buffer[FIRST_SOURCE:].mean(0)

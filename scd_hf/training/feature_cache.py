@@ -1,7 +1,7 @@
 """A frozen encoder's word features, computed once for each sentence and kept on disk.
 
-A shard is two files: the float16 features, then an index of sentence keys and word counts. Each appears by a rename
-and the index comes last, so a half-written shard is never read.
+A shard is three files: the float16 features, a checksum, and an index of sentence keys and word counts. Each appears by
+a rename and the index comes last, so a half-written shard is never read. A damaged one is computed again.
 """
 
 import logging
@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 SHARD_PIECES = 32768
 DEFAULT_GIGABYTES = 10
+_CHUNK = 4 * 2**20
 
 
 def cache_root() -> Path:
@@ -41,6 +42,18 @@ class Shard:
         with path.open("rb") as file:
             self.memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self.rows = np.frombuffer(self.memory, dtype=np.float16).reshape(-1, width)
+        self.checksum_path = path.with_suffix(".checksum")
+
+    def checksum(self, index: np.ndarray) -> bytes:
+        digest = xxhash.xxh3_64(index.tobytes())
+        for start in range(0, len(self.memory), _CHUNK):
+            digest.update(self.memory[start : start + _CHUNK])
+            self.release()
+        return digest.hexdigest().encode()
+
+    def is_whole(self, index: np.ndarray) -> bool:
+        """A shard without a checksum is taken on trust."""
+        return not self.checksum_path.exists() or self.checksum_path.read_bytes() == self.checksum(index)
 
     def release(self) -> None:
         """Pages once read would count as this process's memory. The system's own file cache still holds them."""
@@ -79,7 +92,11 @@ class FeatureCache:
             name: value for name, value in settings.items() if name not in ("transformers_version", "_name_or_path")
         }
         # A sentence's key covers its pieces, so the text and the tokenizer; the folder's name covers all else.
-        self.key = fingerprint(FORMAT_VERSION, model.encoder, model.piece_kinds, config.encoder_layers, settings)
+        self.is_half = processes.device.type == "cuda"
+        precision = ["float16"] if self.is_half else []
+        self.key = fingerprint(
+            FORMAT_VERSION, model.encoder, model.piece_kinds, config.encoder_layers, settings, *precision
+        )
         self.folder = cache_root() / f"features-{self.key}"
 
     def features(self, windows: Sequence[Window], name: str) -> Features:
@@ -102,11 +119,12 @@ class FeatureCache:
         places = {}
         for index_path in sorted(self.folder.glob("*.index")) if wanted else []:
             with suppress(OSError, ValueError):  # Evicted meanwhile, or damaged: its sentences are computed again.
-                keys, counts = np.fromfile(index_path, dtype=np.uint64).reshape(2, -1).tolist()
+                index = np.fromfile(index_path, dtype=np.uint64)
+                keys, counts = index.reshape(2, -1).tolist()
                 if wanted.keys().isdisjoint(keys):
                     continue
                 shard = Shard(index_path.with_suffix(".features"), self.model.config.feature_size)
-                if len(shard.rows) == sum(counts):
+                if len(shard.rows) == sum(counts) and shard.is_whole(index):
                     for key, count, stop in zip(keys, counts, np.cumsum(counts).tolist(), strict=True):
                         if key in wanted:
                             places[key] = (shard, stop - count, stop)
@@ -126,13 +144,16 @@ class FeatureCache:
                         file.write(self._encode([windows[index] for index in shard[batch]]))
                         progress.update(int(lengths[shard[batch]].sum()))
                 counts = np.array([len(windows[index].words) for index in shard], dtype=np.uint64)
-                with atomic_write(path.with_suffix(".index"), "wb") as file:
-                    file.write(np.stack([keys[shard], counts]).tobytes())
+                entries = np.stack([keys[shard], counts])
+                checksum = Shard(path.with_suffix(".features"), self.model.config.feature_size).checksum(entries)
+                for suffix, content in ((".checksum", checksum), (".index", entries.tobytes())):
+                    with atomic_write(path.with_suffix(suffix), "wb") as file:
+                        file.write(content)
 
     @torch.no_grad()
     def _encode(self, windows: Sequence[Window]) -> bytes:
         inputs = pad(windows, self.model)
-        with torch.autocast("cuda", enabled=inputs["input_ids"].is_cuda):
+        with torch.autocast("cuda" if self.is_half else "cpu", torch.float16, enabled=self.is_half):
             pieces = self.model.encoder.eval()(**inputs)
         return self.model.word_layout(**inputs).pool(pieces.float()).half().cpu().numpy().tobytes()
 
@@ -147,8 +168,8 @@ class FeatureCache:
             room -= size
             if room < 0:
                 with suppress(OSError):
-                    path.with_suffix(".index").unlink(missing_ok=True)
-                    path.unlink()
+                    for suffix in (".index", ".checksum", ".features"):
+                        path.with_suffix(suffix).unlink(missing_ok=True)
 
 
 def _shard_files() -> Iterator[tuple[float, int, Path]]:

@@ -26,11 +26,11 @@ def mutual_information(word_ids: torch.Tensor, in_target: torch.Tensor) -> torch
 
 
 def _pivots(model: ScdForTokenClassification, source: SentenceSet, count: int) -> torch.Tensor:
-    corpus = source.corpus
-    ranked = mutual_information(corpus.word_ids, torch.as_tensor(source.tags) > 0).argsort(descending=True, stable=True)
+    text = source.text
+    ranked = mutual_information(text.word_ids, torch.as_tensor(source.tags) > 0).argsort(descending=True, stable=True)
     chosen = ranked[torch.arange(count) % len(ranked)]
     sums = torch.zeros(count, model.config.feature_size)
-    for batch in corpus.batches:
-        sums += (chosen[:, None] == corpus.word_ids[corpus.rows(batch)]).float() @ corpus.word_features(batch)
-    means = sums / corpus.word_ids.bincount()[chosen, None]
+    for batch in text.batches:
+        sums += (chosen[:, None] == text.word_ids[text.rows(batch)]).float() @ text.word_features(batch)
+    means = sums / text.word_ids.bincount()[chosen, None]
     return (means - model.feature_mean[source.domain].cpu()) / model.feature_deviation[source.domain].cpu()

@@ -84,5 +84,10 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper-bert": {**_PAPER, "encoder": _MINILM, "encoder_layers": [6], "reversal": 0.1},
 }
 
+# A method's own defaults, which a preset overrides.
+METHOD_SETTINGS: dict[str, dict[str, Any]] = {
+    "soft-prompt": {"encoder": "google-t5/t5-small", "prompts": 4, "pos_size": 16, "syntax_weight": 0.02},
+}
+
 # A transformer that learns needs no network above it, and statistics of its features would go stale.
 FINE_TUNING = {"projection_size": 0, "lstm_size": 0, "feature_dropout": 0.0, "word_dropout": 0.0, "standardise": False}

@@ -4,8 +4,8 @@ import math
 
 import torch
 
-from scd_hf.modeling.decision import decide, target_log_odds, threshold_for
-from scd_hf.training.corpus import Corpus
+from scd_hf.modeling.decision import DecisionRule, target_log_odds
+from scd_hf.training.encoded_text import EncodedText
 from scd_hf.training.settings import Settings
 
 # Each word starts with this many mentions as a non-target, so that a rare word needs stronger evidence.
@@ -25,12 +25,14 @@ def shift_to_usual(logits: torch.Tensor, usual_share: float) -> float:
     return math.log(usual_share / max(expected_share(logits), 1e-6)) if usual_share else 0.0
 
 
-def likely_share(logits: torch.Tensor) -> float:
-    """The share of words that are more likely in a target than not."""
-    return float((target_log_odds(logits) > 0).float().mean())
+def estimate_share(logits: torch.Tensor, usual_share: float, has_own_labels: bool) -> float:
+    """A tagger that has learnt from the user's labels can be believed. Their own share cannot: it is chosen."""
+    if has_own_labels:
+        return float((target_log_odds(logits) > 0).float().mean())
+    return expected_share(logits, shift_to_usual(logits, usual_share))
 
 
-def word_prior(logits: torch.Tensor, pool: Corpus, settings: Settings) -> torch.Tensor:
+def word_prior(logits: torch.Tensor, pool: EncodedText, settings: Settings) -> torch.Tensor:
     """What the whole pool says about each mention's word, in log-odds."""
     # The product as a whole reads like a target, but it is what all reviews are about. It shows in "this laptop".
     prior = -settings.product_penalty * word_mean(pool.follows_this.float(), pool.word_ids)
@@ -42,9 +44,10 @@ def word_prior(logits: torch.Tensor, pool: Corpus, settings: Settings) -> torch.
 def pseudo_labels(
     logits: torch.Tensor, lengths: torch.Tensor, prior: torch.Tensor | float, share: float
 ) -> torch.Tensor:
-    """Always the same `share` of words, however sure the student grows: that keeps the rounds from drifting."""
-    scores = target_log_odds(logits) + prior
-    return decide(logits, lengths, scores - threshold_for(scores, share)).argmax(1)
+    """The model's own decision, but for the `prior`. It marks the same `share` however sure the student grows."""
+    rule = DecisionRule()
+    rule.fit(logits, share, prior)
+    return rule(logits, lengths, prior).argmax(1)
 
 
 def with_types_of(teacher: torch.Tensor, student: torch.Tensor) -> torch.Tensor:

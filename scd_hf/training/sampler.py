@@ -10,24 +10,22 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from scd_hf.storage.fingerprints import fingerprint
-from scd_hf.training.corpus import Corpus
+from scd_hf.training.encoded_text import EncodedText
 
 
 @dataclass(frozen=True)
 class SentenceSet:
-    """Some sentences of a corpus: one term of the loss."""
+    """Some sentences of a text: one term of the loss."""
 
-    corpus: Corpus
+    text: EncodedText
     domain: int
     sentences: np.ndarray
-    tags: torch.Tensor | None = None  # of all the corpus's words; None for text that is not learnt from by tags
+    tags: torch.Tensor | None = None  # of all the text's words; None for text that is not learnt from by tags
     weight: float = 1.0  # of this set's mean loss
     batch_share: float = 1.0  # relative to the other sets
 
     def fingerprint(self) -> str:
-        return fingerprint(
-            self.corpus.fingerprint, self.domain, self.sentences, self.tags, self.weight, self.batch_share
-        )
+        return fingerprint(self.text.fingerprint, self.domain, self.sentences, self.tags, self.weight, self.batch_share)
 
 
 @dataclass
@@ -63,11 +61,11 @@ class Batches(torch.utils.data.IterableDataset):
     def _collate(self, draws: list[np.ndarray], progress: float) -> Batch:
         inputs, lengths, tags = [], [], []
         for part, sentences in zip(self.sets, draws, strict=True):
-            rows = part.corpus.rows(sentences)
-            inputs.append(part.corpus.inputs(sentences) | {"domain_ids": torch.full((len(sentences),), part.domain)})
+            rows = part.text.rows(sentences)
+            inputs.append(part.text.inputs(sentences) | {"domain_ids": torch.full((len(sentences),), part.domain)})
             if self.with_pos:
-                inputs[-1]["pos_ids"] = part.corpus.pos_ids[rows]
-            lengths.append(torch.from_numpy(part.corpus.lengths[sentences]))
+                inputs[-1]["pos_ids"] = part.text.pos_ids[rows]
+            lengths.append(torch.from_numpy(part.text.lengths[sentences]))
             tags.append(torch.full((len(rows),), UNTAGGED) if part.tags is None else part.tags[rows])
         return Batch(
             inputs={name: _join(name, [part[name] for part in inputs]) for name in inputs[0]},

@@ -14,6 +14,27 @@ from scd_hf.text.sentences import LETTER_OR_DIGIT, record_sentences
 logger = logging.getLogger(__name__)
 
 SMALL_POOL = 100
+HELD_OUT_SPLITS = {"test", "validation", "dev", "eval"}
+
+Rows = Iterable[Any]
+
+
+def by_name(name: str, given: Rows | Mapping[str, Rows] | None) -> dict[str, Rows]:
+    """Each dataset of a dict. A `DatasetDict` with the usual splits counts as its train split."""
+    from datasets import DatasetDict, IterableDatasetDict
+
+    if not (isinstance(given, Mapping) and given):
+        return {name: () if given is None else given}
+    if isinstance(given, DatasetDict | IterableDatasetDict):
+        if "train" in given:
+            if others := sorted(map(str, given.keys() - {"train"})):
+                logger.warning("%s: using the train split of the DatasetDict, and not %s", name, ", ".join(others))
+            return {name: given["train"]}
+        if held_out := HELD_OUT_SPLITS & given.keys():
+            raise InputError(
+                f"{name}: is a DatasetDict with a {min(held_out)} split and no train split; pass one split"
+            )
+    return {inner: rows for key, value in given.items() for inner, rows in by_name(key, value).items()}
 
 
 def labelled_records(name: str, rows: Iterable[Any]) -> list[Record]:
@@ -37,7 +58,7 @@ def source_sentences(name: str, rows: Iterable[Any], only_with_targets: bool) ->
 
 def labelled_sentences(records: Iterable[Record]) -> list[Record]:
     """A record for each sentence. Two sentences stay together if a target runs across them."""
-    sentences = []
+    sentences: list[Any] = []
     for record in records:
         spans: list[tuple[int, int]] = []
         for start, end in record_sentences(record):

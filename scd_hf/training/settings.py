@@ -50,8 +50,8 @@ class Settings:
 
     standardise: bool = setting("standardise each domain's features by its own statistics")
     filter_source: bool = setting("leave out the source's sentences without a target")
-    threshold: bool = setting("fit a threshold to the target's text, in place of the argmax")
-    usual_share: float = setting("share of target words that the threshold leans to; 0 for none")
+    threshold: bool = setting("fit a threshold to the pool, in place of the argmax")
+    usual_share: float = setting("share of words in a target that the threshold leans to; 0 for none")
     pool_mentions: bool = setting("let all mentions of a word vote on its pseudo-labels")
     product_penalty: float = setting("keep the reviewed thing itself ('this laptop') from the pseudo-labels; 0 for off")
     warm_start: bool = setting("start the student from the teacher's weights")

@@ -1,10 +1,12 @@
 """Records of one domain, made ready for the model: sentences, words, tags and features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from scd_hf.inference.batching import batches_by_length, word_rows
 from scd_hf.inference.windows import cut_windows, pad
@@ -19,7 +21,7 @@ from scd_hf.training.pos_tags import tag_parts_of_speech
 WORD_BUDGET = 4096
 
 
-class Corpus:
+class EncodedText:
     """Its sentences are numbered, and anything about their words is packed in that order.
 
     Each window of an overlong sentence counts as a sentence. Without `cache`, the encoder runs in every batch.
@@ -28,7 +30,8 @@ class Corpus:
     def __init__(
         self, name: str, records: Sequence[Record], model: ScdForTokenClassification, cache: FeatureCache | None
     ) -> None:
-        self.records, self.model = records, model
+        self.records, self.width = records, model.config.feature_size
+        self.model: Any = None if cache else model  # Shared text must not keep each run's model alive.
         self.windows = cut_windows(model, records)
         self.lengths = np.array([len(window.words) for window in self.windows], dtype=np.int64)
         self.starts = np.cumsum(self.lengths) - self.lengths
@@ -68,6 +71,14 @@ class Corpus:
         for window in self.windows:
             yield from spans_to_tags(window.words.tolist(), self.records[window.record]["targets"])
 
+    def gold_tag_ids(self, label2id: Mapping[str, int]) -> torch.Tensor:
+        """A type that the model lacks counts as its first."""
+        return torch.tensor([label2id.get(tag, 1 if tag[0] == "B" else 2) for tag in self.gold_tags()])
+
+    def padded(self, words: torch.Tensor) -> np.ndarray:
+        """(sentences, words, ...), filled up as `Trainer` does it."""
+        return pad_sequence(words.split(self.lengths.tolist()), batch_first=True, padding_value=-100).numpy()
+
     def in_target(self) -> torch.Tensor:
         return torch.tensor([tag != OUTSIDE for tag in self.gold_tags()])
 
@@ -88,7 +99,7 @@ class Corpus:
     @cached_property
     def moments(self) -> tuple[torch.Tensor, torch.Tensor]:
         """The mean and the deviation of each feature."""
-        sums, squares = torch.zeros(2, self.model.config.feature_size, dtype=torch.float64)
+        sums, squares = torch.zeros(2, self.width, dtype=torch.float64)
         for batch in self.batches:
             features = self.word_features(batch)
             sums += features.sum(0)

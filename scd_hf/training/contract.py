@@ -1,0 +1,81 @@
+"""The arguments of a `Trainer` that cannot apply here. None is passed over in silence; all the others work."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import MISSING, Field, fields
+from typing import Any
+
+from transformers import TrainingArguments
+from transformers.trainer_pt_utils import AcceleratorConfig
+
+from scd_hf.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+def _reasons(names_by_reason: Mapping[str, str]) -> dict[str, str]:
+    return {name: reason for reason, names in names_by_reason.items() for name in names.split()}
+
+
+REFUSED = _reasons(
+    {
+        "progress is saved after each phase, and no score picks the model": "save_strategy load_best_model_at_end",
+        "the taggers are too small to shard": "fsdp deepspeed parallelism_config",
+        "each phase makes its own batches, loss and optimiser": "data_collator compute_loss_func optimizers",
+        "the model is made from args, or passed as model": "model_init",
+        "compute_metrics gets the decisions on words": "preprocess_logits_for_metrics",
+    }
+)
+WITHOUT_EFFECT = _reasons(
+    {
+        "set teacher_steps, student_steps, rounds and round_steps": "max_steps num_train_epochs",
+        "each phase draws its own batches from features in memory": """
+            train_sampling_strategy length_column_name remove_unused_columns label_names auto_find_batch_size
+            dataloader_drop_last dataloader_num_workers dataloader_persistent_workers dataloader_prefetch_factor
+            dataloader_multiprocessing_context dataloader_in_order dataloader_pin_memory accelerator_config
+            average_tokens_across_devices""",
+        "evaluation scores spans, in float32 batches of similar length": """
+            per_device_eval_batch_size prediction_loss_only eval_do_concat_batches eval_use_gather_object
+            eval_accumulation_steps include_for_metrics batch_eval_metrics bf16_full_eval fp16_full_eval""",
+        "progress is saved after each phase, and the model by save_model()": """
+            save_steps save_total_limit save_only_model enable_jit_checkpoint hub_strategy hub_always_push
+            ignore_data_skip restore_callback_states_from_checkpoint""",
+        "no score picks the model": "metric_for_best_model greater_is_better",
+        "the model brings its own tokenizer": "processing_class",
+        "this model does not offer it": """
+            activation_checkpointing activation_checkpointing_kwargs gradient_checkpointing use_cache fsdp_config
+            gradient_checkpointing_kwargs use_liger_kernel liger_kernel_config neftune_noise_alpha""",
+        "only losses and scores are logged, and a loss that is not finite ends the run": """
+            include_num_input_tokens_seen skip_memory_metrics logging_nan_inf_filter debug""",
+    }
+)
+
+
+def refuse(names: Iterable[str]) -> None:
+    for name in names:
+        if name in REFUSED:
+            raise InputError(f"{name} cannot be used: {REFUSED[name]}; drop it")
+
+
+def given_arguments(args: TrainingArguments) -> dict[str, Any]:
+    """Those of `TrainingArguments`' fields that differ from their defaults in the class of `args`."""
+    standard = {entry.name for entry in fields(TrainingArguments) if entry.init}
+    values = ((entry, getattr(args, entry.name)) for entry in fields(args) if entry.name in standard)
+    return {entry.name: value for entry, value in values if not _is_default(entry, value)}
+
+
+def check_trainer(args: TrainingArguments, keywords: Mapping[str, Any]) -> None:
+    """`keywords` are those of `Trainer` itself."""
+    given = [name for name, value in keywords.items() if value is not None and value != (None, None)]
+    refuse(given)
+    for name in (*given, *given_arguments(args)):
+        if name in WITHOUT_EFFECT:
+            logger.warning("%s has no effect: %s", name, WITHOUT_EFFECT[name])
+
+
+def _is_default(entry: Field[Any], value: Any) -> bool:
+    """`TrainingArguments` fills some fields in by itself."""
+    default = entry.default if entry.default_factory is MISSING else entry.default_factory()
+    filled_in = {"accelerator_config": AcceleratorConfig(), "debug": [], "dataloader_pin_memory": False}
+    is_off = default is None and entry.name in REFUSED | WITHOUT_EFFECT and not value
+    return is_off or value in (default, filled_in.get(entry.name, default))

@@ -1,0 +1,172 @@
+"""What a method works with. `fit`, `fit_threshold` and `copy` change the model; all else only reads it."""
+
+import logging
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from accelerate.utils import gather_object, send_to_device
+
+from scd_hf.inference.batching import map_words
+from scd_hf.inference.decoding import find_targets
+from scd_hf.inference.metrics import score_targets
+from scd_hf.modeling import POOL_DOMAIN, Role, ScdForTokenClassification, ScdOutput
+from scd_hf.storage.fingerprints import fingerprint
+from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.caches import Caches
+from scd_hf.training.domains import FIRST_SOURCE, Domains
+from scd_hf.training.encoded_text import EncodedText
+from scd_hf.training.loop import Loop
+from scd_hf.training.phase_store import PhaseStore, phase_key
+from scd_hf.training.phases import LevelCheck, Phase
+from scd_hf.training.pseudo_labels import changed_share, estimate_share, pseudo_labels, with_types_of, word_prior
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Run:
+    model: ScdForTokenClassification
+    args: ScdTrainingArguments
+    domains: Domains
+    eval_text: EncodedText | None  # labelled text of the pool's domain, which is only ever reported on
+    source_dev: EncodedText | None  # held-out text of the first source
+    loop: Loop
+    store: PhaseStore
+    caches: Caches
+    latest: Role = "student"  # the tagger that was trained last, and so the one to score and to save
+    # For each finished phase: its figures, its seconds and whether it was found stored, and its tagger's weights.
+    history: list[dict[str, Any]] = field(default_factory=list)
+    costs: list[dict[str, Any]] = field(default_factory=list)
+    snapshots: dict[str, dict[str, torch.Tensor]] = field(default_factory=dict)
+
+    def fit(self, phase: Phase, compare_with: torch.Tensor | None = None, **figures: float) -> dict[str, Any]:
+        """Train the phase's tagger and fit its threshold. `figures` are logged with the phase's own, and returned.
+
+        With earlier pseudo-labels to `compare_with`, the figure `changed` says how many are now different.
+        """
+        self.latest = phase.role or self.latest
+        with self.loop.epoch():
+            outcome = self._optimise(phase)
+            if role := phase.role:
+                self.fit_threshold(role)
+                figures |= self._measure(role, compare_with)
+                weights = self.model.network_of(role).state_dict()
+                self.snapshots[phase.name] = {name: tensor.cpu().clone() for name, tensor in weights.items()}
+            figures |= outcome
+            self.history.append({"stage": phase.name, **figures})
+            self.loop.trainer.log(dict(figures))
+            self.loop.trainer.state.log_history[-1]["stage"] = phase.name  # Trackers take only numbers.
+            logger.info("%s: %s", phase.name.capitalize(), ", ".join(f"{k} {round(v, 4)}" for k, v in figures.items()))
+        return self.history[-1]
+
+    def fit_threshold(self, role: Role) -> None:
+        if self.domains.pool and self.args.threshold:
+            self.model.tagger_of(role).decision.fit(*self._pool_logits_and_share(role))
+
+    def copy(self, origin: Role, destination: Role) -> None:
+        self.model.network_of(destination).load_state_dict(self.model.network_of(origin).state_dict())
+        self.latest = "student"
+
+    def pseudo_labels(self, role: Role) -> torch.Tensor:
+        """A tag for each word of the pool."""
+        pool = self.domains.require_pool()
+        if not self.args.threshold:
+            return self.word_logits(pool, role).argmax(1)
+        logits, share = self._pool_logits_and_share(role)
+        # The user's own labels say better than any prior which words count.
+        prior = 0.0 if self.domains.own_labels else word_prior(logits, pool, self.args)
+        return pseudo_labels(logits, torch.from_numpy(pool.lengths), prior, share)
+
+    def score(self, text: EncodedText, role: Role = "student", domain: int = POOL_DOMAIN) -> dict[str, Any]:
+        gold = [record["targets"] for record in text.records]
+        return score_targets(self.targets(text, role, domain), gold, self.model.config.span_types)
+
+    def targets(self, text: EncodedText, role: Role = "student", domain: int = POOL_DOMAIN) -> list[list[Any]]:
+        return find_targets(text.records, text.windows, self.decisions(text, role, domain), self.model.config.id2label)
+
+    def decisions(self, text: EncodedText, role: Role, domain: int = POOL_DOMAIN) -> torch.Tensor:
+        """Logits whose argmax is each word's tag. The threshold is the pool's, so a source does without it."""
+        if not text:
+            return torch.zeros(0, self.model.config.num_labels)
+        inputs = send_to_device(
+            (self.word_logits(text, role, domain), torch.from_numpy(text.lengths)), self.args.device
+        )
+        return (self.model.tagger_of(role).decision(*inputs) if domain == POOL_DOMAIN else inputs[0]).cpu()
+
+    def word_logits(self, text: EncodedText, role: Role, domain: int = POOL_DOMAIN) -> torch.Tensor:
+        """Each process tags a part of the text, and all get the whole. The same weights tag a text only once."""
+        model, processes = self.model, self.args.distributed_state
+        weights = {name: value for name, value in model.network_of(role).state_dict().items() if "decision" not in name}
+        statistics = model.feature_mean[domain], model.feature_deviation[domain]
+        in_mixed_precision = self.loop.phase is not None
+        return self.caches.logits.get(
+            fingerprint(text.fingerprint, weights, statistics, model.config.prompts, in_mixed_precision),
+            lambda: map_words(
+                lambda batch: self.output(text, batch, role, domain).word_logits, text.batches, text.lengths, processes
+            ),
+        )
+
+    @torch.no_grad()
+    def output(self, text: EncodedText, sentences: np.ndarray, role: Role, domain: int) -> ScdOutput:
+        inputs = text.inputs(sentences) | {"domain_ids": torch.full((len(sentences),), domain)}
+        return self.model.eval()(**send_to_device(inputs, self.args.device), role=role)
+
+    def after(self, phase_name: str) -> Self:
+        """The run with a copy of the model, whose student is the tagger with which that phase ended."""
+        return replace(self, model=self._with_student(self.snapshots[phase_name]))
+
+    def latest_model(self) -> ScdForTokenClassification:
+        """Until a student is trained, the teacher stands in for it."""
+        is_student = self.latest == "student"
+        return self.model if is_student else self._with_student(self.model.network_of("teacher").state_dict())
+
+    def _with_student(self, weights: Mapping[str, torch.Tensor]) -> ScdForTokenClassification:
+        shared = (self.model.encoder_of("teacher"), self.model.tokenizer)
+        model = deepcopy(self.model, {id(part): part for part in shared})
+        model.network_of("student").load_state_dict(weights)
+        return model
+
+    def _optimise(self, phase: Phase) -> dict[str, float]:
+        """Take the phase's weights from the store, or else train and store them."""
+        dev = self.source_dev if phase.stops_when_level else None
+        parts = phase.loss.stored_parts(self.model, phase.role)
+        key = phase_key(phase, parts, self.model, self.args, dev.fingerprint if dev else "")
+        stored = self.store.load(key)
+        # Were one process to skip a phase that another runs, they would wait for each other for ever.
+        if (is_reused := all(gather_object([stored is not None]))) and stored:
+            logger.info("%s: found finished in %s", phase.name.capitalize(), self.store.resumed_from)
+            weights, figures = stored
+            parts.load_state_dict(weights)
+            self.loop.trainer.state.global_step += int(figures["steps"])
+        else:
+            check = LevelCheck(lambda: self.score(dev, self.latest, FIRST_SOURCE)["f1"]) if dev else None
+            figures = self.loop.optimise(phase, check or (lambda step: False))
+            if self.args.should_save and "stopped" not in figures:
+                self.store.save(key, parts, figures)
+        self.costs.append({"phase": phase.name, "seconds": figures.pop("seconds"), "reused": is_reused})
+        return {"steps": int(figures.pop("steps")), **figures}
+
+    def _measure(self, role: Role, earlier_tags: torch.Tensor | None) -> dict[str, float]:
+        figures = {}
+        if self.domains.pool:
+            tags = self.pseudo_labels(role)
+            if earlier_tags is not None:
+                figures["changed"] = changed_share(earlier_tags, tags)
+            figures["target_share"] = float((tags > 0).float().mean())
+        if self.eval_text:
+            figures["eval_f1"] = self.score(self.eval_text, role)["f1"]
+        return figures
+
+    def _pool_logits_and_share(self, role: Role) -> tuple[torch.Tensor, float]:
+        """The teacher estimates the share of targets, and later taggers keep to it."""
+        pool, teacher = self.domains.require_pool(), self.model.teacher.decision
+        logits = self.word_logits(pool, role)
+        if not teacher.is_fitted:
+            return logits, estimate_share(logits, self.args.usual_share, self.domains.own_labels is not None)
+        if role == "student" and len(self.model.config.span_types) > 1:
+            logits = with_types_of(self.word_logits(pool, "teacher"), logits)
+        return logits, float(teacher.share)
