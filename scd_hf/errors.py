@@ -10,4 +10,4 @@ class InputError(ValueError):
 def require_extra(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise InputError(f"{module} is not installed; in scd-hf's folder, run pip install '.[{extra}]'")
+            raise InputError(f'{module} is not installed; in scd-hf\'s folder, run pip install ".[{extra}]"')

@@ -15,14 +15,13 @@ import numpy as np
 import torch
 import xxhash
 from accelerate import PartialState
-from huggingface_hub.constants import HF_HOME
 from tqdm.auto import tqdm
 
 from scd_hf.errors import InputError
 from scd_hf.inference.batching import batches_by_length, piece_budget
 from scd_hf.inference.windows import Window, pad
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.storage.files import atomic_write
+from scd_hf.storage.files import atomic_write, cache_root
 from scd_hf.storage.fingerprints import fingerprint
 
 logger = logging.getLogger(__name__)
@@ -31,10 +30,6 @@ FORMAT_VERSION = 1
 SHARD_PIECES = 32768
 DEFAULT_GIGABYTES = 10
 _CHUNK = 4 * 2**20
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("SCD_HF_CACHE") or Path(HF_HOME) / "scd_hf")
 
 
 class Shard:

@@ -41,7 +41,10 @@ def labelled_records(name: str, rows: Iterable[Any]) -> list[Record]:
     records = list(as_records(rows))
     labelled = [record for record in records if "targets" in record]
     if not labelled:
-        raise InputError(f"{name}: has no labelled record; give text with its targets")
+        columns = ", ".join(key for record in records[:1] for key in record if key != "is_sentence") or "none"
+        raise InputError(
+            f"{name}: has no labelled record (its columns: {columns}); give a targets column, or text, span and label"
+        )
     if len(labelled) < len(records):
         logger.warning("%s: left out %d records that have no `targets`", name, len(records) - len(labelled))
     return labelled

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from transformers import PreTrainedTokenizerFast
 
-from scd_hf.errors import InputError
+from scd_hf.errors import InputError, require_extra
 from scd_hf.modeling.encoders import WordVectors
 from scd_hf.modeling.tokenization import split_words, whole_word_tokenizer
 
@@ -20,6 +20,7 @@ VECTOR_SIZE = 100
 
 def train_vectors(texts: Iterable[str], seed: int) -> Any:
     """Skip-gram vectors as gensim's `KeyedVectors`. One worker and a fixed hash make them repeatable."""
+    require_extra("vectors", "gensim")
     from gensim.models import Word2Vec
 
     sentences = split_words(texts)
@@ -35,6 +36,7 @@ def train_vectors(texts: Iterable[str], seed: int) -> Any:
 
 def read_vectors(path: Path) -> Any:
     """word2vec's text or binary (`.bin`) format, or GloVe's, which lacks the line of counts."""
+    require_extra("vectors", "gensim")
     from gensim.models import KeyedVectors
 
     try:
