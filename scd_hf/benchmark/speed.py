@@ -1,150 +1,192 @@
 """Speed, as ratios to a baseline of the same run, and memory.
 
-python -m scd_hf.benchmark.speed --data_dir DIR [--parts training tagging memory]
+python -m scd_hf.benchmark.speed --data_dir DIR [--parts tagging startup job training memory]
 """
 
 import argparse
 import json
 import os
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-import torch
 from transformers import pipeline
 
 from scd_hf.benchmark.execution import HAS_BF16
+from scd_hf.benchmark.meters import command_usage, matrix_limit, python_usage, timed
 from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, read_public
 from scd_hf.benchmark.stock import EPOCHS, fine_tune_stock
-from scd_hf.inference.backends import BACKENDS
+from scd_hf.inference.backends.choice import linear_weights
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.metrics import score_targets
 from scd_hf.inference.windows import cut_windows
 from scd_hf.training.presets import PRESETS
 
 BASELINE = "FacebookAI/roberta-base"
-BATCH_SIZES = (1, 2, 4, 8, 16, 32)
-TRIAL_SENTENCES = 128
-# The baseline's steps all cost about the same, so a part of them is timed and scaled up.
+BATCH_SIZES = (2, 4, 8, 16, 32)
+TRIAL_SENTENCES = 64
+# The baseline's steps all cost about the same, so a part of them is timed and scaled up. So do its batches.
 TIMED_EPOCHS = 0.5
+BASELINE_STRIDE = 3
+STARTS = 3
+STOCK_SCRIPT = """import sys, transformers
+transformers.logging.set_verbosity_error()
+print(transformers.pipeline("token-classification", model=sys.argv[1])(open(sys.argv[2]).readlines()))"""
 
 Figures = Iterator[dict[str, Any]]
 
 
-def training(data: Data, folder: Path) -> Figures:
-    """Laptop to restaurant. Our time is the whole command's, and the baseline's only its loop's."""
-    seconds = fine_tune_stock(BASELINE, data.sentences("L", "train"), seed=1, epochs=TIMED_EPOCHS)[2]
-    baseline = seconds * EPOCHS / TIMED_EPOCHS
-    yield {"what": "stock fine-tuning", "seconds": baseline}
-    for cache in ("cold", "warm"):
-        usage = _train_default(data, folder)
-        yield {"what": f"default, {cache} cache", **usage, "ratio": usage["seconds"] / baseline}
+@dataclass(frozen=True)
+class Bench:
+    data: Data
+    folder: Path
+    models: list[str]
+    every: int
 
+    def command(self, *arguments: object) -> dict[str, float]:
+        return command_usage(self.folder / "cache", *arguments)
 
-def tagging(data: Data, folder: Path) -> Figures:
-    """The restaurants' test sentences, with the models loaded. The baseline's untrained head costs the same."""
-    if not (folder / "model").exists():
-        _train_default(data, folder)
-    _command(folder, "export", "--model", folder / "model")
-    records = data.sentences("R", "test")
-    texts, gold = [record["text"] for record in records], [record["targets"] for record in records]
-    stock = pipeline("token-classification", model=BASELINE, aggregation_strategy="simple", device="cpu")
-    stock(texts[:8])
-    best = min(BATCH_SIZES, key=lambda size: _timed(partial(stock, texts[:TRIAL_SENTENCES], batch_size=size))[0])
-    baseline = _timed(partial(stock, texts, batch_size=best))[0]
-    yield {"what": f"stock pipeline, batches of {best}", "sentences_a_second": len(texts) / baseline}
+    def train_file(self, domain: str) -> Path:
+        return self.data.folder / SPLIT_DOMAINS[domain][0]
 
-    exact = None
-    for backend in (name for name in BACKENDS if name != "bf16" or HAS_BF16):
-        extractor = TargetExtractor(folder / "model", backend=backend, device="cpu")
-        extractor(texts[:TRIAL_SENTENCES])
-        seconds, tagged = _timed(partial(list, extractor.annotate(records)))
-        found, types = [record["targets"] for record in tagged], extractor.model.config.span_types
-        exact = exact or found
-        figures = {"what": backend, "sentences_a_second": len(texts) / seconds, "ratio": baseline / seconds}
-        figures |= {"f1": score_targets(found, gold, types)["f1"]}
-        figures |= {"same_spans": score_targets(found, exact, types)["f1"]}
-        if dtype := {"torch": torch.float32, "bf16": torch.bfloat16}.get(backend):
-            peak = _matrix_rate(dtype)
-            figures |= {"peak_gflops": peak / 1e9, "share_of_peak": _operations(extractor, records) / seconds / peak}
-        yield figures
+    def texts(self, name: str) -> list[str]:
+        return [record["text"] for record in read_public(self.data.folder, f"unlabelled/{name}.txt")]
 
-
-def memory(data: Data, folder: Path) -> Figures:
-    """Yelp sentences. Training reads one layer of MiniLM; prediction reads word vectors."""
-    texts = list(dict.fromkeys(record["text"] for record in read_public(data.folder, "unlabelled/yelp.txt")))
-
-    def text_file(count: int) -> Path:
-        with (folder / "text.txt").open("w", encoding="utf-8") as file:
-            file.writelines(text + "\n" for text in islice(cycle(texts), count))
+    def text_file(self, name: str, texts: Iterable[str]) -> Path:
+        with (self.folder / f"{name}.txt").open("w", encoding="utf-8") as file:
+            file.writelines(text + "\n" for text in texts)
         return Path(file.name)
 
-    train: list[Any] = ["train", "--source", data.folder / SPLIT_DOMAINS["L"][0], "--output_dir", folder / "small"]
+
+def tagging(bench: Bench) -> Figures:
+    """The restaurants' test sentences, each once, with the models loaded. The baseline's untrained head costs the same."""
+    texts = list({record["text"].lower(): record["text"] for record in bench.data.sentences("R", "test")}.values())
+    texts = texts[:: bench.every]
+    stock = pipeline("token-classification", model=BASELINE, aggregation_strategy="simple", device="cpu")
+    stock(texts[:8])
+    best = min(BATCH_SIZES, key=lambda size: timed(stock, texts[:TRIAL_SENTENCES], batch_size=size)[0])
+    baseline = len(texts[::BASELINE_STRIDE]) / timed(stock, texts[::BASELINE_STRIDE], batch_size=best)[0]
+    yield {"what": f"stock pipeline, batches of {best}", "sentences": len(texts), "sentences_a_second": baseline}
+
+    limit_of = cache(matrix_limit)
+    for model in bench.models:
+        exact = None
+        for backend in ("float32", *["bf16"] * HAS_BF16, "onnx"):
+            extract = TargetExtractor(model, backend=backend, device="cpu")
+            extract(texts[:TRIAL_SENTENCES])
+            seconds, found = timed(extract, texts)
+            exact = exact or found
+            labels = {target["label"] for targets in exact + found for target in targets}
+            # Only the linear layers on real pieces count. Padding, attention, the heads and the text are overhead.
+            pieces = sum(len(window.input_ids) for window in cut_windows(extract.model, [{"text": t} for t in texts]))
+            operations = 2 * pieces * linear_weights(extract.model.encoder)
+            yield {
+                "what": f"{model}, {backend}",
+                "sentences_a_second": len(texts) / seconds,
+                "ratio": len(texts) / seconds / baseline,
+                "f1_against_float32": score_targets(found, exact, labels)["f1"],
+                "limit_gops": limit_of(backend) / 1e9,
+                "share_of_limit": operations / seconds / limit_of(backend),
+            }
+
+
+def startup(bench: Bench) -> Figures:
+    """The whole command on four lines: its first use, which prepares the back end, and the median of later ones."""
+    lines, folder = bench.text_file("four", bench.texts("yelp")[:4]), bench.folder / "startup"
+    baseline = median(python_usage(folder, "-c", STOCK_SCRIPT, BASELINE, lines)["seconds"] for _ in range(STARTS))
+    yield {"what": "a script with the stock pipeline", "seconds": baseline}
+    for model in bench.models:
+        first, *later = (
+            command_usage(folder, "predict", "--model", model, "--input", lines) for _ in range(STARTS + 1)
+        )
+        yield {"what": f"{model}, first use", **first}
+        usage = {name: median(one[name] for one in later) for name in first}
+        yield {"what": model, **usage, "ratio": usage["seconds"] / baseline}
+
+
+def job(bench: Bench) -> Figures:
+    """From the electronics reviews to a report: the first release's recipe, and today's command. Both start cold.
+
+    For a part of the reviews, the whole file's time is estimated, too: what `report` takes beyond its time on a few
+    reviews is scaled up. The recipe's training is not, which favours it.
+    """
+    whole = bench.texts("electronics")
+    part = whole[:: bench.every]
+    reviews, few = bench.text_file("reviews", part), bench.text_file("few", part[:4])
+    adapted, page = bench.folder / "adapted", bench.folder / "report.html"
+    train = ("train", "--preset", "benchmark", "--source", *map(bench.train_file, "RLDS"), "--target", reviews)
+    training = command_usage(bench.folder / "recipe", *train, "--seed", 1, "--output_dir", adapted)
+    yield {"what": "the recipe's training", "reviews": len(part), **training}
+
+    def report(cache: str, *flags: object) -> dict[str, float]:
+        def usage(texts: Path) -> dict[str, float]:
+            return command_usage(
+                bench.folder / f"{cache}-{texts.stem}", "report", *flags, "--input", texts, "--output", page
+            )
+
+        measured = usage(reviews)
+        fixed = usage(few)["seconds"] if len(part) < len(whole) else 0
+        scale = sum(map(len, whole)) / sum(map(len, part))
+        return measured | {"whole_file_seconds": fixed + (measured["seconds"] - fixed) * scale}
+
+    recipe = report("recipe", "--model", adapted, "--backend", "float32")
+    yield {"what": "the recipe's report", **recipe}
+    today = report("today", "--model", bench.models[0])
+    ratios = {
+        name.replace("seconds", "ratio"): today[name] / (training["seconds"] + recipe[name])
+        for name in ("seconds", "whole_file_seconds")
+    }
+    yield {"what": f"report --model {bench.models[0]}", **today, **ratios}
+
+
+def training(bench: Bench) -> Figures:
+    """Laptop to restaurant. Our time is the whole command's, and the baseline's only its loop's."""
+    seconds = fine_tune_stock(BASELINE, bench.data.sentences("L", "train"), seed=1, epochs=TIMED_EPOCHS)[2]
+    baseline = seconds * EPOCHS / TIMED_EPOCHS
+    yield {"what": "stock fine-tuning", "seconds": baseline}
+    train = ("train", "--source", bench.train_file("L"), "--target", bench.train_file("R"), "--seed", 1)
+    for state in ("cold", "warm"):
+        usage = bench.command(*train, "--output_dir", bench.folder / state)
+        yield {"what": f"default, {state} cache", **usage, "ratio": usage["seconds"] / baseline}
+
+
+def memory(bench: Bench) -> Figures:
+    """Yelp sentences. Training reads one layer of MiniLM; prediction reads word vectors."""
+    texts = list(dict.fromkeys(bench.texts("yelp")))
+
+    def text_file(count: int) -> Path:
+        return bench.text_file("yelp", islice(cycle(texts), count))
+
+    train: list[Any] = ["train", "--source", bench.train_file("L"), "--output_dir", bench.folder / "small"]
     train += ["--overwrite_output_dir", "--max_pool_sentences", 60_000, "--rounds", 1]
     for count in (6_000, 60_000):
         encoder = ("--encoder", PRESETS["fast"]["encoder"], "--encoder_layers", 1)
-        yield {"what": f"train, {count} sentences", **_command(folder, *train, *encoder, "--target", text_file(count))}
-    _command(folder, *train, "--encoder", "word2vec", "--target", text_file(2_000))
+        yield {"what": f"train, {count} sentences", **bench.command(*train, *encoder, "--target", text_file(count))}
+    bench.command(*train, "--encoder", "word2vec", "--target", text_file(2_000))
     for count in (100_000, 1_000_000):
-        usage = _command(folder, "predict", "--model", folder / "small", "--input", text_file(count))
+        usage = bench.command("predict", "--model", bench.folder / "small", "--input", text_file(count))
         yield {"what": f"predict, {count} sentences", **usage}
-    yield {"what": "--help", **_command(folder, "--help")}
-
-
-def _train_default(data: Data, folder: Path) -> dict[str, float]:
-    source, target = (data.folder / SPLIT_DOMAINS[name][0] for name in "LR")
-    output = ("--output_dir", folder / "model", "--overwrite_output_dir")
-    return _command(folder, "train", "--source", source, "--target", target, "--seed", 1, *output)
-
-
-def _command(folder: Path, *arguments: object) -> dict[str, float]:
-    """The wall time and peak memory of `scd-hf`. Linux counts the peak anew from `exec` only in /proc."""
-    command = [sys.executable, "-m", "scd_hf.cli", *map(str, arguments)]
-    start, peak = time.perf_counter(), 0
-    environment = os.environ | {"SCD_HF_CACHE": str(folder / "cache")}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-            peak = next((int(line.split()[1]) for line in lines if line.startswith("VmHWM")), peak)
-            time.sleep(0.02)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return {"seconds": time.perf_counter() - start, "peak_mb": peak / 1024}
-
-
-def _timed(function: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = function()
-    return time.perf_counter() - start, result
-
-
-def _matrix_rate(dtype: torch.dtype, size: int = 2048) -> float:
-    square = torch.randn(size, size, dtype=dtype)
-    return 2 * size**3 / min(_timed(lambda: square @ square)[0] for _ in range(5))
-
-
-def _operations(extractor: TargetExtractor, records: list[dict[str, Any]]) -> float:
-    """Of the encoder's linear layers on the real pieces. Padding, attention and the tagger count as waste."""
-    layers = extractor.model.encoder.named_modules()
-    weights = sum(m.weight.numel() for name, m in layers if isinstance(m, torch.nn.Linear) and "pooler" not in name)
-    return 2 * weights * sum(len(window.input_ids) for window in cut_windows(extractor.model, records))
+    yield {"what": "--help", **bench.command("--help")}
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (training, tagging, memory)}
+    parts = {part.__name__: part for part in (tagging, startup, job, training, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_dir", required=True, type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--models", nargs="+", default=["ready", "ready-fast"], help="the job takes the first")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="tagging and the job read every Nth text")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["SCD_HF_CACHE"] = os.path.join(folder, "cache")
+        bench = Bench(Data(options.data_dir, "full"), Path(folder), options.models, options.every)
         for name in options.parts:
-            for figures in parts[name](Data(options.data_dir, "full"), Path(folder)):
+            for figures in parts[name](bench):
                 rounded = {
                     key: round(value, 4) if isinstance(value, float) else value for key, value in figures.items()
                 }
