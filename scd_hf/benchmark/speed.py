@@ -30,8 +30,9 @@ from scd_hf.training.presets import PRESETS
 BASELINE = "FacebookAI/roberta-base"
 BATCH_SIZES = (2, 4, 8, 16, 32)
 TRIAL_SENTENCES = 64
-# The baseline's steps all cost about the same, so a part of them is timed and scaled up. So do its batches.
+# The baseline's steps all cost about the same, so a part of them is timed and scaled up.
 TIMED_EPOCHS = 0.5
+# Its rate does not depend on the number of sentences, so it tags every third.
 BASELINE_STRIDE = 3
 STARTS = 3
 STOCK_SCRIPT = """import sys, transformers
@@ -64,7 +65,7 @@ class Bench:
 
 
 def tagging(bench: Bench) -> Figures:
-    """The restaurants' test sentences, each once, with the models loaded. The baseline's untrained head costs the same."""
+    """The restaurants' test sentences, each once, with the models loaded. The baseline's head is untrained."""
     texts = list({record["text"].lower(): record["text"] for record in bench.data.sentences("R", "test")}.values())
     texts = texts[:: bench.every]
     stock = pipeline("token-classification", model=BASELINE, aggregation_strategy="simple", device="cpu")
