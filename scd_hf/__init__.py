@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from scd_hf.corpora import load_corpus
     from scd_hf.inference.extractor import TargetExtractor
     from scd_hf.modeling import ScdConfig, ScdForTokenClassification
+    from scd_hf.report.report import build_report
     from scd_hf.trainer import ScdTrainer
     from scd_hf.training.arguments import ScdTrainingArguments
 
@@ -20,6 +21,7 @@ __all__ = [
     "ScdTrainer",
     "ScdTrainingArguments",
     "TargetExtractor",
+    "build_report",
     "load_corpus",
 ]
 
@@ -30,6 +32,7 @@ _HOMES = {
     "ScdTrainer": "trainer",
     "ScdTrainingArguments": "training.arguments",
     "TargetExtractor": "inference.extractor",
+    "build_report": "report.report",
     "load_corpus": "corpora",
 }
 

@@ -1,4 +1,4 @@
-"""Decide which spellings are one target: case and plural forms."""
+"""Decide which spellings are one wording: case, plural forms, and the words before an opinion."""
 
 import re
 import unicodedata
@@ -34,6 +34,25 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def target_wordings(mentions_by_spelling: Mapping[str, int]) -> dict[str, str]:
+    """Each spelling's wording: the commonest of its folded forms, singular or plural."""
+    forms = _folded(mentions_by_spelling)
+    commonest: dict[str, str] = {}
+    for group in group_plurals(forms):
+        commonest |= dict.fromkeys(group, max(group, key=forms.__getitem__))
+    return {spelling: commonest[fold(spelling)] for spelling in mentions_by_spelling}
+
+
+def opinion_wordings(mentions_by_spelling: Mapping[str, int]) -> dict[str, str]:
+    """Each spelling's wording: its commonest ending, so that "far too loud" and "not loud" both speak of "loud"."""
+    forms = _folded(mentions_by_spelling)
+
+    def commonest_ending(words: list[str]) -> str:
+        return max((" ".join(words[start:]) for start in range(len(words))), key=forms.__getitem__, default="")
+
+    return {spelling: commonest_ending(fold(spelling).split()) for spelling in mentions_by_spelling}
+
+
 def group_plurals(mentions_by_form: Mapping[str, int]) -> list[list[str]]:
     """Group folded forms whose words differ only in number. Any word may: "tarjetas de memoria"."""
     vocabulary: Counter[str] = Counter()
@@ -46,6 +65,13 @@ def group_plurals(mentions_by_form: Mapping[str, int]) -> list[list[str]]:
     for form in mentions_by_form:
         groups.setdefault(tuple(singulars[word] for word in form.split()), []).append(form)
     return list(groups.values())
+
+
+def _folded(mentions_by_spelling: Mapping[str, int]) -> Counter[str]:
+    forms: Counter[str] = Counter()
+    for spelling, mentions in mentions_by_spelling.items():
+        forms[fold(spelling)] += mentions
+    return forms
 
 
 def _singular(word: str, vocabulary: Counter[str]) -> str:

@@ -15,6 +15,7 @@ def render_page(template: str, *, title: str, **context: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(thousands="{:,}".format, percent=_percent, counted=_counted)
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment.get_template(template).render(title=title, **context)
 
 

@@ -1,0 +1,1 @@
+"""The parts of the page. A package, so that it is installed."""

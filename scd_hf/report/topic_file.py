@@ -1,0 +1,89 @@
+"""The topics as a file that a person edits: a row for each wording, with its topic."""
+
+import os
+import re
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from scd_hf.corpora import find_column, read_records
+from scd_hf.errors import InputError
+from scd_hf.report.forms import fold
+from scd_hf.report.mentions import Mentions, counts_of
+from scd_hf.report.spreadsheet import from_text, to_csv
+from scd_hf.report.topics import IGNORED, PRODUCT, Topics
+
+FORMAT = 1
+# The heading of an empty column, where it survives sorting and deleting rows. The checksum shows any edit.
+STAMP = re.compile(r"scd-hf topics (?P<format>\d+) (?P<origin>found|reused) (?P<checksum>[0-9a-f]{8})", re.IGNORECASE)
+UNSUMMED = "00000000"
+# A spreadsheet would turn "007" into 7, and "3/4" or "2 May" into a date.
+CONVERTIBLE = r"(?=[$€£(.]?\d|[^\W\d]{3,9}[ -]\d+$)"
+
+
+class TopicFile(NamedTuple):
+    path: Path
+    topic_of: dict[str, str]
+
+
+def topic_file_text(mentions: Mentions, topics: Topics, is_reused: bool) -> str:
+    """A wording that only an earlier file had is kept, with no mentions."""
+    counts = counts_of(mentions.table["wording"])
+    table = pd.DataFrame({"topic": topics.of_wording.values(), "target": topics.of_wording.keys()}, dtype=object)
+    table["mentions"] = [counts.get(wording, 0) for wording in table["target"]]
+    table["new"] = table["target"].isin(topics.new_wordings)
+    table["size"] = table.groupby("topic")["mentions"].transform("sum")
+    table = table.sort_values(["size", "topic", "mentions", "target"], ascending=[False, True, False, True])
+    for column in ("topic", "target"):
+        table[column] = [re.sub(f"^{CONVERTIBLE}", "'", cell) for cell in table[column]]
+    stamp = f"scd-hf topics {FORMAT} {'reused' if is_reused else 'found'} {UNSUMMED}"
+    text = to_csv(table.drop(columns="size").assign(**{stamp: ""}))
+    return text.replace(UNSUMMED, _checksum(text), 1)
+
+
+def read_topic_file(path: str | os.PathLike[str], encoding: str | None = None) -> TopicFile:
+    """Any table with the columns `topic` and `target` will do."""
+    topic_of: dict[str, str] = {}
+    names = {PRODUCT: PRODUCT, IGNORED: IGNORED}
+    wrong_table = InputError(f"{path}: needs the columns 'topic' and 'target'; give a report's PAGE.grouping.csv")
+    try:
+        rows = list(read_records(path, text_column="target", encoding=encoding))
+    except InputError as error:
+        raise (wrong_table if "--text_column" in str(error) else error) from None
+    for name in rows[0]:
+        if (newer := re.match(r"scd-hf topics (\d+)", name, re.IGNORECASE)) and int(newer[1]) > FORMAT:
+            raise InputError(f"{path}: has format {newer[1]}, and this version reads format {FORMAT}; upgrade scd-hf")
+    if not (column := find_column(rows[0], "topic")):
+        raise wrong_table
+    for row in rows:
+        wording, topic = fold(_cell(row["text"])), _cell(row.get(column))
+        if not wording:
+            continue
+        if not topic:
+            raise InputError(f"{path}: {wording!r} has no topic; write one or {IGNORED}, or delete the row")
+        topic = names.setdefault(fold(topic), topic)
+        if topic_of.setdefault(wording, topic) != topic:
+            raise InputError(f"{path}: {wording!r} is in both {topic_of[wording]!r} and {topic!r}; delete one row")
+    return TopicFile(Path(path), topic_of)
+
+
+def check_no_edits_lost(path: Path, is_reused: bool) -> None:
+    """Refuse to replace a file that was edited, or that was made from an edited one by a run that now has none."""
+    text = path.read_bytes().decode(errors="replace") if path.is_file() else ""
+    stamp = STAMP.search(text)
+    if stamp and _checksum(text.replace(stamp["checksum"], UNSUMMED, 1)) == stamp["checksum"]:
+        problem = "carries the topics of an earlier --topics" if stamp["origin"] == "reused" and not is_reused else ""
+    else:
+        problem = text and "has been edited"
+    if problem:
+        raise InputError(f"{path}: {problem}, and would be replaced; use it with --topics, or move it away")
+
+
+def _cell(value: object) -> str:
+    return re.sub(f"^'{CONVERTIBLE}", "", from_text(" ".join(str("" if value is None else value).split())))
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
