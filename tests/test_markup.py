@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scd_hf import TargetExtractor
 from scd_hf.text.markup import mask_markup, shown_text
 from scd_hf.text.sentences import split_sentences
 from scd_hf.text.spans import tags_to_spans, whole_span
@@ -65,3 +66,12 @@ def test_a_span_ends_with_the_whole_character(word):
 def test_one_emoji_is_one_target():
     spans = tags_to_spans("👨‍👩 ok", [(0, 1), (2, 3), (4, 6)], ["B-POS", "B-POS", "B-NEG"], [1, 1, 1])
     assert [span["text"] for span in spans] == ["👨‍👩", "ok"]
+
+
+def test_a_model_finds_the_same_targets_through_markup(checkpoint, laptops):
+    sentences = [record["text"] for record in laptops][:12]
+    marked_up = "<br />".join(f"[b]&#34;{sentence.replace(' ', '&nbsp;')}&quot;[/b]" for sentence in sentences)
+    *plain, marked = TargetExtractor(checkpoint).annotate([*sentences, marked_up])
+    expected = [target["text"] for record in plain for target in record["targets"]]
+    assert [target["text"].replace("&nbsp;", " ") for target in marked["targets"]] == expected != []
+    assert all(marked_up[target["start"] : target["end"]] == target["text"] for target in marked["targets"])

@@ -21,7 +21,9 @@ def looks_like_acos(file: InputFile) -> bool:
 def read_acos(file: InputFile) -> Iterator[Record]:
     notes = ReadingNotes(file)
     for place, line in file.filled_lines():
-        text, *cells = line.split("\t")
+        text, *cells = line.rstrip().split("\t")
+        if not cells:
+            raise InputError(f"{place}: has no quadruple after a tab, as ACOS's lines do; add one, or delete the line")
         words, annotations = word_ranges(text), []
         for cell in filter(None, map(str.strip, cells)):
             if not (match := QUADRUPLE.fullmatch(cell)):

@@ -158,6 +158,6 @@ def _format(file: InputFile) -> str | None:
             file.name,
             header,
         )
-    elif 2 * sum("####" in line or "$T$" in line for line in file.sample) > len(file.sample):
+    elif 3 * sum("####" in line or "$T$" in line for line in file.sample) >= len(file.sample):
         logger.warning("%s: read as plain text; if it holds labels, name their form with --input_format", file.name)
     return "text"

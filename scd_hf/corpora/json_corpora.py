@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from scd_hf.corpora.annotations import Annotation, Range, annotated_record, range_of_words, word_ranges
+from scd_hf.corpora.checked_spans import checked_targets, whole_number
 from scd_hf.corpora.input_file import InputFile
 from scd_hf.corpora.notes import ReadingNotes
 from scd_hf.corpora.rows import record_from_row
@@ -53,7 +54,8 @@ def _memd_row(item: dict[str, Any], place: str, notes: ReadingNotes) -> dict[str
     words = word_ranges(item["raw_words"])
 
     def characters(span: dict[str, int]) -> Range | None:
-        return range_of_words(words, span["from"], span["to"], place)
+        first, stop = (whole_number(span[key], f"a span's {key!r}", place) for key in ("from", "to"))
+        return range_of_words(words, first, stop, place)
 
     annotations = (
         Annotation(characters(entry["aspect"]), entry["sentiment"], characters(entry["opinion"]), entry.get("category"))
@@ -65,8 +67,12 @@ def _memd_row(item: dict[str, Any], place: str, notes: ReadingNotes) -> dict[str
 def _opener_row(item: dict[str, Any], place: str, notes: ReadingNotes) -> dict[str, Any]:
     def characters(span: list[list[str]]) -> Range | None:
         """A discontinuous span runs from its first character to its last."""
-        offsets = [int(offset) for part in span[1] for offset in part.split(":")]
-        return (min(offsets), max(offsets)) if offsets else None
+        given = (
+            dict(zip(("start", "end", "text"), (*offsets.split(":"), quoted), strict=True))
+            for quoted, offsets in zip(*span, strict=True)
+        )
+        parts = checked_targets(list(given), item["text"], place)
+        return (parts[0]["start"], max(part["end"] for part in parts)) if parts else None
 
     annotations = (
         Annotation(characters(entry["Target"]), entry["Polarity"] or "", characters(entry["Polar_expression"]))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from scd_hf.corpora.checked_spans import list_in_cell, same_words
+from scd_hf.corpora.checked_spans import list_in_cell, same_words, whole_number
 from scd_hf.corpora.columns import find_column
 from scd_hf.corpora.notes import polarity_label
 from scd_hf.errors import InputError
@@ -24,9 +24,9 @@ def row_of_task(item: Any, place: str, text_column: str | None) -> Any:
     row = item["data"]
     try:
         annotations = [entry for entry in item.get("annotations") or [] if not entry.get("was_cancelled")]
-        text = row.get(find_column(row, wanted))
-        if not annotations or not isinstance(text, str):
+        if not annotations or not (text_key := find_column(row, wanted)):
             return row | {"targets": None}
+        text = str(row[text_key] or "")
         chosen = max(reversed(annotations), key=lambda entry: bool(entry.get("ground_truth")))
         values = (result.get("value") for result in chosen["result"])
         return row | {"targets": [_region(value, text, place) for value in values if _is_region(value)]}
@@ -83,7 +83,8 @@ def _region(value: dict[str, Any], text: str, place: str) -> dict[str, Any]:
     if "startOffset" in value or "globalOffsets" in value:
         start, end = _in_hypertext(value, text, place)
         return {"start": start, "end": end, "label": label}
-    if isinstance(quoted, str) and isinstance(start, int) and isinstance(end, int):
+    start, end = whole_number(start, "a span's 'start'", place), whole_number(end, "a span's 'end'", place)
+    if isinstance(quoted, str):
         units = text.encode("utf-16-le", "surrogatepass")
         # Some versions count as JavaScript does, where an emoji is two units.
         counted = [len(units[: 2 * offset].decode("utf-16-le", "replace")) for offset in (start, end)]

@@ -1,5 +1,6 @@
 """Tables with a row for each target: SetFit's `text`, `span`, `label` and `ordinal`, or a term with its offsets."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, cast
@@ -8,8 +9,10 @@ from scd_hf.corpora.checked_spans import checked_targets, whole_number
 from scd_hf.corpora.columns import find_column
 from scd_hf.corpora.notes import polarity_label
 from scd_hf.errors import InputError
-from scd_hf.records import Record
+from scd_hf.records import POLARITIES, Record
 from scd_hf.text.spans import is_inside_word
+
+logger = logging.getLogger(__name__)
 
 # A spreadsheet would run such a cell as a formula, so it is written with one more apostrophe before it.
 FORMULA_LIKE = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
@@ -42,6 +45,7 @@ def span_columns(names: Iterable[Any]) -> SpanColumns | None:
 def merged_records(rows: Iterable[tuple[str, Record]], columns: SpanColumns) -> Iterator[Record]:
     """A record for each distinct text, with the other columns of its first row. A sorted sheet reads the same."""
     by_text: dict[str, Record] = {}
+    first_places: dict[str, str] = {}
     for place, record in rows:
         cells: dict[Any, Any] = dict(record)
         span, label, ordinal, start, end = (_cell(cells.pop(name, None)) for name in columns)
@@ -55,10 +59,14 @@ def merged_records(rows: Iterable[tuple[str, Record]], columns: SpanColumns) -> 
             first, stop = _locate(text, _unprotected(span), ordinal, place)
             target = {"start": first, "end": stop}
         [new] = checked_targets([target | {"label": polarity_label(label)}], text, place)
+        first_places.setdefault(new["label"], place)
         for old in merged["targets"]:
             if (old["start"], old["end"]) == (new["start"], new["end"]) and old["label"] != new["label"]:
                 raise InputError(f"{place}: {span[:60]!r} is {old['label']} in an earlier row; keep one of the rows")
         merged["targets"] = checked_targets([*merged["targets"], new], text, place)
+    if first_places.keys() & POLARITIES:
+        for other in [label for label in first_places if label not in POLARITIES][:5]:
+            logger.warning("%s: its label %r is no polarity, unlike other rows'", first_places[other], other[:40])
     yield from by_text.values()
 
 
@@ -84,6 +92,10 @@ def _locate(text: str, span: str, ordinal: str, place: str) -> tuple[int, int]:
             raise InputError(
                 f"{place}: {span[:60]!r} has the ordinal {index}, but its last mention is {len(mentions) - 1}; "
                 "count mentions from 0"
+            )
+        if any(is_inside_word(text, edge) for edge in mentions[index]):
+            logger.warning(
+                "%s: by its ordinal, %r is part of a longer word; if not, clear the ordinal", place, span[:60]
             )
         return mentions[index]
     whole = [mention for mention in mentions if not any(is_inside_word(text, edge) for edge in mention)] or mentions

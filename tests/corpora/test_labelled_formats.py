@@ -37,7 +37,10 @@ def quadruple(target, opinion, sentiment):
 
 
 def opener(target, opinion, polarity):
-    return {"Target": [["?"], target], "Polar_expression": [["?"], [opinion]], "Polarity": polarity}
+    def quoted(parts):
+        return [[TEXT[slice(*map(int, part.split(":")))] for part in parts], parts]
+
+    return {"Target": quoted(target), "Polar_expression": quoted([opinion]), "Polarity": polarity}
 
 
 def tsa(begin, end, sentiment):
@@ -117,6 +120,9 @@ def test_string_triplets_find_the_likeliest_mention(read):
         ("A lid####O T-POS\nA fan####O", "line 2: has 2 words and 1 tags"),
         ("A $T$\nlid\n1\nA $T$\nfan\n", "line 4: expected three lines"),
         ("A lid\t1,2 A 0 0,1\t1,2 A 5 0,1", "line 1: .*not a quadruple"),
+        ("Title\n" + "A lid\t1,2 A 0 0,1\n" * 2, "line 1: has no quadruple"),
+        (WITH_OPINIONS["opener"].replace("The tin", "A tin"), "record 1: .*covers"),
+        (task(LID | {"labels": ["NEG"]}, text=None), "record 1: .*outside the text"),
         ("A O -1\nlid B-ASP 2\n", "line 2: .*polarity in words"),
         ("text,span\nA lid,lid\nA lid,fan", "line 3: the span 'fan' is not in"),
         ("text,span\nlids: a lid or a lid,lid", "line 2: 'lid' stands 2 times.*'ordinal': 1 or 2"),
@@ -142,6 +148,11 @@ def test_span_table_merges_rows_that_stand_apart(read):
     assert (first["id"], second) == ("7", {"text": "Oh", "targets": [], "id": "8"})
 
 
+def test_span_table_warns_of_likely_slips(read, caplog):
+    read("a.csv", "text,span,label,ordinal\nsteak and tea,tea,pos,0\nA lid,lid,negativ,")
+    assert "line 2: by its ordinal, 'tea' is part of" in caplog.text and "line 3: its label 'negativ'" in caplog.text
+
+
 def test_columns_that_only_sound_like_labels(read):
     assert "targets" not in read("a.csv", "text,target,label,aspect\nHot,kids,[1],price")[0]
     assert "targets" not in read("a.csv", "text,from,to\nHot,Oslo,Rome")[0]
@@ -160,7 +171,7 @@ def test_exported_rows_are_no_formulas_and_read_back(read, text, start, length):
     assert read("a.csv", content.getvalue()) == [record]
 
 
-@pytest.mark.parametrize(("start", "end"), [(5, 13), (7, 15)])
+@pytest.mark.parametrize(("start", "end"), [(5, 13), ("7", 15.0)])
 def test_label_studio_counts_characters_or_utf16_units(read, start, end):
     value = {"start": start, "end": end, "text": "tin lid", "labels": ["ASP"]}
     [target] = read("a.json", task(value, text="😀😀 A tin  lid leaks"))[0]["targets"]
