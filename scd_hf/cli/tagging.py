@@ -26,7 +26,7 @@ class Survey(NamedTuple):
 
 
 def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
-    with _collecting_no_garbage():
+    with collecting_no_garbage():
         import torch
 
         from scd_hf.inference.extractor import TargetExtractor
@@ -38,12 +38,6 @@ def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
             processes = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
             device = processes.device  # Each process has its own.
         return TargetExtractor(options.model, backend=options.backend, device=device, processes=processes)
-
-
-def tag_input(options: argparse.Namespace) -> Iterator[Record]:
-    """The records of `--input`, tagged by `--model`."""
-    found, records = survey(options), open_records(options.input, options)
-    return tag(load_extractor(options), records, found.records if found else None)
 
 
 def tag(extractor: "TargetExtractor", records: Iterable[Record], total: int | None) -> Iterator[Record]:
@@ -68,7 +62,7 @@ def survey(options: argparse.Namespace) -> Survey | None:
 
 
 @contextmanager
-def _collecting_no_garbage() -> Iterator[None]:
+def collecting_no_garbage() -> Iterator[None]:
     """Importing PyTorch makes a million objects that stay. To search them, then and at the exit, costs seconds."""
     if "torch" in sys.modules:
         yield

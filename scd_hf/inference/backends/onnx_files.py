@@ -1,8 +1,7 @@
 """Prepare an encoder's graph once, and keep it: in the cache under the encoder's fingerprint, or in a checkpoint."""
 
 import logging
-import os
-from contextlib import suppress
+from operator import methodcaller
 from pathlib import Path
 
 import torch
@@ -12,6 +11,7 @@ from scd_hf.errors import InputError, require_extra
 from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
 from scd_hf.inference.windows import cut_windows, pad
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.storage.cache import keep, mark_used
 from scd_hf.storage.files import atomic_write, cache_root
 from scd_hf.storage.fingerprints import fingerprint
 
@@ -43,12 +43,11 @@ def load_onnx_encoder(model: ScdForTokenClassification) -> OnnxEncoder:
 
     cached = cache_root() / "onnx" / f"{fingerprint(key, model.config.encoder_layers)}-{FORMAT_VERSION}.onnx"
     if encoder := _open(cached, model, key):
-        with suppress(OSError):
-            os.utime(cached)
+        mark_used(cached)
     else:
         logger.info("Preparing the encoder for ONNX Runtime; this is needed once")
         encoder = _prepare(model, key)
-        _keep(encoder.graph, cached)
+        keep(cached, methodcaller("write", encoder.graph), CACHED_GRAPHS)
     _check(encoder)
     return encoder
 
@@ -124,16 +123,6 @@ def _open(path: Path, model: ScdForTokenClassification, key: str) -> OnnxEncoder
     is_whole = encoder.graph.endswith(_checksum(memoryview(encoder.graph)[:-CHECKSUM_DIGITS]))
     fits = encoder.metadata.get("encoder") == key and encoder.metadata.get("format_version") == str(FORMAT_VERSION)
     return encoder if is_whole and fits else None
-
-
-def _keep(graph: bytes, path: Path) -> None:
-    try:
-        with atomic_write(path, "wb") as file:
-            file.write(graph)
-        for unused in sorted(path.parent.glob("*.onnx"), key=os.path.getmtime)[:-CACHED_GRAPHS]:
-            unused.unlink()
-    except (InputError, OSError):
-        logger.warning("%s: cannot be written, so each run prepares the encoder anew; set SCD_HF_CACHE", path.parent)
 
 
 def _checksum(content: bytes | memoryview) -> bytes:
