@@ -34,6 +34,7 @@ MISSED_ABBREVIATIONS = {
         "ru": r"т\. ?[ек]",
     }.items()
 }
+POSSIBLE_END = re.compile(r"[.!?\r\n]")
 DOMAIN_SUFFIX = re.compile(r"(?<=\w\.)(?:com|net|org|edu|gov)\b", re.IGNORECASE)
 LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 TRAILING_MARKS = ".!?\"'’”»\u200d"
@@ -51,13 +52,16 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
 
     Markup counts as whitespace, and a tag that breaks the line ends a sentence.
     """
-    return [(start, after_entity(text, end)) for start, end in _split(mask_markup(text))]
+    masked = mask_markup(text)
+    return _split(text) if masked == text else [(start, after_entity(text, end)) for start, end in _split(masked)]
 
 
 def _split(text: str) -> list[tuple[int, int]]:
     cuts = [0]
     for proposed in sorted({*_sentencex_ends(text), *(match.end() for match in MISSED_END.finditer(text))}):
-        if proposed > cuts[-1]:
+        if proposed > cuts[-1] and text[proposed : proposed + 1] == " ":  # The usual case needs no further check.
+            cuts.append(proposed)
+        elif proposed > cuts[-1]:
             cut = _after_trailing_marks(text, proposed)
             if cut < len(text) and text[cut] not in ",;" and not _is_inside_word(text, cut):
                 cuts.append(cut)
@@ -75,6 +79,8 @@ def _split(text: str) -> list[tuple[int, int]]:
 
 
 def _sentencex_ends(text: str) -> Iterator[int]:
+    if text.isascii() and not POSSIBLE_END.search(text.rstrip(".!? ")):
+        return
     visible = HIDDEN_FROM_SENTENCEX.sub(" ", APOSTROPHE.sub(lambda match: "x" * len(match[0]), text))
     language = guess_language(text)
     if language != "en":
