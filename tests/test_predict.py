@@ -158,5 +158,5 @@ def test_the_help_survives_a_windows_code_page(monkeypatch):
     console = io.TextIOWrapper(io.BytesIO(), encoding="cp1252", write_through=True)
     monkeypatch.setattr(sys, "stdout", console)
     with pytest.raises(SystemExit):
-        main(["train", "--help"])
+        main(["train", "--help-all"])
     assert "η" in console.buffer.getvalue().decode()
