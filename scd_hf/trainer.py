@@ -26,6 +26,7 @@ from scd_hf.methods import adversarial, load_method, scd, source_only
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.records import Record
 from scd_hf.storage import run_folder
+from scd_hf.text.spans import OUTSIDE
 from scd_hf.training import assembly, contract
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
@@ -44,6 +45,7 @@ from scd_hf.training.selection import (
     pool_sentences,
     source_sentences,
 )
+from scd_hf.training.sentiment import fit_heads
 
 logger = logging.getLogger(__name__)
 
@@ -119,7 +121,7 @@ class ScdTrainer(Trainer):
             [caches.encode("source", records, model, args) for records in sources],
             encode("pool", pool),
             encode("labelled sentences", labelled_sentences(own)),
-            model.config.label2id,
+            {OUTSIDE: 0} if model.config.polarity_head else model.config.label2id,
         )
         eval_text = encode("eval text", held_out) if isinstance(held_out, list) else None
         store = PhaseStore(caches.phases or Path(args.output_dir, run_folder.PROGRESS_FOLDER), caches.phases)
@@ -171,6 +173,8 @@ class ScdTrainer(Trainer):
             if after:  # The given model's threshold is that of another text.
                 run.fit_threshold("teacher")
         with run.loop.training(args.teacher_steps + args.student_steps + args.rounds * args.round_steps):
+            if not (run.history or after):
+                fit_heads(run)
             phases(run)
 
     def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
@@ -212,7 +216,8 @@ class ScdTrainer(Trainer):
     def _metrics(self, text: EncodedText, prefix: str) -> dict[str, Any]:
         metrics = self.run.score(text, self.run.latest)
         if self.compute_metrics and text:
-            logits, tags = self.run.decisions(text, self.run.latest), text.gold_tag_ids(self.model.config.label2id)
+            tags = text.gold_tag_ids(self.model.config.label2id)
+            logits = self.run.decisions(text, self.run.latest)[:, : self.model.config.num_labels]
             metrics |= self.compute_metrics(EvalPrediction(text.padded(logits), text.padded(tags)))
         return {f"{prefix}_{name.removeprefix(f'{prefix}_')}": value for name, value in metrics.items()}
 

@@ -74,7 +74,7 @@ def test_each_family_of_tokenizers_gives_whole_words(name, new_trainer, laptops,
 @pytest.mark.parametrize("header", ["", "3 2\n"], ids=["glove", "word2vec"])
 def test_a_file_of_word_vectors_is_kept_in_the_checkpoint(header, new_trainer, tmp_path):
     (tmp_path / "vectors.txt").write_text(header + "The 0 1\nbattery 1 0\nis 1 1\n")
-    trainer = new_trainer(encoder=str(tmp_path / "vectors.txt"), teacher_steps=10)
+    trainer = new_trainer(encoder=str(tmp_path / "vectors.txt"), teacher_steps=10, tidy_spans=False)
     trainer.train()
     trainer.save_model()
     model = TargetExtractor(trainer.args.output_dir).model
@@ -135,7 +135,7 @@ def test_a_missing_tokenizer_config_is_named(checkpoint, tmp_path):
 def test_a_checkpoint_of_a_later_format_is_refused(checkpoint, tmp_path):
     folder = shutil.copytree(checkpoint, tmp_path / "model")
     (folder / "config.json").write_text(
-        json.dumps(json.loads((folder / "config.json").read_text()) | {"format_version": 2})
+        json.dumps(json.loads((folder / "config.json").read_text()) | {"format_version": 99})
     )
     with pytest.raises(InputError, match="upgrade"):
         TargetExtractor(folder)

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from scd_hf.methods import pseudo_label, scd
+from scd_hf.modeling.polarity_head import with_types
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training.losses import tagging_loss
 from scd_hf.training.pseudo_labels import (
@@ -16,7 +17,7 @@ from scd_hf.training.pseudo_labels import (
     expected_share,
     pseudo_labels,
     shift_to_usual,
-    with_types_of,
+    type_logits,
     word_prior,
 )
 from scd_hf.training.sampler import UNTAGGED, Batch, Batches
@@ -155,7 +156,7 @@ def test_the_reviewed_thing_itself_is_kept_from_the_pseudo_labels(new_trainer):
 
 def test_the_student_says_where_a_target_is_and_the_teacher_of_which_type():
     student, teacher = torch.tensor([[0.2, 0.5, 0.1, 0.1, 0.1]]), torch.tensor([[0.6, 0.1, 0.0, 0.2, 0.1]])
-    joined = with_types_of(teacher.log(), student.log()).exp()
+    joined = with_types(student.log(), type_logits(teacher.log())).exp()
     assert joined[0].tolist() == pytest.approx([0.2, 0.6 / 4, 0.2 / 4, 0.6 * 3 / 4, 0.2 * 3 / 4])
 
 

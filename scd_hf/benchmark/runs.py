@@ -15,6 +15,11 @@ FORMAT_VERSION = 1
 # What stored names leave unsaid. A new setting or field of `System` goes here too, with the value that changes nothing.
 _UNSAID: dict[str, Any] = {
     "soft-prompt": {"encoder": "google-t5/t5-small", "prompts": 4, "pos_size": 16, "syntax_weight": 0.02},
+    "polarity_head": False,
+    "opinion_head": True,
+    "tidy_spans": False,
+    "polarity_steps": 300,
+    "opinion_steps": 600,
 }
 
 

@@ -70,7 +70,11 @@ def run(options: argparse.Namespace) -> None:
     from scd_hf.training.arguments import ScdTrainingArguments
 
     args = ScdTrainingArguments(
-        output_dir=str(folder), overwrite_output_dir=options.overwrite_output_dir, seed=options.seed, **settings
+        output_dir=str(folder),
+        resume_from_checkpoint=resume,
+        overwrite_output_dir=options.overwrite_output_dir,
+        seed=options.seed,
+        **settings,
     )
     trainer = ScdTrainer(
         args=args,
@@ -80,7 +84,7 @@ def run(options: argparse.Namespace) -> None:
         target_labelled_dataset=own,
         source_dev_dataset=dev,
     )
-    trainer.train(resume)
+    trainer.train()
     trainer.save_model()
     logger.info("Saved the model in %s", folder)
     if held_out:

@@ -13,7 +13,7 @@ from scd_hf.corpora import as_records
 from scd_hf.inference.backends.choice import open_backend
 from scd_hf.inference.backends.devices import usable_device
 from scd_hf.inference.batching import batches_by_length, map_words
-from scd_hf.inference.decoding import find_targets
+from scd_hf.inference.decoding import annotated
 from scd_hf.inference.loading import load_checkpoint
 from scd_hf.inference.memo import Memo, Page
 from scd_hf.inference.windows import Window, cut_windows, pad
@@ -87,12 +87,7 @@ class TargetExtractor:
     def _annotate_chunk(self, chunk: Sequence[Record], memo: Memo, role: Role) -> list[Record]:
         windows = cut_windows(self.model, chunk)
         outputs = memo.outputs(windows, partial(self._read_words, role=role))
-        decisions = outputs.reshape(-1, self.model.config.num_labels)  # A chunk may have no words.
-        found = find_targets(chunk, windows, decisions, self.model.config.id2label)
-        return [
-            {"text": record["text"], "targets": targets} | record | {"targets": targets}
-            for record, targets in zip(chunk, found, strict=True)
-        ]
+        return annotated(chunk, windows, outputs, self.model.config)
 
     def _read_words(self, windows: Sequence[Window], role: Role) -> torch.Tensor:
         """One row for each word, packed, with all that decoding needs of the model."""

@@ -5,7 +5,7 @@ from typing import Any
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ADVERSARIES = ("sentence", "word", "selective")
 
 
@@ -21,6 +21,9 @@ class ScdConfig(PreTrainedConfig):
         num_domains: The target, which is domain 0, and the sources.
         prompts, prompt_candidates, prompt_size: Soft prompts for each sentence (0 for none), in all, and their width.
         pos_size: The width of the part-of-speech embeddings; 0 for none.
+        polarity_head: Whether the span types are polarities that a head of their own gives, and not the tagger.
+        opinion_head: Whether the model also finds opinion words. It needs the polarity head.
+        tidy_spans: Whether compounds stay whole, and pronouns and leading articles are kept out of targets.
         provenance: How the model was trained, for its card.
     """
 
@@ -45,6 +48,9 @@ class ScdConfig(PreTrainedConfig):
     prompt_candidates: int = 64
     prompt_size: int = 16
     pos_size: int = 0
+    polarity_head: bool = False
+    opinion_head: bool = False
+    tidy_spans: bool = False
     provenance: dict[str, Any] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -52,6 +58,8 @@ class ScdConfig(PreTrainedConfig):
             raise ValueError(f"its format {self.format_version} is newer than this release reads; upgrade scd-hf")
         if self.adversary not in ADVERSARIES:
             raise ValueError(f"unknown adversary {self.adversary!r}; choose from {', '.join(ADVERSARIES)}")
+        if self.opinion_head and not self.polarity_head:
+            raise ValueError("an opinion head needs a polarity head; set polarity_head too")
         self.id2label: dict[int, str] = self.id2label or {0: "O", 1: "B-ASP", 2: "I-ASP"}
         super().__post_init__(**kwargs)
         tags = [self.id2label[index] for index in range(len(self.id2label))]

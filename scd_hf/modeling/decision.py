@@ -1,12 +1,17 @@
 """From a tagger's logits to logits whose argmax is the decision.
 
 In a new domain a tagger ranks words better than it judges how many are targets. So a word is a target when the
-log-odds of 1 − P(O) pass a threshold that was fitted to the target's text. Without one, the plain argmax decides.
+log-odds of 1 − P(O) pass a threshold that was fitted to the target's text. Without one, the likelier side wins.
 """
+
+from collections.abc import Mapping
 
 import torch
 from torch import nn
 
+from .opinion_head import split_links
+from .polarity_head import with_types
+from .tidy import compound_mean, continues_compound, needless_openers
 from .words import opens_sentence, segment_mean
 
 NEVER = -1e4
@@ -46,12 +51,29 @@ def threshold_for(scores: torch.Tensor, share: float) -> float:
     return float(descending[count - 1 : count + 1].mean() if count else descending[0] + 1)
 
 
-def decide(logits: torch.Tensor, lengths: torch.Tensor, margin: torch.Tensor) -> torch.Tensor:
-    """Make well-formed spans of the words whose `margin` is positive. O gets the logit 0, and the best tag `margin`."""
-    is_target = margin > 0
+def decide(
+    logits: torch.Tensor,
+    lengths: torch.Tensor,
+    margin: torch.Tensor,
+    word_classes: torch.Tensor | None = None,
+    are_targets: bool = True,
+) -> torch.Tensor:
+    """Make well-formed spans of the words whose `margin` is positive. O gets the logit 0, and the best tag `margin`.
+
+    With `word_classes`, the spans are tidied.
+    """
     begin, inside = logits[:, 1::2], logits[:, 2::2]
-    continues = is_target & is_target.roll(1) & ~opens_sentence(lengths)
-    continues &= begin.logsumexp(1) - inside.logsumexp(1) < NEW_SPAN_LOG_ODDS
+    may_continue = (begin.logsumexp(1) - inside.logsumexp(1) < NEW_SPAN_LOG_ODDS) & ~opens_sentence(lengths)
+
+    def continuing(margin: torch.Tensor) -> torch.Tensor:
+        return may_continue & (margin > 0) & (margin > 0).roll(1)
+
+    if word_classes is not None:
+        margin = compound_mean(margin, word_classes, lengths)
+        may_continue |= continues_compound(word_classes, lengths)
+        if are_targets:
+            margin = margin.masked_fill(needless_openers(continuing(margin), word_classes), NEVER)
+    continues = continuing(margin)
 
     # The words of a span vote on its type.
     span = (~continues).cumsum(0) - 1
@@ -61,6 +83,26 @@ def decide(logits: torch.Tensor, lengths: torch.Tensor, margin: torch.Tensor) ->
     decided[:, 1::2] = types.masked_fill(continues[:, None], NEVER)
     decided[:, 2::2] = types.masked_fill(~continues[:, None], NEVER)
     return decided
+
+
+def decide_all(
+    logits: torch.Tensor,
+    heads: Mapping[str, torch.Tensor],
+    lengths: torch.Tensor,
+    word_classes: torch.Tensor | None,
+    rule: DecisionRule,
+) -> torch.Tensor:
+    """A row for each word: its tag's logits as a target and, with an opinion head, as an opinion, and its links."""
+    if not heads and word_classes is None:
+        return rule(logits, lengths)
+    typed = with_types(logits, heads["polarity"]) if heads else logits
+    targets = decide(typed, lengths, target_log_odds(logits) - rule.threshold, word_classes)
+    if "opinions" not in heads:
+        return targets
+    tags, *links = split_links(heads["opinions"])
+    margin = target_log_odds(tags).masked_fill(targets.argmax(1) > 0, NEVER)
+    opinions = decide(with_types(tags, heads["polarity"]), lengths, margin, word_classes, are_targets=False)
+    return torch.cat([targets, opinions, *links], dim=1)
 
 
 def as_continuation(logits: torch.Tensor) -> torch.Tensor:

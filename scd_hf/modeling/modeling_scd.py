@@ -1,4 +1,4 @@
-"""The model: an encoder, the student's and the teacher's taggers, and the domain head."""
+"""The model: an encoder, and the heads that read its features."""
 
 import copy
 import os
@@ -16,13 +16,16 @@ from transformers.utils import can_return_tuple
 
 from .checksums import add_checksum, is_damaged
 from .configuration_scd import ScdConfig
-from .decision import NEVER, as_continuation
+from .decision import NEVER, as_continuation, decide_all
 from .domain_head import DomainHead
 from .encoders import Encoder, describe_encoder, empty_encoder, load_transformer
 from .hub import upload
 from .model_card import model_card
+from .opinion_head import OpinionHead
+from .polarity_head import PolarityHead, with_types
 from .tagger import Tagger
-from .tokenization import piece_kinds
+from .tidy import PLAIN, piece_classes
+from .tokenization import piece_kinds, with_dashes_apart
 from .words import WordLayout
 
 Role = Literal["student", "teacher"]
@@ -40,7 +43,7 @@ class ScdOutput(TokenClassifierOutput):
     """
 
     word_logits: torch.Tensor = None  # before the decision rule: what training works on
-    word_decisions: torch.Tensor | None = None
+    word_decisions: torch.Tensor | None = None  # what `decide_all` gives
     word_states: torch.Tensor = None
     domain_loss: torch.Tensor | None = None
     syntax_loss: torch.Tensor | None = None
@@ -65,6 +68,13 @@ class ScdForTokenClassification(PreTrainedModel):
         self.teacher = Tagger(config)
         self.student = Tagger(config)
         self.domain_head = DomainHead(config, self.student.state_size)
+        self.heads = nn.ModuleDict()
+        if config.polarity_head:
+            self.heads["polarity"] = PolarityHead(config)
+        if config.opinion_head:
+            self.heads["opinions"] = OpinionHead(config)
+        if config.tidy_spans:
+            self.register_buffer("piece_classes", torch.zeros(config.vocab_size, dtype=torch.int8))
         self.register_buffer("piece_kinds", torch.zeros(config.vocab_size, dtype=torch.int8))
         self.register_buffer("feature_mean", torch.zeros(config.num_domains, config.feature_size))
         self.register_buffer("feature_deviation", torch.ones(config.num_domains, config.feature_size))
@@ -84,6 +94,9 @@ class ScdForTokenClassification(PreTrainedModel):
         module, tokenizer = encoder if isinstance(encoder, tuple) else load_transformer(encoder, encoder_layers)
         model = cls(ScdConfig(**describe_encoder(module), **config), module)
         model.piece_kinds.copy_(piece_kinds(tokenizer, model.config.vocab_size))
+        if model.config.tidy_spans:
+            tokenizer = with_dashes_apart(tokenizer)
+            model.piece_classes.copy_(piece_classes(tokenizer, model.config.vocab_size))
         model.tokenizer = tokenizer
         for name in ("pad_token_id", "bos_token_id", "eos_token_id"):  # Or `Trainer` would, with a warning.
             setattr(model.config, name, getattr(tokenizer, name))
@@ -112,6 +125,7 @@ class ScdForTokenClassification(PreTrainedModel):
         reversal: float | None = None,
         role: Role = "student",
         output_hidden_states: bool | None = None,
+        head: str | None = None,
         **kwargs: Any,
     ) -> ScdOutput:
         """Tag `input_ids`, or the packed `word_features` that a frozen encoder gave for sentences of these `lengths`.
@@ -121,6 +135,7 @@ class ScdForTokenClassification(PreTrainedModel):
             domain_ids: Each sentence's domain, by default the target.
             pos_ids: Each word's part of speech, for `syntax_loss`.
             reversal: The paper's λ. With it, the output has `domain_loss`.
+            head: `polarity` or `opinions`, for only that head's `word_logits`.
         """
         if input_ids is not None:
             attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
@@ -128,6 +143,8 @@ class ScdForTokenClassification(PreTrainedModel):
             word_features, lengths = layout.pool(self.encoder_of(role)(input_ids, attention_mask)), layout.lengths
         if word_features is None or lengths is None:
             raise ValueError("pass input_ids, or word_features with lengths")
+        if head:
+            return ScdOutput(word_logits=self.heads[head](word_features, lengths))
         if domain_ids is None:
             domain_ids = torch.full_like(lengths, POOL_DOMAIN)
 
@@ -136,15 +153,19 @@ class ScdForTokenClassification(PreTrainedModel):
         output = {"word_logits": tagged.logits, "word_states": tagged.states, "syntax_loss": tagged.syntax_loss}
         if reversal is not None:
             output["domain_loss"] = self.domain_head(tagged, lengths, domain_ids, reversal)
-        if input_ids is not None and self.training:
-            filler = tagged.logits.new_zeros(self.config.num_labels)
-            output["logits"] = layout.spread(tagged.logits, tagged.logits.detach(), filler)
-        elif input_ids is not None:
-            decisions = output["word_decisions"] = tagger.decision(tagged.logits, lengths)
-            outside = decisions.new_tensor([0.0] + [NEVER] * (self.config.num_labels - 1))
-            output["logits"] = layout.spread(decisions, as_continuation(decisions), outside)
-        if input_ids is not None and labels is not None:
-            output["loss"] = nn.functional.cross_entropy(tagged.logits, labels[layout.starts_word])
+        if input_ids is not None:
+            heads = {name: other(word_features, lengths) for name, other in self.heads.items()}
+            logits = with_types(tagged.logits, heads["polarity"]) if heads else tagged.logits
+            if self.training:
+                output["logits"] = layout.spread(logits, logits.detach(), logits.new_zeros(logits.shape[1]))
+            else:
+                classes = self.word_classes(input_ids, attention_mask)
+                output["word_decisions"] = decide_all(tagged.logits, heads, lengths, classes, tagger.decision)
+                tags = output["word_decisions"][:, : logits.shape[1]]
+                outside = tags.new_tensor([0.0] + [NEVER] * (logits.shape[1] - 1))
+                output["logits"] = layout.spread(tags, as_continuation(tags), outside)
+            if labels is not None:
+                output["loss"] = nn.functional.cross_entropy(logits, labels[layout.starts_word])
         if self.config.output_hidden_states if output_hidden_states is None else output_hidden_states:
             output["hidden_states"] = tuple(
                 words if input_ids is None else layout.spread(words, words, words.new_zeros(words.shape[1]))
@@ -154,6 +175,11 @@ class ScdForTokenClassification(PreTrainedModel):
 
     def word_layout(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> WordLayout:
         return WordLayout.of(self.piece_kinds[input_ids], attention_mask)
+
+    def word_classes(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor | None:
+        if not self.config.tidy_spans:
+            return None
+        return self.word_layout(input_ids, attention_mask).alone(self.piece_classes[input_ids], PLAIN)
 
     def standardise(self, features: torch.Tensor, lengths: torch.Tensor, domain_ids: torch.Tensor) -> torch.Tensor:
         """Each domain by its own mean and deviation, which removes much of the shift between them."""

@@ -3,6 +3,7 @@
 Every encoder gets the same words, in lower case and with punctuation apart, so raw and pre-split text take one path.
 """
 
+import copy
 import json
 from collections.abc import Iterable
 
@@ -21,6 +22,7 @@ _WORD = "|".join(
         r"[^\s\p{Cf}\p{Cc}]\p{M}*",
     ]
 )
+_LOOSE_HYPHEN = r"(?<![\p{L}\p{M}\p{Nd}])-|-(?![\p{L}\p{Nd}])"
 _BYTE_LEVEL_SPACE, _METASPACE = "Ġ", "▁"
 _LONGEST_INPUT = 512
 
@@ -71,6 +73,14 @@ def adapt_tokenizer(pretrained: PreTrainedTokenizerFast, max_length: float) -> P
     )
     special_tokens = {"pad_token": pretrained.eos_token, **pretrained.special_tokens_map}
     return _wrap(backend, int(min(max_length, pretrained.model_max_length)), **special_tokens)
+
+
+def with_dashes_apart(tokenizer: PreTrainedTokenizerFast) -> PreTrainedTokenizerFast:
+    """A copy in which "-" only ever joins two words. The model sees no blanks, so it could not tell that otherwise."""
+    tokenizer = copy.deepcopy(tokenizer)
+    backend, dashes = tokenizer.backend_tokenizer, normalizers.Replace(Regex(_LOOSE_HYPHEN), "–")
+    backend.normalizer = normalizers.Sequence([backend.normalizer, dashes])
+    return tokenizer
 
 
 def whole_word_tokenizer(words: Iterable[str]) -> PreTrainedTokenizerFast:

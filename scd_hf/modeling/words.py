@@ -36,6 +36,10 @@ class WordLayout:
         """The mean of each word's pieces, packed."""
         return segment_mean(piece_features[self.in_text], self.word_of_piece.bincount())
 
+    def alone(self, piece_values: torch.Tensor, filler: int) -> torch.Tensor:
+        """For each word, the value of its piece if it has just one, and else `filler`."""
+        return piece_values[self.starts_word].masked_fill(self.word_of_piece.bincount() > 1, filler)
+
     def spread(self, first_piece: torch.Tensor, later_pieces: torch.Tensor, filler: torch.Tensor) -> torch.Tensor:
         """Per-word values as (sentences, pieces, ...), with `filler` outside the text."""
         spread = filler.expand(*self.in_text.shape, *filler.shape).clone()

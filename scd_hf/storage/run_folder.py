@@ -12,7 +12,8 @@ from scd_hf.errors import InputError
 from scd_hf.storage.files import atomic_write, can_be_folder
 
 PROGRESS_FOLDER = "progress"
-FORMAT_VERSION = 1
+# In format 1, the presets had other values.
+FORMAT_VERSION = 2
 _FORMAT_FILE = "format.json"
 
 
@@ -43,14 +44,21 @@ def open_progress(folder: Path) -> Path:
     if not marker.exists():
         with atomic_write(marker) as file:
             json.dump({"format_version": FORMAT_VERSION}, file)
+    progress_format(folder)
+    return folder
+
+
+def progress_format(folder: Path) -> int | None:
+    if not (marker := folder / _FORMAT_FILE).is_file():
+        return None
     try:
-        is_newer = json.loads(marker.read_bytes())["format_version"] > FORMAT_VERSION
+        version = int(json.loads(marker.read_bytes())["format_version"])
     except (ValueError, KeyError, TypeError):
         mend = json.dumps({"format_version": FORMAT_VERSION})
         raise InputError(f"{marker}: is damaged; write {mend} into it, or delete {folder} to start anew") from None
-    if is_newer:
+    if version > FORMAT_VERSION:
         raise InputError(f"{folder}: was written by a newer release; upgrade scd-hf")
-    return folder
+    return version
 
 
 def drop_progress(folder: Path) -> None:

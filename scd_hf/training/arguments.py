@@ -9,8 +9,9 @@ import torch
 from transformers import TrainingArguments
 
 from scd_hf.errors import InputError
+from scd_hf.storage.run_folder import progress_format, resume_folder
 from scd_hf.training.contract import given_arguments, refuse
-from scd_hf.training.presets import DEFAULTS, FINE_TUNING, METHOD_SETTINGS, PRESETS
+from scd_hf.training.presets import DEFAULTS, FINE_TUNING, FORMAT_1_PRESETS, METHOD_SETTINGS, PRESETS
 from scd_hf.training.settings import Settings
 
 
@@ -63,6 +64,8 @@ class ScdTrainingArguments(Settings, TrainingArguments):
             if getattr(self, name) == value:
                 setattr(self, name, None)
         self.preset, self.method = self.preset or "default", self.method or "scd"
+        if self._resumes_format_1():
+            self.preset = FORMAT_1_PRESETS.get(self.preset, self.preset)
         values = DEFAULTS | METHOD_SETTINGS.get(self.method, {}) | PRESETS[self.preset]
         if self.encoder not in (None, values["encoder"]):
             values.pop("encoder_layers", None)  # They were chosen for another encoder.
@@ -70,3 +73,11 @@ class ScdTrainingArguments(Settings, TrainingArguments):
             values |= FINE_TUNING
         values = {name: value for name, value in values.items() if getattr(self, name) is None}
         self.__dict__.update(values, from_preset=json.dumps(values))
+
+    def _resumes_format_1(self) -> bool:
+        """A folder with an unfinished run can only be resumed or overwritten."""
+        named = self.resume_from_checkpoint
+        if not named and self.overwrite_output_dir:
+            return False
+        folder = named if isinstance(named, str) else self.output_dir
+        return bool(folder) and progress_format(resume_folder(folder)) == 1

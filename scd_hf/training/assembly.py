@@ -1,6 +1,6 @@
 """A new model from the arguments, and what a model takes over from the run that trains it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from transformers import PreTrainedTokenizerFast, set_seed
@@ -9,7 +9,7 @@ from scd_hf.errors import InputError
 from scd_hf.inference.loading import explaining_load_errors
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.modeling.encoders import Encoder, WordVectors, load_transformer
-from scd_hf.records import Record
+from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
 from scd_hf.text.spans import tag_names
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.domains import Domains
@@ -42,14 +42,20 @@ def load_encoder(args: ScdTrainingArguments, texts: Iterable[str]) -> LoadedEnco
 
 
 def new_model(
-    args: ScdTrainingArguments, encoder: LoadedEncoder, labelled: Iterable[Record], source_count: int
+    args: ScdTrainingArguments, encoder: LoadedEncoder, labelled: Sequence[Record], source_count: int
 ) -> ScdForTokenClassification:
     if args.fine_tune and isinstance(encoder[0], WordVectors):
         raise InputError(f"{args.encoder}: word vectors stay fixed; drop --fine_tune, or name a transformer")
+    types = {target["label"] for record in labelled for target in record["targets"]}
+    # A transformer that learns reads polarity well enough, and its features would move under another head.
+    has_polarity = args.polarity_head and types <= set(POLARITIES) and not args.fine_tune
     set_seed(args.seed)
     return ScdForTokenClassification.from_encoder(
         encoder,
-        id2label=dict(enumerate(tag_names({target["label"] for record in labelled for target in record["targets"]}))),
+        id2label=dict(enumerate(tag_names(POLARITIES if has_polarity else types))),
+        polarity_head=has_polarity,
+        opinion_head=has_polarity and args.opinion_head and any("implicit" in record for record in labelled),
+        tidy_spans=args.tidy_spans and types <= {DEFAULT_LABEL, *POLARITIES},  # An entity may be "The Hague".
         num_domains=1 + source_count,
         provenance={"encoder": FILE_VECTORS} if Path(args.encoder).is_file() else None,
         **{name: getattr(args, name) for name in NETWORK_SETTINGS},
@@ -62,11 +68,11 @@ def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Map
             f"The model is for {model.config.num_domains - 1} sources; give it num_domains={1 + source_count}"
         )
     known = model.config.span_types
+    allowed = {*known, DEFAULT_LABEL} if model.config.polarity_head else set(known)
     for name, records in labelled.items():
-        if unknown := {target["label"] for record in records for target in record["targets"]} - set(known):
-            raise InputError(
-                f"{name}: has the label {min(unknown)!r}, but the model's are {', '.join(known)}; relabel it"
-            )
+        if unknown := {target["label"] for record in records for target in record["targets"]} - allowed:
+            mend = "add --polarity, with sources that have it" if unknown <= set(POLARITIES) else "relabel it"
+            raise InputError(f"{name}: has the label {min(unknown)!r}, but the model's are {', '.join(known)}; {mend}")
 
 
 def adopt(model: ScdForTokenClassification, domains: Domains, args: ScdTrainingArguments) -> None:

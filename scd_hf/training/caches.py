@@ -48,7 +48,7 @@ class Caches:
         cache = self.features.get(
             model.encoder, lambda: FeatureCache(model, args.distributed_state, args.shows_progress)
         )
-        key = (cache.key, *((record["text"], record.get("is_sentence")) for record in records))
+        key = (cache.key, model.config.tidy_spans, *((record["text"], record.get("is_sentence")) for record in records))
         text = self.texts.get(key, lambda: EncodedText(name, records, model, cache))
         if text.records != records:  # The same text with other labels.
             text = copy.copy(text)

@@ -9,7 +9,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from scd_hf.inference.batching import batches_by_length, word_rows
-from scd_hf.inference.windows import cut_windows, pad
+from scd_hf.inference.windows import Window, cut_windows, pad
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.records import Record
 from scd_hf.storage.fingerprints import fingerprint
@@ -37,6 +37,7 @@ class EncodedText:
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.batches = list(batches_by_length(self.lengths, WORD_BUDGET))
         self.features = cache.features(self.windows, name) if cache else None
+        self.word_classes = _word_classes(self.windows, model) if model.config.tidy_spans and self.windows else None
         self.fingerprint = fingerprint(cache and cache.key, *(window.input_ids for window in self.windows))
 
     def __len__(self) -> int:
@@ -108,3 +109,8 @@ class EncodedText:
         deviation = (squares / self.lengths.sum() - mean.square()).clamp(min=0).sqrt()
         # Some encoders have a dimension that hardly varies, which must not be blown up.
         return mean.float(), deviation.clamp(min=0.05 * float(deviation.mean()) + 1e-3).float()
+
+
+def _word_classes(windows: Sequence[Window], model: ScdForTokenClassification) -> torch.Tensor:
+    batches = (windows[first : first + 256] for first in range(0, len(windows), 256))
+    return torch.cat([model.word_classes(**pad(batch, model)) for batch in batches]).cpu()

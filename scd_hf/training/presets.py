@@ -12,6 +12,9 @@ DEFAULTS: dict[str, Any] = {
     "state_dropout": 0.2,
     "prompts": 0,
     "pos_size": 0,
+    "polarity_head": True,
+    "opinion_head": True,
+    "tidy_spans": True,
     "tagging_weight": 1.0,
     "syntax_weight": 0.1,
     "standardise": True,
@@ -27,6 +30,8 @@ DEFAULTS: dict[str, Any] = {
     "reversal_ramp": 0.5,
     "eta": 1.0,
     "teacher_steps": 260,
+    "polarity_steps": 300,
+    "opinion_steps": 600,
     "student_steps": 60,
     "rounds": 3,
     "round_steps": 50,
@@ -40,9 +45,17 @@ DEFAULTS: dict[str, Any] = {
 }
 
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+_FAST = {"encoder": _MINILM, "encoder_layers": [2, 4, 6]}
+_XLM_R = {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layers": [6, 8]}
+
+# Tuned on the ten pairs alone. These were the defaults of the first release, whose stored runs need them unchanged.
+_BENCHMARK = {
+    "polarity_head": False,
+    "tidy_spans": False,
+}
 
 # The literal method and loss, with none of our additions.
-_PAPER = {
+_PAPER = _BENCHMARK | {
     "projection_size": 0,
     "lstm_size": 100,
     "feature_dropout": 0.3,
@@ -70,11 +83,14 @@ _PAPER = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "fast": {"encoder": _MINILM, "encoder_layers": [2, 4, 6]},
+    "fast": _FAST,
+    "multilingual": _XLM_R,
+    "benchmark": _BENCHMARK,
+    "benchmark-fast": _BENCHMARK | _FAST,
     # The usual share was measured in English, and across languages a strong adversary costs more than it gains.
-    "multilingual": {
-        "encoder": "FacebookAI/xlm-roberta-base",
-        "encoder_layers": [6, 8],
+    "benchmark-multilingual": {
+        **_BENCHMARK,
+        **_XLM_R,
         "filter_source": False,
         "usual_share": 0.0,
         "reversal": 0.2,
@@ -83,6 +99,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper-bilstm": {**_PAPER, "encoder": "word2vec", "reversal": 1.0},
     "paper-bert": {**_PAPER, "encoder": _MINILM, "encoder_layers": [6], "reversal": 0.1},
 }
+
+# What each name meant to a run of format 1.
+FORMAT_1_PRESETS = {"default": "benchmark", "fast": "benchmark-fast", "multilingual": "benchmark-multilingual"}
 
 # A method's own defaults, which a preset overrides.
 METHOD_SETTINGS: dict[str, dict[str, Any]] = {

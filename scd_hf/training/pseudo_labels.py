@@ -50,16 +50,8 @@ def pseudo_labels(
     return rule(logits, lengths, prior).argmax(1)
 
 
-def with_types_of(teacher: torch.Tensor, student: torch.Tensor) -> torch.Tensor:
-    """The student's logits for O, B and I, with the teacher's odds among the span types.
-
-    Domains differ in their mix of praise and complaint, so hiding the domain also blurs the types.
-    """
-    types = torch.logaddexp(teacher[:, 1::2], teacher[:, 2::2]).log_softmax(1)
-    logits = student.clone()
-    for first in (1, 2):
-        logits[:, first::2] = student[:, first::2].logsumexp(1, keepdim=True) + types
-    return logits
+def type_logits(logits: torch.Tensor) -> torch.Tensor:
+    return torch.logaddexp(logits[:, 1::2], logits[:, 2::2])
 
 
 def word_log_odds(probabilities: torch.Tensor, word_ids: torch.Tensor) -> torch.Tensor:

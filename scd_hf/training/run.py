@@ -11,9 +11,12 @@ import torch
 from accelerate.utils import gather_object, send_to_device
 
 from scd_hf.inference.batching import map_words
-from scd_hf.inference.decoding import find_targets
+from scd_hf.inference.decoding import annotated
 from scd_hf.inference.metrics import score_targets
 from scd_hf.modeling import POOL_DOMAIN, Role, ScdForTokenClassification, ScdOutput
+from scd_hf.modeling.decision import DecisionRule, decide_all
+from scd_hf.modeling.polarity_head import with_types
+from scd_hf.records import Record
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
@@ -22,7 +25,7 @@ from scd_hf.training.encoded_text import EncodedText
 from scd_hf.training.loop import Loop
 from scd_hf.training.phase_store import PhaseStore, phase_key
 from scd_hf.training.phases import LevelCheck, Phase
-from scd_hf.training.pseudo_labels import changed_share, estimate_share, pseudo_labels, with_types_of, word_prior
+from scd_hf.training.pseudo_labels import changed_share, estimate_share, pseudo_labels, type_logits, word_prior
 
 logger = logging.getLogger(__name__)
 
@@ -86,16 +89,28 @@ class Run:
         return score_targets(self.targets(text, role, domain), gold, self.model.config.span_types)
 
     def targets(self, text: EncodedText, role: Role = "student", domain: int = POOL_DOMAIN) -> list[list[Any]]:
-        return find_targets(text.records, text.windows, self.decisions(text, role, domain), self.model.config.id2label)
+        return [record["targets"] for record in self.annotate(text, role, domain)]
+
+    def annotate(self, text: EncodedText, role: Role = "student", domain: int = POOL_DOMAIN) -> list[Record]:
+        return annotated(text.records, text.windows, self.decisions(text, role, domain), self.model.config)
 
     def decisions(self, text: EncodedText, role: Role, domain: int = POOL_DOMAIN) -> torch.Tensor:
-        """Logits whose argmax is each word's tag. The threshold is the pool's, so a source does without it."""
+        """As the model's `word_decisions`. The threshold is the pool's, so a source does without it."""
         if not text:
             return torch.zeros(0, self.model.config.num_labels)
-        inputs = send_to_device(
-            (self.word_logits(text, role, domain), torch.from_numpy(text.lengths)), self.args.device
+        heads = {name: self.head_logits(text, name) for name in self.model.heads}
+        inputs = self.word_logits(text, role, domain), heads, torch.from_numpy(text.lengths), text.word_classes
+        rule = self.model.tagger_of(role).decision if domain == POOL_DOMAIN else DecisionRule()
+        return decide_all(*send_to_device(inputs, self.args.device), rule).cpu()
+
+    def head_logits(self, text: EncodedText, head: str) -> torch.Tensor:
+        def read(batch: np.ndarray) -> torch.Tensor:
+            return self.model.eval()(**send_to_device(text.inputs(batch), self.args.device), head=head).word_logits
+
+        return self.caches.logits.get(
+            fingerprint(text.fingerprint, self.model.heads[head]),
+            lambda: map_words(read, text.batches, text.lengths, self.args.distributed_state),
         )
-        return (self.model.tagger_of(role).decision(*inputs) if domain == POOL_DOMAIN else inputs[0]).cpu()
 
     def word_logits(self, text: EncodedText, role: Role, domain: int = POOL_DOMAIN) -> torch.Tensor:
         """Each process tags a part of the text, and all get the whole. The same weights tag a text only once."""
@@ -167,6 +182,7 @@ class Run:
         logits = self.word_logits(pool, role)
         if not teacher.is_fitted:
             return logits, estimate_share(logits, self.args.usual_share, self.domains.own_labels is not None)
-        if role == "student" and len(self.model.config.span_types) > 1:
-            logits = with_types_of(self.word_logits(pool, "teacher"), logits)
+        if role == "student" and logits.shape[1] > 3:
+            # Domains differ in their mix of types, so hiding the domain blurs them. The teacher's stay.
+            logits = with_types(logits, type_logits(self.word_logits(pool, "teacher")))
         return logits, float(teacher.share)

@@ -61,21 +61,34 @@ def source_sentences(name: str, rows: Iterable[Any], only_with_targets: bool) ->
 
 def labelled_sentences(records: Iterable[Record]) -> list[Record]:
     """A record for each sentence. Two sentences stay together if a target runs across them."""
-    sentences: list[Any] = []
+    sentences: list[Record] = []
     for record in records:
         spans: list[tuple[int, int]] = []
         for start, end in record_sentences(record):
             if spans and any(target["start"] < spans[-1][1] and start < target["end"] for target in record["targets"]):
                 start = spans.pop()[0]
             spans.append((start, end))
-        for start, end in spans:
-            targets = [
-                {"start": max(t["start"] - start, 0), "end": min(t["end"], end) - start, "label": t["label"]}
-                for t in record["targets"]
-                if t["start"] < end and start < t["end"]
-            ]
-            sentences.append({"text": record["text"][start:end], "targets": targets, "is_sentence": True})
+        sentences += [_excerpt(record, start, end) for start, end in spans]
     return sentences
+
+
+def _excerpt(record: Record, start: int, end: int) -> Record:
+    """It has `implicit` if the record labels opinions. That includes those whose target is in another sentence."""
+    text = record["text"][start:end]
+
+    def moved(spans: Iterable[Any]) -> list[Any]:
+        inside = [span for span in spans if span["start"] < end and start < span["end"]]
+        edges = [{"start": max(span["start"] - start, 0), "end": min(span["end"], end) - start} for span in inside]
+        return [span | new | {"text": text[new["start"] : new["end"]]} for span, new in zip(inside, edges, strict=True)]
+
+    excerpt: Record = {"text": text, "targets": moved(record["targets"]), "is_sentence": True}
+    if "implicit" in record or any("opinions" in target for target in record["targets"]):
+        elsewhere = [target for target in record["targets"] if not moved([target])]
+        orphans = [{"label": target["label"], **one} for target in elsewhere for one in target.get("opinions", ())]
+        excerpt["implicit"] = moved([*record.get("implicit", ()), *orphans])
+        for target in excerpt["targets"]:
+            target["opinions"] = moved(target.get("opinions", ()))
+    return excerpt
 
 
 def pool_sentences(datasets: Mapping[str, Iterable[Any]], limit: int, seed: int) -> list[Record]:

@@ -13,6 +13,8 @@ TRAINED_VECTORS = "word2vec"
 # No number may be negative. These have narrower bounds.
 LEAST = {
     "teacher_steps": 1,
+    "polarity_steps": 1,
+    "opinion_steps": 1,
     "student_steps": 1,
     "round_steps": 1,
     "max_pool_sentences": 1,
@@ -45,6 +47,9 @@ class Settings:
     state_dropout: float = setting("dropout before the classifier")
     prompts: int = setting("soft prompts for each sentence (m); 0 for none")
     pos_size: int = setting("width of the part-of-speech embeddings; 0 for none")
+    polarity_head: bool = setting("learn the labels POS, NEU and NEG with a head of their own, and not as tags")
+    opinion_head: bool = setting("beside that head, learn opinion words from the sources that label them")
+    tidy_spans: bool = setting("keep compounds whole, and pronouns and leading articles out of opinion targets")
     tagging_weight: float = setting("weight of the tagging loss (α)")
     syntax_weight: float = setting("weight of the loss on masked parts of speech (β)")
 
@@ -62,6 +67,8 @@ class Settings:
     eta: float | str | None = setting("weight of the sentences that teacher and student agree on (η), or 'auto'")
 
     teacher_steps: int = setting("training steps of the teacher")
+    polarity_steps: int = setting("training steps of the polarity head")
+    opinion_steps: int = setting("training steps of the opinion head")
     student_steps: int = setting("training steps of the adversarial student")
     rounds: int = setting("most rounds of self-training")
     round_steps: int = setting("training steps of a round")

@@ -45,6 +45,7 @@ def test_a_broken_run_goes_on_without_training_a_phase_again(released, caplog):
 
 def test_benchmark_results_give_their_table_without_a_new_run(released, cli):
     table, runs = Path("results/results.md").read_text(), set(Path("results/runs").iterdir())
-    code, output, _ = cli(*released["benchmark_command"])
+    # A result belongs to its settings, and that release's defaults now have this name.
+    code, output, _ = cli(*released["benchmark_command"], "--preset", "benchmark")
     assert code == 0 and output.splitlines()[2:-1] == table.splitlines()[2:]
     assert set(Path("results/runs").iterdir()) == runs
