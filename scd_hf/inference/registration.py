@@ -6,6 +6,7 @@ If Transformers is not imported yet, the model is registered right after it is. 
 import importlib
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -19,7 +20,9 @@ def register_with_transformers() -> None:
 
 
 def _register() -> None:
-    importlib.import_module("scd_hf.modeling")
+    # This is circular if one of the model's own files is importing Transformers. Then its first use registers it.
+    with suppress(ImportError):
+        importlib.import_module("scd_hf.modeling.auto")
 
 
 class _AfterTransformers:

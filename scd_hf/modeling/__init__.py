@@ -1,13 +1,14 @@
 """The model. Its files import only each other and libraries, so that a checkpoint can carry them as remote code."""
 
-from transformers import AutoConfig, AutoModelForTokenClassification
+import importlib
+from typing import TYPE_CHECKING, Any
 
-from .configuration_scd import ScdConfig
-from .modeling_scd import POOL_DOMAIN, Role, ScdForTokenClassification, ScdOutput
+if TYPE_CHECKING:
+    from .auto import *  # noqa: F403
+else:
 
-AutoConfig.register(ScdConfig.model_type, ScdConfig, exist_ok=True)
-AutoModelForTokenClassification.register(ScdConfig, ScdForTokenClassification, exist_ok=True)
-ScdConfig.register_for_auto_class()
-ScdForTokenClassification.register_for_auto_class("AutoModelForTokenClassification")
-
-__all__ = ["POOL_DOMAIN", "Role", "ScdConfig", "ScdForTokenClassification", "ScdOutput"]
+    def __getattr__(name: str) -> Any:
+        """The classes are imported on first use, so that network.py can be had without Transformers."""
+        if not name[0].isupper():  # `from scd_hf.modeling import words` asks here first.
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.auto"), name)

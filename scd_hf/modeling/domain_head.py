@@ -1,18 +1,22 @@
 """The adversary: it learns to tell the domains apart, while the reversed gradient teaches the tagger to hide them."""
 
+from typing import TYPE_CHECKING
+
 import torch
 from torch import nn
 
-from .configuration_scd import ScdConfig
 from .gradient_reversal import reverse_gradient
 from .tagger import TaggerOutput
 from .words import segment_mean
+
+if TYPE_CHECKING:
+    from .configuration_scd import ScdConfig
 
 HIDDEN_SIZE = 64
 
 
 class DomainHead(nn.Module):
-    def __init__(self, config: ScdConfig, state_size: int) -> None:
+    def __init__(self, config: "ScdConfig", state_size: int) -> None:
         super().__init__()
         self.config = config
         self.layers = nn.Sequential(

@@ -1,9 +1,13 @@
 """The two inputs that soft-prompt joint learning adds to a word's features. Neither ever sees a target's label."""
 
+from typing import TYPE_CHECKING
+
 import torch
 from torch import nn
 
-from .configuration_scd import ScdConfig
+if TYPE_CHECKING:
+    from .configuration_scd import ScdConfig
+
 
 # The universal parts of speech. Checkpoints depend on this order.
 POS_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
@@ -13,7 +17,7 @@ MASKED_SHARE = 0.25
 class SoftPrompts(nn.Module):
     """A trainable vector for each pivot word. A sentence takes those of the m pivots nearest to any of its words."""
 
-    def __init__(self, config: ScdConfig) -> None:
+    def __init__(self, config: "ScdConfig") -> None:
         super().__init__()
         self.count = min(config.prompts, config.prompt_candidates)
         self.vectors = nn.Embedding(config.prompt_candidates, config.prompt_size)
@@ -33,7 +37,7 @@ class SoftPrompts(nn.Module):
 class PartsOfSpeech(nn.Module):
     """POS embeddings, the task of restoring masked tags, and a guesser that learns the tags from spaCy."""
 
-    def __init__(self, config: ScdConfig, state_size: int) -> None:
+    def __init__(self, config: "ScdConfig", state_size: int) -> None:
         super().__init__()
         self.embeddings = nn.Embedding(len(POS_TAGS) + 1, config.pos_size)
         self.guesser = nn.Linear(config.feature_size, len(POS_TAGS))

@@ -1,14 +1,16 @@
 """The head that marks targets. Teacher and student each have one."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import nn
 
-from .configuration_scd import ScdConfig
 from .decision import DecisionRule
 from .head import Head
 from .soft_prompts import PartsOfSpeech, SoftPrompts
+
+if TYPE_CHECKING:
+    from .configuration_scd import ScdConfig
 
 
 class TaggerOutput(NamedTuple):
@@ -20,7 +22,7 @@ class TaggerOutput(NamedTuple):
 class Tagger(Head):
     """Beside a polarity head, it has only the tags O, B and I."""
 
-    def __init__(self, config: ScdConfig) -> None:
+    def __init__(self, config: "ScdConfig") -> None:
         extra_inputs = config.pos_size + (config.prompt_size if config.prompts else 0)
         super().__init__(config, 3 if config.polarity_head else config.num_labels, extra_inputs)
         self.prompts = SoftPrompts(config) if config.prompts else None
