@@ -12,7 +12,8 @@ from scd_hf import TargetExtractor
 
 OFFSET, STRING = Value("int64"), Value("string")
 # Stated, because the type cannot be inferred from a first batch that has no targets.
-TARGETS = List({"start": OFFSET, "end": OFFSET, "text": STRING, "label": STRING, "score": Value("float64")})
+SPAN = {"start": OFFSET, "end": OFFSET, "text": STRING}
+TARGET = SPAN | {"label": STRING, "score": Value("float64")}
 
 
 def main() -> None:
@@ -27,7 +28,7 @@ def main() -> None:
     shard = load_dataset("text", data_files=args.text_files, split="train").shard(args.shards, args.index)
     extract = TargetExtractor(args.model)
     features = shard.features.copy()
-    features["targets"] = TARGETS
+    features["targets"] = List(TARGET | {"opinions": List(SPAN)} if extract.model.config.opinion_head else TARGET)
     tagged = shard.map(lambda batch: {"targets": extract(batch["text"])}, batched=True, features=features)
     tagged.to_parquet(f"{args.output_dir}/shard-{args.index:05d}.parquet")
 

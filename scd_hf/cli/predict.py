@@ -9,7 +9,7 @@ from scd_hf.cli.inputs import add_input, check_output, open_records
 from scd_hf.cli.options import add_model, add_output
 from scd_hf.cli.progress import with_progress
 from scd_hf.cli.streams import is_distributed, json_line, write_json
-from scd_hf.cli.tagging import Survey, load_extractor, survey, tag
+from scd_hf.cli.tagging import Survey, load_quick_extractor, survey, tag
 from scd_hf.storage.files import is_stream
 
 
@@ -28,14 +28,14 @@ def run(options: argparse.Namespace) -> None:
         _write_resumably(options, found)
     else:
         records = open_records(options.input, options)
-        write_json(tag(load_extractor(options), records, found.records if found else None), options.output)
+        write_json(tag(load_quick_extractor(options), records, found.records if found else None), options.output)
 
 
 def _write_resumably(options: argparse.Namespace, found: Survey) -> None:
     from scd_hf.storage.partial_output import partial_output
 
     with partial_output(Path(options.output)) as output:
-        extractor = load_extractor(options)
+        extractor = load_quick_extractor(options)
         memo = output.resume({"input": found.digest, "model": extractor.fingerprint()})
         records = islice(open_records(options.input, options), output.records, None)
         for chunk in with_progress(extractor.annotate_chunks(records, memo=memo), found.records, output.records):

@@ -40,6 +40,25 @@ def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
         return TargetExtractor(options.model, backend=options.backend, device=device, processes=processes)
 
 
+def load_quick_extractor(options: argparse.Namespace) -> "TargetExtractor":
+    """For a command that only tags. From the second run of a model on, it imports no Transformers."""
+    with collecting_no_garbage():
+        from scd_hf.inference.backends.devices import usable_device
+        from scd_hf.inference.extractor import TargetExtractor
+        from scd_hf.inference.snapshots import load_snapshot, save_snapshot, snapshot_path
+
+        may_be_onnx = options.backend in (None, "auto", "onnx") and usable_device(options.device).type == "cpu"
+        path = snapshot_path(options.model, options.backend) if may_be_onnx and not is_distributed() else None
+        if path and (snapshot := load_snapshot(path)):
+            return TargetExtractor(snapshot)
+        extractor = load_extractor(options)
+        if path and extractor.backend.name == "onnx":
+            save_snapshot(extractor.backend.model, path)
+            if snapshot := load_snapshot(path):  # The first run, too, so that a later one can go on with its job.
+                return TargetExtractor(snapshot)
+        return extractor
+
+
 def tag(extractor: "TargetExtractor", records: Iterable[Record], total: int | None) -> Iterator[Record]:
     return chain.from_iterable(with_progress(extractor.annotate_chunks(records), total))
 

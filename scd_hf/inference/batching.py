@@ -1,11 +1,13 @@
 """Run a function over sentences in batches of similar length, on one process or shared among several."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from accelerate import PartialState
-from accelerate.utils import gather_object
+
+if TYPE_CHECKING:
+    from accelerate import PartialState
 
 # Padded pieces in a batch of the encoder. A CPU is fastest while a layer's activations fit its cache.
 CPU_BUDGET = 1536
@@ -30,7 +32,7 @@ def map_words(
     function: Callable[[np.ndarray], torch.Tensor],
     batches: Sequence[np.ndarray],
     word_counts: np.ndarray,
-    processes: PartialState | None = None,
+    processes: "PartialState | None" = None,
 ) -> torch.Tensor:
     """Apply `function`, which gives a row for each word of a batch, and pack the rows in the sentences' order.
 
@@ -40,6 +42,8 @@ def map_words(
     with torch.no_grad():
         results = [(batch, function(batch).cpu().numpy()) for batch in mine]
     if processes:
+        from accelerate.utils import gather_object
+
         results = gather_object(results)
     starts = np.cumsum(word_counts) - word_counts
     packed = np.empty((word_counts.sum(), *results[0][1].shape[1:]), dtype=results[0][1].dtype)

@@ -3,23 +3,24 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import torch
-from accelerate import PartialState
 
 from scd_hf.corpora import as_records
 from scd_hf.inference.backends.choice import open_backend
 from scd_hf.inference.backends.devices import usable_device
 from scd_hf.inference.batching import batches_by_length, map_words
 from scd_hf.inference.decoding import annotated
-from scd_hf.inference.loading import load_checkpoint
 from scd_hf.inference.memo import Memo, Page
 from scd_hf.inference.windows import Window, cut_windows, pad
-from scd_hf.modeling import Role, ScdForTokenClassification
+from scd_hf.modeling.network import Network, Role
 from scd_hf.records import Record
 from scd_hf.storage.fingerprints import fingerprint
+
+if TYPE_CHECKING:
+    from accelerate import PartialState
 
 Targets = list[dict[str, Any]]
 # Text read ahead: enough to sort into even batches, and all that is ever held in memory.
@@ -43,13 +44,15 @@ class TargetExtractor:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] | ScdForTokenClassification,
+        model: str | os.PathLike[str] | Network,
         *,
         backend: str | None = None,
         device: str | torch.device | None = None,
-        processes: PartialState | None = None,
+        processes: "PartialState | None" = None,
     ) -> None:
         if isinstance(model, str | os.PathLike):
+            from scd_hf.inference.loading import load_checkpoint
+
             device = usable_device(device or (processes.device if processes else None))
             model = load_checkpoint(model)
         self.model = model.to(usable_device(device)).eval() if device else model.eval()
@@ -82,7 +85,8 @@ class TargetExtractor:
         """Of all that the results depend on, beside the text."""
         config = {name: value for name, value in self.model.config.to_dict().items() if not name.startswith("_")}
         tokenizer = self.model.tokenizer.backend_tokenizer.to_str()
-        return fingerprint(self.model, config, tokenizer, self.backend.name, self.model.device.type)
+        graph = self.backend.model.encoder.metadata if self.backend.name == "onnx" else None
+        return fingerprint(self.model, config, tokenizer, graph, self.backend.name, self.model.device.type)
 
     def _annotate_chunk(self, chunk: Sequence[Record], memo: Memo, role: Role) -> list[Record]:
         windows = cut_windows(self.model, chunk)

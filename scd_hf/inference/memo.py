@@ -8,7 +8,7 @@ import torch
 
 from scd_hf.inference.windows import Window
 
-REMEMBERED_CHUNKS = 20
+REMEMBERED_CHUNKS = 10
 
 # For each distinct window of a chunk, by its pieces: a row of the model's outputs for each word.
 Page = dict[bytes, np.ndarray]

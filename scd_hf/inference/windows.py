@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.modeling.network import Network
 from scd_hf.modeling.words import NOT_TEXT, STARTS_WORD
 from scd_hf.records import Record
 from scd_hf.text.markup import mask_markup
@@ -29,7 +29,7 @@ class Window:
     owned: slice  # the words that take their tags from this window; the others are context
 
 
-def cut_windows(model: ScdForTokenClassification, records: Sequence[Record]) -> list[Window]:
+def cut_windows(model: Network, records: Sequence[Record]) -> list[Window]:
     """Windows in the order of the text. A sentence without words has none."""
     sentences = [(index, *span) for index, record in enumerate(records) for span in record_sentences(record)]
     kinds, limit = model.piece_kinds.cpu().numpy(), model.tokenizer.model_max_length
@@ -75,7 +75,7 @@ def _cut_sentence(
         done = owned_stop
 
 
-def pad(windows: Sequence[Window], model: ScdForTokenClassification) -> dict[str, torch.Tensor]:
+def pad(windows: Sequence[Window], model: Network) -> dict[str, torch.Tensor]:
     lengths = np.array([len(window.input_ids) for window in windows])
     mask = np.arange(lengths.max()) < lengths[:, None]
     input_ids = np.full(mask.shape, model.tokenizer.pad_token_id, dtype=np.int64)

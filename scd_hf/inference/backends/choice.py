@@ -10,7 +10,8 @@ import torch
 from scd_hf.errors import InputError, require_extra
 from scd_hf.inference.backends import BACKENDS
 from scd_hf.inference.batching import piece_budget
-from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.inference.snapshots import Snapshot
+from scd_hf.modeling.network import Network
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ ONNX_BUDGET = 16384
 @dataclass(frozen=True)
 class Backend:
     name: str  # never `auto`
-    model: ScdForTokenClassification  # to call; its encoder may be a stand-in
+    model: Network  # to call; its encoder may be a stand-in
     piece_budget: int
     low_precision: torch.dtype | None = None
 
@@ -31,8 +32,10 @@ class Backend:
         return torch.autocast(self.model.device.type, self.low_precision, enabled=self.low_precision is not None)
 
 
-def open_backend(model: ScdForTokenClassification, name: str | None) -> Backend:
+def open_backend(model: Network, name: str | None) -> Backend:
     """Without a name, it is `auto`, except that a checkpoint of format 1 keeps the results that it always gave."""
+    if isinstance(model, Snapshot):
+        return Backend("onnx", model, ONNX_BUDGET)
     name = name or ("auto" if model.config.format_version > 1 else "torch")
     if name not in BACKENDS:
         raise InputError(f"Unknown backend {name!r}; choose from {', '.join(BACKENDS)}")
@@ -57,12 +60,12 @@ def linear_weights(encoder: torch.nn.Module) -> int:
     return sum(layer.weight.numel() for layer in layers if isinstance(layer, torch.nn.Linear))
 
 
-def _gains_from_onnx(model: ScdForTokenClassification) -> bool:
+def _gains_from_onnx(model: Network) -> bool:
     is_installed = all(map(find_spec, ("onnx", "onnxruntime")))
     return is_installed and model.device.type == "cpu" and linear_weights(model.encoder) >= LEAST_WEIGHTS_FOR_ONNX
 
 
-def _onnx(model: ScdForTokenClassification) -> Backend:
+def _onnx(model: Network) -> Backend:
     require_extra("onnx", "onnxruntime")
     from scd_hf.inference.backends.onnx_files import load_onnx_encoder
 

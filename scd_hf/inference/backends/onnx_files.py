@@ -10,7 +10,7 @@ import xxhash
 from scd_hf.errors import InputError, require_extra
 from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
 from scd_hf.inference.windows import cut_windows, pad
-from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.modeling.network import Network
 from scd_hf.storage.cache import keep, mark_used
 from scd_hf.storage.files import atomic_write, cache_root
 from scd_hf.storage.fingerprints import fingerprint
@@ -33,7 +33,7 @@ TOLERANCES = {"float32_max_error": 1e-2, "int8_relative_error": 0.2}
 CHECKSUM_DIGITS = 16
 
 
-def load_onnx_encoder(model: ScdForTokenClassification) -> OnnxEncoder:
+def load_onnx_encoder(model: Network) -> OnnxEncoder:
     key = fingerprint(model.encoder)
     exported = Path(model.name_or_path) / ONNX_NAME
     if model.name_or_path and exported.exists():
@@ -52,7 +52,7 @@ def load_onnx_encoder(model: ScdForTokenClassification) -> OnnxEncoder:
     return encoder
 
 
-def export_onnx(model: ScdForTokenClassification) -> dict[str, float | str]:
+def export_onnx(model: Network) -> dict[str, float | str]:
     """Write the graph into the checkpoint's folder if it passes the check, and return the differences."""
     folder = Path(model.name_or_path)
     if model.config.encoder_config is None or not folder.is_dir():
@@ -64,7 +64,7 @@ def export_onnx(model: ScdForTokenClassification) -> dict[str, float | str]:
     return {"file": str(folder / ONNX_NAME), **errors}
 
 
-def _prepare(model: ScdForTokenClassification, key: str) -> OnnxEncoder:
+def _prepare(model: Network, key: str) -> OnnxEncoder:
     require_extra("onnx", "onnx")
     import onnx
 
@@ -98,7 +98,7 @@ def _prepare(model: ScdForTokenClassification, key: str) -> OnnxEncoder:
     return _stand_in(graph + _checksum(graph), model)
 
 
-def _stand_in(graph: bytes, model: ScdForTokenClassification) -> OnnxEncoder:
+def _stand_in(graph: bytes, model: Network) -> OnnxEncoder:
     return OnnxEncoder(graph, model.encoder.transformer.get_input_embeddings(), model.config.feature_size)
 
 
@@ -112,7 +112,7 @@ def _check(encoder: OnnxEncoder) -> dict[str, float]:
     return errors
 
 
-def _open(path: Path, model: ScdForTokenClassification, key: str) -> OnnxEncoder | None:
+def _open(path: Path, model: Network, key: str) -> OnnxEncoder | None:
     """`None` unless the file is whole and was made from this encoder."""
     try:
         encoder = _stand_in(path.read_bytes(), model)
