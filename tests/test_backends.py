@@ -77,6 +77,7 @@ def test_a_cached_graph_serves_other_heads_and_is_remade_if_damaged(checkpoint, 
 
     forbid_preparing(monkeypatch)
     model.student.classifier.reset_parameters()
+    model.encoder.transformer.pooler.dense.reset_parameters()
     assert TargetExtractor(model, backend="onnx").backend.name == "onnx"
 
 

@@ -11,6 +11,7 @@ import torch
 from scd_hf.corpora import as_records
 from scd_hf.inference.backends.choice import open_backend
 from scd_hf.inference.backends.devices import usable_device
+from scd_hf.inference.backends.weights import used_weights
 from scd_hf.inference.batching import batches_by_length, map_words
 from scd_hf.inference.decoding import annotated
 from scd_hf.inference.memo import Memo, Page
@@ -86,7 +87,9 @@ class TargetExtractor:
         config = {name: value for name, value in self.model.config.to_dict().items() if not name.startswith("_")}
         tokenizer = self.model.tokenizer.backend_tokenizer.to_str()
         graph = self.backend.model.encoder.metadata if self.backend.name == "onnx" else None
-        return fingerprint(self.model, config, tokenizer, graph, self.backend.name, self.model.device.type)
+        return fingerprint(
+            used_weights(self.model), config, tokenizer, graph, self.backend.name, self.model.device.type
+        )
 
     def _annotate_chunk(self, chunk: Sequence[Record], memo: Memo, role: Role) -> list[Record]:
         windows = cut_windows(self.model, chunk)

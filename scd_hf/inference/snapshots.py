@@ -37,7 +37,7 @@ class Snapshot(Network):
         from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
 
         super().__init__()
-        self.config = _Config(**stored["config"])
+        self.config: Any = _Config(**stored["config"])
         self.tokenizer = _Tokenizer(**stored["tokenizer"])
         self.add_heads(self.config)
         self.load_state_dict(stored["heads"])
@@ -76,7 +76,8 @@ def snapshot_path(name: str, backend: str | None) -> Path | None:
         return None
     patterns = ("*config.json", "tokenizer.json", "*.safetensors", "*.onnx")
     files = [file for pattern in patterns for file in folder.glob(pattern)]
-    files += [*PACKAGE.glob("modeling/*.py"), *PACKAGE.glob("inference/**/*.py"), *PACKAGE.rglob("*.safetensors")]
+    for part in ("modeling", "inference"):
+        files += [file for file in (PACKAGE / part).rglob("*") if file.suffix in (".py", ".json", ".safetensors")]
     digest = xxhash.xxh3_128(ascii((folder.is_dir() or name, backend)).encode())
     for file in sorted(files):
         with file.open("rb") as content:

@@ -35,6 +35,10 @@ class PartialOutput:
         self.folder, self.lines_path, self.state_path = folder, folder / "records.jsonl", folder / "state.json"
         self._start_afresh()
 
+    def _start_afresh(self) -> None:
+        self.records = self._chunks = self._bytes = 0
+        self._digest = xxhash.xxh3_128()
+
     def resume(self, job: dict[str, str]) -> list[Page]:
         """Go on with what an equal `job` has left, and return the pages of its memo."""
         self._job, pages = job, []
@@ -58,18 +62,13 @@ class PartialOutput:
         with _durable(self._page_path(self._chunks), "wb") as file:
             _write_page(file, pages[-1])
         self._digest.update(content)
-        self.records, self._chunks, self._bytes = (
-            self.records + len(lines),
-            self._chunks + 1,
-            self._bytes + len(content),
-        )
+        self.records += len(lines)
+        self._chunks += 1
+        self._bytes += len(content)
         state = {"format_version": FORMAT_VERSION, "job": self._job, "chunks": self._chunks}
         with atomic_write(self.state_path) as file:
             json.dump(state | {"pages": len(pages), "bytes": self._bytes, "digest": self._digest.hexdigest()}, file)
         self._page_path(self._chunks - len(pages) - 1).unlink(missing_ok=True)
-
-    def _start_afresh(self) -> None:
-        self.records, self._chunks, self._bytes, self._digest = 0, 0, 0, xxhash.xxh3_128()
 
     def _restore(self) -> list[Page]:
         try:

@@ -9,6 +9,7 @@ import torch
 
 from scd_hf.errors import InputError, require_extra
 from scd_hf.inference.backends import BACKENDS
+from scd_hf.inference.backends.weights import linear_weights
 from scd_hf.inference.batching import piece_budget
 from scd_hf.inference.snapshots import Snapshot
 from scd_hf.modeling.network import Network
@@ -52,12 +53,6 @@ def open_backend(model: Network, name: str | None) -> Backend:
     if name != "float32" and model.device.type == "cuda":
         return Backend("torch", model, budget, torch.float16)
     return Backend("float32", model, budget)
-
-
-def linear_weights(encoder: torch.nn.Module) -> int:
-    """How many multiplications a piece costs in the linear layers."""
-    layers = (layer for name, layer in encoder.named_modules() if "pooler" not in name)
-    return sum(layer.weight.numel() for layer in layers if isinstance(layer, torch.nn.Linear))
 
 
 def _gains_from_onnx(model: Network) -> bool:

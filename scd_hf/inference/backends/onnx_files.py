@@ -9,6 +9,7 @@ import xxhash
 
 from scd_hf.errors import InputError, require_extra
 from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
+from scd_hf.inference.backends.weights import used_weights
 from scd_hf.inference.windows import cut_windows, pad
 from scd_hf.modeling.network import Network
 from scd_hf.storage.cache import keep, mark_used
@@ -34,14 +35,14 @@ CHECKSUM_DIGITS = 16
 
 
 def load_onnx_encoder(model: Network) -> OnnxEncoder:
-    key = fingerprint(model.encoder)
+    key = _key(model)
     exported = Path(model.name_or_path) / ONNX_NAME
     if model.name_or_path and exported.exists():
         if encoder := _open(exported, model, key):
             return encoder
         logger.warning("%s: is damaged or was made for another model, so it is not used", exported)
 
-    cached = cache_root() / "onnx" / f"{fingerprint(key, model.config.encoder_layers)}-{FORMAT_VERSION}.onnx"
+    cached = cache_root() / "onnx" / f"{key}-{FORMAT_VERSION}.onnx"
     if encoder := _open(cached, model, key):
         mark_used(cached)
     else:
@@ -57,11 +58,15 @@ def export_onnx(model: Network) -> dict[str, float | str]:
     folder = Path(model.name_or_path)
     if model.config.encoder_config is None or not folder.is_dir():
         raise InputError(f"{folder}: only a local checkpoint with a transformer encoder can be exported")
-    encoder = _prepare(model, fingerprint(model.encoder))
+    encoder = _prepare(model, _key(model))
     errors = _check(encoder)
     with atomic_write(folder / ONNX_NAME, "wb") as file:
         file.write(encoder.graph)
     return {"file": str(folder / ONNX_NAME), **errors}
+
+
+def _key(model: Network) -> str:
+    return fingerprint(used_weights(model.encoder), model.config.encoder_layers)
 
 
 def _prepare(model: Network, key: str) -> OnnxEncoder:
@@ -118,8 +123,8 @@ def _open(path: Path, model: Network, key: str) -> OnnxEncoder | None:
         encoder = _stand_in(path.read_bytes(), model)
     except Exception:  # ONNX Runtime's errors share no base class.
         return None
-    if encoder.metadata == {"encoder": key}:
-        return encoder
+    if encoder.metadata.keys() == {"encoder"}:
+        return encoder if encoder.metadata["encoder"] == fingerprint(model.encoder) else None
     is_whole = encoder.graph.endswith(_checksum(memoryview(encoder.graph)[:-CHECKSUM_DIGITS]))
     fits = encoder.metadata.get("encoder") == key and encoder.metadata.get("format_version") == str(FORMAT_VERSION)
     return encoder if is_whole and fits else None

@@ -52,7 +52,7 @@ def quantise(traced: bytes) -> bytes:
     graph = _Graph(model.graph.initializer)
     for node in model.graph.node:
         if node.op_type == "MatMul" and node.input[1] in graph.constants:
-            graph.add_product(*node.input, output=node.output[0])
+            graph.add_product(*node.input, *node.output)
         else:
             graph.nodes.append(node)
     used = {name for node in graph.nodes for name in node.input}
