@@ -36,19 +36,6 @@ DOMAINS = {
 }
 
 
-class RememberingEmbedder(Embedder):
-    """So that a further reach costs no further embedding."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self._vectors: dict[str, np.ndarray] = {}
-
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        if missing := [text for text in texts if text not in self._vectors]:
-            self._vectors.update(zip(missing, super().__call__(missing), strict=True))
-        return np.array([self._vectors[text] for text in texts])
-
-
 def b_cubed(found: Sequence[Any], gold: Sequence[Any]) -> tuple[float, float]:
     """F1 and precision in percent, over mentions (Bagga and Baldwin, 1998)."""
     shared = pd.crosstab(np.asarray(found), np.asarray(gold)).to_numpy()
@@ -74,7 +61,7 @@ def main() -> None:
     parser.add_argument("--reaches", nargs="+", type=float, help="cosine distances to try [each model's own]")
     options = parser.parse_args()
     for model, domains in DOMAINS.items():
-        embedder = RememberingEmbedder(model)
+        embedder = Embedder(model)
         reaches = options.reaches or [embedder.reach]
         files = {name: file for name, pair in domains.items() if (file := pair[options.split == "test"])}
         rows = {

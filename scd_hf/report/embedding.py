@@ -1,8 +1,8 @@
 """Sentence embeddings of a few words, through plain Transformers."""
 
-import logging
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import groupby, islice
 from typing import Any
@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from scd_hf.errors import InputError
-
-logger = logging.getLogger(__name__)
+from scd_hf.report.vector_cache import cached_vectors
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -23,15 +22,22 @@ BATCH_SIZE = 128
 ENGLISH_WORD = re.compile(r"\b(?:the|and|it|is|this|my|of|to|with|very|not|but|for|you|are|were|have)\b", re.IGNORECASE)
 
 
-class Embedder:
-    """Loads its model on first use: a report whose targets are all in a topics file never imports torch."""
+class NotDownloaded(Exception):
+    """A built-in model cannot be had, as when offline. That costs the grouping, but not the report."""
 
-    def __init__(self, name: str = ENGLISH, reach: float | None = None) -> None:
+
+class Embedder:
+    def __init__(self, name: str = ENGLISH) -> None:
         self.name = name
-        self.reach = reach or REACH.get(name, REACH[ENGLISH])
+        self.reach = REACH.get(name, REACH[ENGLISH])
+        if name not in REACH:
+            _ = self._loaded  # A wrong name must fail before the tagging.
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        """A unit vector for each text."""
+        """A unit vector for each text. A user's own model may change under its name, so it has no cache."""
+        return cached_vectors(self.name, texts, self._embed) if self.name in REACH else self._embed(texts)
+
+    def _embed(self, texts: Sequence[str]) -> np.ndarray:
         import torch
 
         tokenizer, model = self._loaded
@@ -45,18 +51,6 @@ class Embedder:
                     vectors[batch] = torch.nn.functional.normalize(states.mean(1).float()).numpy()
         return vectors
 
-    def is_available(self) -> bool:
-        """A built-in model that cannot be had, as when offline, costs the grouping but not the report."""
-        try:
-            return bool(self._loaded)
-        except (OSError, ValueError) as error:
-            if self.name not in REACH:
-                raise InputError(
-                    f"--topic_model {self.name}: cannot be loaded; name a model's folder or Hub name"
-                ) from error
-            logger.warning("%s could not be downloaded, so topics join only case and plural forms", self.name)
-            return False
-
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         from transformers import AutoModel, AutoTokenizer
@@ -65,10 +59,14 @@ class Embedder:
             model = AutoModel.from_pretrained(self.name, use_safetensors=True, **options)
             return AutoTokenizer.from_pretrained(self.name, **options), model
 
-        try:
+        with suppress(OSError, ValueError):
             return load(local_files_only=True)  # Asking the Hub for news would take longer than the work.
-        except OSError:
+        try:
             return load()
+        except (OSError, ValueError) as error:
+            if self.name in REACH:
+                raise NotDownloaded(f"{self.name} could not be downloaded") from error
+            raise InputError(f"--topic_model {self.name}: cannot be loaded; name a model's folder or Hub name") from error
 
 
 def fitting_model(texts: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from scd_hf.corpora import as_records
 from scd_hf.records import Record
 from scd_hf.report import comparisons
 from scd_hf.report.destination import Destination
-from scd_hf.report.embedding import REACH, Embedder, fitting_model
+from scd_hf.report.embedding import Embedder, fitting_model
 from scd_hf.report.mentions import collect_mentions
 from scd_hf.report.page import render_page
 from scd_hf.report.reviews import Reviews
@@ -103,7 +103,4 @@ def choose_embedder(name: str, reviews: Reviews) -> Embedder | None:
     if name == "auto":
         sample = range(0, len(reviews), 1 + len(reviews) // LANGUAGE_SAMPLE)
         name = fitting_model(reviews[review]["text"] for review in sample)
-    embedder = None if name == "none" else Embedder(name)
-    if embedder and name not in REACH:
-        embedder.is_available()  # A wrong name must fail before the tagging.
-    return embedder
+    return None if name == "none" else Embedder(name)

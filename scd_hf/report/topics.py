@@ -1,5 +1,6 @@
 """Group wordings into named topics."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -7,10 +8,12 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from scd_hf.report.embedding import Embedder
+from scd_hf.report.embedding import Embedder, NotDownloaded
 from scd_hf.report.forms import fold, group_plurals
 from scd_hf.report.mentions import Mentions, counts_of
 from scd_hf.report.product import VERDICTS, product_names
+
+logger = logging.getLogger(__name__)
 
 PRODUCT = "(product)"
 IGNORED = "(ignore)"
@@ -48,11 +51,13 @@ def find_topics(mentions: Mentions, embedder: Embedder | None, given: Mapping[st
     opinions = {wording for wording, count in counts.items() if count > 2 * as_target.get(wording, 0)}
     topic_of = dict.fromkeys(opinions.intersection(VERDICTS), PRODUCT) | topic_of
     rest = [wording for wording in counts if wording not in topic_of]
-    by_meaning = not rest or (embedder is not None and embedder.is_available())
-    groups = [[wording] for wording in rest]
-    if rest and embedder and by_meaning:
-        joined, groups = _group(rest, counts, opinions, topic_of, embedder)
-        topic_of |= joined
+    groups, by_meaning = [[wording] for wording in rest], not rest
+    if rest and embedder:
+        try:
+            joined, groups = _group(rest, counts, opinions, topic_of, embedder)
+            topic_of, by_meaning = topic_of | joined, True
+        except NotDownloaded as error:
+            logger.warning("%s, so topics join only case and plural forms", error)
     topic_of |= _named(groups, mentions, taken=topic_of)
 
     mentions.table["topic"] = mentions.table["wording"].map(topic_of).astype("category")

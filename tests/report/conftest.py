@@ -20,9 +20,6 @@ class ToyEmbedder(Embedder):
         vectors = np.array([np.random.default_rng(zlib.crc32(text.encode())).normal(size=128) for text in meanings])
         return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
-    def is_available(self):
-        return True
-
 
 @pytest.fixture(autouse=True)
 def toy_embedder(monkeypatch):

@@ -1,5 +1,6 @@
 import csv
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -9,6 +10,7 @@ from scd_hf.report import report as chain
 from scd_hf.report import topics
 from scd_hf.report.embedding import ENGLISH, MULTILINGUAL, Embedder, fitting_model
 from scd_hf.report.topic_file import read_topic_file
+from scd_hf.report.vector_cache import cached_vectors
 
 
 def topics_of(records, **options):
@@ -61,15 +63,29 @@ def test_the_real_model_joins_synonyms_and_nothing_else(review, monkeypatch):
 
 
 def test_offline_the_report_is_made_and_says_so(review, save, monkeypatch, caplog):
-    def offline(_):
+    def offline(*_, **__):
         raise OSError
 
     monkeypatch.setattr(chain, "Embedder", Embedder)
-    monkeypatch.setattr(Embedder, "_loaded", property(offline))
-    assert "No embedding model was used" in save([review("[seats] [chairs]")])
+    monkeypatch.setattr("transformers.AutoModel.from_pretrained", offline)
+    assert "No embedding model was used" in save([review("[stools] [benches]")])
     assert "could not be downloaded" in caplog.text
     with pytest.raises(InputError, match="--topic_model mine: cannot be loaded"):
         save([review("[seats]")], topic_model="mine")
+
+
+def test_vectors_are_made_once_and_again_if_the_cache_is_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCD_HF_CACHE", str(tmp_path))
+    asked = []
+
+    def vectors(*texts):
+        return cached_vectors("a/b", texts, lambda new: asked.extend(new) or np.array([[len(text)] * 99 for text in new]))
+
+    assert vectors("a", "bb")[:, 0].tolist() == [1, 2] and vectors("ccc", "a", "bb")[:, 0].tolist() == [3, 1, 2]
+    assert asked == ["a", "bb", "ccc"]
+    (path,) = tmp_path.glob("topics/*")
+    path.write_bytes(path.read_bytes().replace(np.float16(1).tobytes() * 4, bytes(8)))
+    assert (vectors("a") == 1).all() and asked[3:] == ["a"]
 
 
 def test_the_language_chooses_the_model():
@@ -126,7 +142,7 @@ def test_odd_wordings_survive_a_workbook_and_need_no_model(review, save, table, 
     for cells in [list(rows[0]), *(list(row.values()) for row in rows)]:
         workbook.active.append(cells)
     workbook.save(tmp_path / "topics.xlsx")
-    monkeypatch.setattr(chain.Embedder, "is_available", lambda _: pytest.fail("the model was loaded"))
+    monkeypatch.setattr(chain.Embedder, "__call__", lambda *_: pytest.fail("the model was loaded"))
     report = build_report(records, topics=tmp_path / "topics.xlsx")
     assert not report.topics.new_wordings
     assert report.tables["targets"]["topic"].tolist() == report.tables["targets"]["target"].tolist()
