@@ -7,7 +7,7 @@ from collections import deque
 from scd_hf.cli.inputs import add_input, check_output, open_records
 from scd_hf.cli.options import add_model
 from scd_hf.cli.streams import is_main_process
-from scd_hf.cli.tagging import load_extractor, tag
+from scd_hf.cli.tagging import collecting_no_garbage, load_extractor, tag
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +53,9 @@ def run(options: argparse.Namespace) -> None:
         )
     embedder = choose_embedder(options.topic_model, reviews)
     tagged = reviews if options.tagged else tag(load_extractor(options), reviews, len(reviews))
-    if is_main_process():
-        Report(reviews, tagged, embedder, topic_file).save(files.page)
-    else:
+    if not is_main_process():
         deque(tagged, maxlen=0)  # This process does its share of the tagging.
+        return
+    with collecting_no_garbage():
+        report = Report(reviews, tagged, embedder, topic_file)
+    report.save(files.page)

@@ -66,7 +66,9 @@ class Embedder:
         except (OSError, ValueError) as error:
             if self.name in REACH:
                 raise NotDownloaded(f"{self.name} could not be downloaded") from error
-            raise InputError(f"--topic_model {self.name}: cannot be loaded; name a model's folder or Hub name") from error
+            raise InputError(
+                f"--topic_model {self.name}: cannot be loaded; name a model's folder or Hub name"
+            ) from error
 
 
 def fitting_model(texts: Iterable[str]) -> str:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from itertools import takewhile
 
 # (plural ending, singular ending) in English and Spanish. A rule only proposes; the singular has to occur too.
 PLURAL_RULES = [
@@ -43,12 +44,20 @@ def target_wordings(mentions_by_spelling: Mapping[str, int]) -> dict[str, str]:
     return {spelling: commonest[fold(spelling)] for spelling in mentions_by_spelling}
 
 
-def opinion_wordings(mentions_by_spelling: Mapping[str, int]) -> dict[str, str]:
-    """Each spelling's wording: its commonest ending, so that "far too loud" and "not loud" both speak of "loud"."""
+def opinion_wordings(mentions_by_spelling: Mapping[str, int], targets: Mapping[str, int]) -> dict[str, str]:
+    """Each spelling's wording: its commonest ending, so that "far too loud" and "not loud" both speak of "loud".
+
+    A word that also stands alone has a subject of its own, and stays: "works well" is not "well".
+    """
     forms = _folded(mentions_by_spelling)
+    alone = forms + _folded(targets)
+    leading: Counter[str] = Counter()
+    for form, mentions in forms.items():
+        leading.update(dict.fromkeys(form.split()[:-1], mentions))
 
     def commonest_ending(words: list[str]) -> str:
-        return max((" ".join(words[start:]) for start in range(len(words))), key=forms.__getitem__, default="")
+        spare = len(list(takewhile(lambda word: alone[word] < 0.2 * leading[word], words[:-1])))
+        return max((" ".join(words[start:]) for start in range(spare + 1)), key=forms.__getitem__)
 
     return {spelling: commonest_ending(fold(spelling).split()) for spelling in mentions_by_spelling}
 

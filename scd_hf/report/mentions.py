@@ -12,7 +12,7 @@ from scd_hf.errors import InputError
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
 from scd_hf.report.forms import opinion_wordings, target_wordings
 from scd_hf.report.product import follows_this
-from scd_hf.text.markup import shown_text
+from scd_hf.text.markup import MARKUP, shown_text
 
 # Longer ones are a model's slips, and would swell every table.
 LONGEST_SPELLING = 100
@@ -48,9 +48,7 @@ def collect_mentions(records: Iterable[Record]) -> Mentions:
     labels: dict[str, int] = {}
     mentions, opinions, scores = array("i"), array("i"), array("f")
 
-    def numbers(span: Any, text: str, label: str) -> tuple[int, int, int, int]:
-        spelling = " ".join(shown_text(text[span["start"] : span["end"]])[0].split())
-        spelling = spelling if len(spelling) <= LONGEST_SPELLING else spelling[:LONGEST_SPELLING] + "…"
+    def numbers(span: Any, spelling: str, label: str) -> tuple[int, int, int, int]:
         codes = spellings.setdefault(spelling, len(spellings)), labels.setdefault(label, len(labels))
         return span["start"], span["end"], *codes
 
@@ -60,12 +58,13 @@ def collect_mentions(records: Iterable[Record]) -> Mentions:
             raise InputError(f"Review {review + 1} has not been tagged; give the output of predict, or drop --tagged")
         spans: list[Any] = [*(targets := record.get("targets") or []), *(record.get("implicit") or [])]
         for index, span in enumerate(spans):
-            if not text[span["start"] : span["end"]].strip():
+            if not (spelling := _spelling(span, text)):
                 continue
             is_target, label = index < len(targets), span.get("label") or DEFAULT_LABEL
             for opinion in (span.get("opinions") or []) if is_target else [span]:
-                opinions.extend((len(scores), *numbers(opinion, text, opinion.get("label") or label)))
-            mentions.extend((review, *numbers(span, text, label), is_target, follows_this(text, span["start"])))
+                if words := _spelling(opinion, text):
+                    opinions.extend((len(scores), *numbers(opinion, words, opinion.get("label") or label)))
+            mentions.extend((review, *numbers(span, spelling, label), is_target, follows_this(text, span["start"])))
             scores.append(span.get("score") or 0)
 
     def frame(values: "array[int]", *names: str) -> pd.DataFrame:
@@ -85,9 +84,15 @@ def counts_of(column: pd.Series) -> dict[str, int]:
     return {value: count for value, count in column.value_counts().items() if count}
 
 
+def _spelling(span: Any, text: str) -> str:
+    words = text[span["start"] : span["end"]]
+    words = " ".join((shown_text(words)[0] if MARKUP.search(words) else words).split())
+    return words if len(words) <= LONGEST_SPELLING else words[:LONGEST_SPELLING] + "…"
+
+
 def _with_wordings(table: pd.DataFrame, opinions: pd.DataFrame) -> Mentions:
-    as_target = target_wordings(counts_of(table["spelling"][table["is_target"]]))
-    as_opinion = opinion_wordings(counts_of(opinions["spelling"]))
+    targets = counts_of(table["spelling"][table["is_target"]])
+    as_target, as_opinion = target_wordings(targets), opinion_wordings(counts_of(opinions["spelling"]), targets)
     wordings = pd.Index(sorted({*as_target.values(), *as_opinion.values()}), dtype=object)
 
     def codes(spellings: pd.Series, wording_of: dict[str, str]) -> np.ndarray:

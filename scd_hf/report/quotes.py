@@ -14,7 +14,7 @@ import pandas as pd
 from scd_hf.report.forms import fold
 from scd_hf.report.mentions import LONGEST_SPELLING, Mentions
 from scd_hf.report.reviews import Reviews
-from scd_hf.text.markup import shown_text
+from scd_hf.text.markup import MARKUP, shown_text
 from scd_hf.text.sentences import record_sentences
 
 MOST_PER_NUMBER = 25
@@ -68,7 +68,7 @@ class Quotes:
                 pieces += [(text[done:mark_start], ""), (text[mark_start:mark_end], element)]
                 done = mark_end
         pieces.append((text[done:right] + "…" * is_cut_right, ""))
-        pieces = [(re.sub(r"\s+", " ", shown_text(piece)[0]), element) for piece, element in pieces if piece]
+        pieces = [(_shown(piece), element) for piece, element in pieces if piece]
         return Quote(pieces, self._source(review), self._labels[mention])
 
     def telling(self, sources: Iterable[np.ndarray]) -> list[Quote]:
@@ -126,6 +126,10 @@ def _extent(text: str, sentences: list[tuple[int, int]], start: int, end: int) -
     if is_cut_right:
         right = end + len(re.sub(r"\s\S{0,30}$", "", text[end : end + MAX_CONTEXT]))
     return left, right, is_cut_left, is_cut_right
+
+
+def _shown(piece: str) -> str:
+    return re.sub(r"\s+", " ", shown_text(piece)[0] if MARKUP.search(piece) else piece)
 
 
 def _is_near_repeat(one: Quote, other: Quote) -> bool:

@@ -66,6 +66,8 @@ def read_topic_file(path: str | os.PathLike[str], encoding: str | None = None) -
         topic = names.setdefault(fold(topic), topic)
         if topic_of.setdefault(wording, topic) != topic:
             raise InputError(f"{path}: {wording!r} is in both {topic_of[wording]!r} and {topic!r}; delete one row")
+    if not topic_of:
+        raise wrong_table
     return TopicFile(Path(path), topic_of)
 
 

@@ -43,8 +43,14 @@ def test_a_typo_does_not_claim_the_plural():
 
 
 def test_an_opinion_goes_by_its_commonest_ending():
-    counts = {"loud": 3, "Far too loud": 1, "too loud": 2, "set up": 5, "up": 1}
-    assert list(opinion_wordings(counts).values()) == ["loud", "loud", "loud", "set up", "up"]
+    counts = {"loud": 3, "Far too loud": 1, "too loud": 2, "set up": 5, "up": 1, "works well": 1, "well": 3}
+    assert list(opinion_wordings(counts, {"works": 1}).values()) == [
+        *["loud"] * 3,
+        "set up",
+        "up",
+        "works well",
+        "well",
+    ]
 
 
 @pytest.mark.parametrize(

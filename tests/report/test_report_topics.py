@@ -79,7 +79,9 @@ def test_vectors_are_made_once_and_again_if_the_cache_is_damaged(tmp_path, monke
     asked = []
 
     def vectors(*texts):
-        return cached_vectors("a/b", texts, lambda new: asked.extend(new) or np.array([[len(text)] * 99 for text in new]))
+        return cached_vectors(
+            "a/b", texts, lambda new: asked.extend(new) or np.array([[len(text)] * 99 for text in new])
+        )
 
     assert vectors("a", "bb")[:, 0].tolist() == [1, 2] and vectors("ccc", "a", "bb")[:, 0].tolist() == [3, 1, 2]
     assert asked == ["a", "bb", "ccc"]
@@ -153,6 +155,7 @@ def test_odd_wordings_survive_a_workbook_and_need_no_model(review, save, table, 
     [
         ("topic,reviews\nsoup,3\n", "needs the columns 'topic' and 'target'"),
         ("target,n\nsoup,3\n", "needs the columns 'topic' and 'target'"),
+        ("topic,target\nFood,\n", "needs the columns 'topic' and 'target'"),
         ("topic,target\n,soup\n", "'soup' has no topic"),
         ("topic,target\nA,soup\nB,Soup\n", "'soup' is in both 'A' and 'B'"),
         ("topic,target,scd-hf topics 2 x\nA,soup,\n", "has format 2.*upgrade"),
