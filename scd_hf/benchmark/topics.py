@@ -17,7 +17,7 @@ from scd_hf.report.mentions import collect_mentions
 from scd_hf.report.topics import find_topics
 
 # Each domain's train file and test file. The translations have no train file.
-DOMAINS = {
+DOMAINS: dict[str, dict[str, tuple[str | None, str]]] = {
     ENGLISH: {
         "SemEval 2016 restaurants": SPLIT_DOMAINS["EN"],
         **{

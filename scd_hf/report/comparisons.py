@@ -65,7 +65,9 @@ def changes(periods: pd.DataFrame, leading: pd.Series) -> pd.DataFrame:
     ).astype({"is_peak": bool, "hits": int, "size": int, "all_hits": int})
     table["others"] = sizes.sum() - table["size"]
     table = table[table[["all_hits", "size", "others"]].min(axis=1) >= FEWEST_REVIEWS]
-    table["p"] = differs_from_rest(*table[["hits", "size", "all_hits"]].to_numpy().T, sizes.sum())
+    table["p"] = differs_from_rest(
+        table["hits"].to_numpy(), table["size"].to_numpy(), table["all_hits"].to_numpy(), sizes.sum()
+    )
     table["p_corrected"] = corrected(table["p"].to_numpy())
     table["share"] = table["hits"] / table["size"]
     table["share_otherwise"] = (table["all_hits"] - table["hits"]) / table["others"]

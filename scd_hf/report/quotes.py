@@ -59,7 +59,7 @@ class Quotes:
         first, last = np.searchsorted(
             self._opinion_owners, np.array([mention, mention + 1], self._opinion_owners.dtype)
         )
-        opinions = [(*span, "b") for span in self._opinions[first:last, 1:].tolist() if is_target]
+        opinions = [(begin, stop, "b") for begin, stop in self._opinions[first:last, 1:].tolist() if is_target]
         marks = [(start, end, "mark"), *(span for span in opinions if span[1] <= start or span[0] >= end)]
 
         pieces, done = [("…" * is_cut_left, "")], left

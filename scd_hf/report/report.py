@@ -69,33 +69,19 @@ class Report:
 
 
 def build_report(
-    records: Iterable[Any],
-    *,
-    group_by: str | None = None,
-    date_column: str | None = None,
-    date_format: str | None = None,
-    period: str | None = None,
-    rating_column: str | None = None,
-    drop_repeats: bool = False,
-    topics: str | os.PathLike[str] | None = None,
-    topic_model: str = "auto",
+    records: Iterable[Any], *, topics: str | os.PathLike[str] | None = None, topic_model: str = "auto", **columns: Any
 ) -> Report:
-    """The report on tagged records, such as those of `TargetExtractor.annotate`. The options are the command's flags.
+    """The report on tagged records, such as those of `TargetExtractor.annotate`.
 
-    report = build_report(extractor.annotate(rows), group_by="shop")
-    report.tables["topics"]  # a pandas DataFrame
-    report.save("report.html")
+        report = build_report(extractor.annotate(rows), group_by="shop")
+        report.tables["topics"]  # a pandas DataFrame
+        report.save("report.html")
+
+    The keywords are the flags of `scd-hf report`. The `columns` are `group_by`, `date_column`, `date_format`, `period`,
+    `rating_column` and `drop_repeats`.
     """
     topic_file = read_topic_file(topics) if topics else None
-    reviews = Reviews(
-        as_records(records),
-        group_by=group_by,
-        date_column=date_column,
-        date_format=date_format,
-        period=period,
-        rating_column=rating_column,
-        drop_repeats=drop_repeats,
-    )
+    reviews = Reviews(as_records(records), **columns)
     return Report(reviews, reviews, choose_embedder(topic_model, reviews), topic_file)
 
 

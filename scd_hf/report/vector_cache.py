@@ -29,8 +29,8 @@ def cached_vectors(model: str, texts: Sequence[str], embed: Callable[[list[str]]
         known.update(zip(missing, embed(list(missing.values())).astype(np.float16), strict=True))
         kept = list(dict.fromkeys([*keys, *known]))[:MOST_KEPT]
         try:
-            with atomic_write(path, "wb") as file:
-                np.savez(file, keys=np.array(kept, np.uint64), vectors=np.array([known[key] for key in kept]))
+            with atomic_write(path, "wb") as new_file:
+                np.savez(new_file, keys=np.array(kept, np.uint64), vectors=np.array([known[key] for key in kept]))
         except (InputError, OSError):
             logger.warning("%s: cannot be written, so each report embeds anew; set SCD_HF_CACHE", path.parent)
     return np.array([known[key] for key in keys], np.float32)
