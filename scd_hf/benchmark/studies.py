@@ -1,4 +1,4 @@
-"""The studies behind docs/results.md. Each is a list of tables."""
+"""The studies behind docs/research.md and docs/reproduction.md. Each is a list of tables."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -86,6 +86,29 @@ def literal() -> list[Table]:
     tables.append(Table("Other students for `paper-bilstm`", "paper", ["D-R", "S-D"], students))
     tables.append(Table("F1 against η", "paper", ["D-R", "S-D"], sweep, x_label="η"))
     return [*tables, Table("What each phase changes", "paper", TEN_PAIRS, analyses, published.PAPER_MMD)]
+
+
+def ladder() -> list[Table]:
+    """From the literal method to a tuned preset, on one frozen encoder."""
+
+    def rows(systems: dict[str, dict[str, Any]]) -> list[Row]:
+        figures = {"teacher": "teacher.eval_f1", "student": "student.eval_f1", "SCD": "f1"}
+        return [
+            row(f"{name}: {phase}", figure, **settings)
+            for name, settings in systems.items()
+            for phase, figure in figures.items()
+        ]
+
+    # Half of a student's batch is source, so in twice the steps it sees as many source sentences as the teacher.
+    short = {"preset": "paper-bert", "teacher_steps": 300, "student_steps": 600}
+    selective, threshold = {"adversary": "selective"}, {"threshold": True}
+    first = {"literal": short, "selective": short | selective}
+    candidates = first | {"threshold": short | threshold, "both": short | selective | threshold}
+    pairs = ["D-R", "R-S", "R-L"]
+    return [
+        Table("Choosing one change", "paper", pairs, rows(candidates), seeds=[1], split="train"),
+        Table("The ladder", "paper", pairs, rows(first | {"tuned": {"preset": "fast"}}), seeds=[1, 2]),
+    ]
 
 
 def ablations() -> list[Table]:
@@ -225,7 +248,7 @@ def labels() -> list[Table]:
 STUDIES = {
     study.__name__.replace("_", "-"): study
     for study in (
-        *(presets, stock, literal, ablations, eta, methods, second_group),
+        *(presets, stock, literal, ladder, ablations, eta, methods, second_group),
         *(sources, unseen, polarity, spanish, labels),
     )
 }

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--methods", **several, choices=METHODS, help="[scd]")
     parser.add_argument("--seeds", **several, type=int, metavar="N", help="[1 2 3]")
     parser.add_argument("--split", choices=("train", "test"), help="score on train while you tune [test]")
-    parser.add_argument("--studies", **several, choices=STUDIES, help="the tables of docs/results.md")
+    parser.add_argument("--studies", **several, choices=STUDIES, help="the tables of the manual")
     parser.add_argument("--workers", type=positive, metavar="N", help="processes [one a core]")
     add_settings(parser, without=("method",))
 
