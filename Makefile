@@ -10,9 +10,9 @@ CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 install: .venv/installed
 
 demo: install
-	$(BIN)/scd-hf train --preset fast --source examples/demo/laptops.jsonl --target examples/demo/restaurants.txt \
-		--output_dir runs/demo --overwrite_output_dir
-	$(BIN)/scd-hf predict --model runs/demo --input examples/demo/new_reviews.txt
+	$(BIN)/scd-hf predict --input examples/demo/hotel_reviews.csv --output runs/demo.jsonl
+	@head -n 3 runs/demo.jsonl
+	$(BIN)/scd-hf report --tagged --input runs/demo.jsonl --output runs/demo.html
 
 test: .venv/installed-for-tests
 	$(BIN)/pytest -q -n 2
@@ -30,7 +30,7 @@ ifeq ($(CPU_ONLY),yes)
 		|| $(BIN)/pip install -q --no-deps --retries 1 --timeout 20 --index-url $(CPU_INDEX) $(TORCH) \
 		|| { echo "No CPU build of torch was found. To take the usual one, with CUDA, add CPU_ONLY=no." >&2; exit 1; }
 endif
-	$(BIN)/pip install -q $(TORCH) -e '.[onnx]'
+	$(BIN)/pip install -q $(TORCH) -e '.[onnx,label]'
 	touch $@
 
 .venv/installed-for-tests: .venv/installed

@@ -1,6 +1,6 @@
 """Tag one shard of a large dataset with `datasets.map`. Start it once for each shard, on any machines.
 
-python examples/tag_sharded_dataset.py --model runs/demo --text_files examples/demo/restaurants.txt \
+python examples/tag_sharded_dataset.py --model ready --text_files examples/demo/restaurants.txt \
     --output_dir runs/tagged --shards 2 --index 0
 """
 

@@ -2,8 +2,10 @@
 
 import json
 import logging
+import os
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +24,16 @@ from transformers.trainer_utils import PredictionOutput, TrainOutput
 
 from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
+from scd_hf.inference.loading import load_checkpoint
 from scd_hf.methods import adversarial, load_method, scd, source_only
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.records import Record
 from scd_hf.storage import run_folder
 from scd_hf.text.spans import OUTSIDE
-from scd_hf.training import assembly, contract
+from scd_hf.training import assembly, contract, guard
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
+from scd_hf.training.changes import describe_changes
 from scd_hf.training.domains import Domains
 from scd_hf.training.encoded_text import EncodedText
 from scd_hf.training.loop import Loop
@@ -51,17 +55,18 @@ logger = logging.getLogger(__name__)
 
 
 class ScdTrainer(Trainer):
-    """Adapts a tagger from labelled sources to the unlabelled text of a new domain, the pool.
+    """Adapts a trained model, or a new one of labelled sources, to the unlabelled text of a new domain, the pool.
 
     A dataset is a `Dataset` or any iterable of records (see docs/data.md); the pool may be plain strings.
     Of a `DatasetDict`, only the train split is learnt from.
 
     Args:
-        model: By default a new one, as `args` describes it. A given one keeps its own encoder, sizes and dropout.
+        model: A model, or a checkpoint's name. It keeps its own encoder, sizes and dropout. By default a ready model,
+            or with sources a new one, as `args` describes it.
         source_dataset: One dataset, or a dict of them to keep several domains apart. Also called `train_dataset`.
         target_dataset: The pool: one dataset, or a dict of them. Only the text is read.
         eval_dataset: Labelled text of the new domain, scored after each phase. It never selects anything.
-        target_labelled_dataset: A few labelled sentences of the new domain to learn from.
+        target_labelled_dataset: A few labelled sentences of the new domain to learn from, with or without the others.
         source_dev_dataset: Held-out text of the first source. Teacher and student stop when its score levels off.
         compute_metrics: Gets logits as (sentences, words, tags), and tags padded with -100. Adds to the span scores.
         caches: To share encoders, encoded text and finished phases among several trainers.
@@ -72,7 +77,7 @@ class ScdTrainer(Trainer):
 
     def __init__(
         self,
-        model: ScdForTokenClassification | None = None,
+        model: ScdForTokenClassification | str | os.PathLike[str] | None = None,
         args: TrainingArguments | None = None,
         *,
         source_dataset: Rows | Mapping[str, Rows] | None = None,
@@ -88,11 +93,19 @@ class ScdTrainer(Trainer):
     ) -> None:
         args, caches = ScdTrainingArguments.of(args), caches or Caches()
         contract.check_trainer(args, standard)
-        if (source_dataset is None) == (train_dataset is None):
+        if source_dataset is not None and train_dataset is not None:
             raise InputError("Pass the labelled text as source_dataset, or as train_dataset, which is the same")
+        source_dataset = train_dataset if source_dataset is None else source_dataset
+        args = replace(args, has_sources=False) if source_dataset is None else args
+        if source_dataset is None and target_dataset is None and target_labelled_dataset is not None:
+            args = replace(args, method="source-only")  # The labels are all that there is to learn from.
         self.method = load_method(args.method)
+        if source_dataset is None:
+            model = assembly.starting_model(model, args, getattr(self.method, "NEEDS_SOURCE", True))
+        elif isinstance(model, str | os.PathLike):
+            model = load_checkpoint(model)
 
-        named = by_name("source", train_dataset if source_dataset is None else source_dataset)
+        named = {} if source_dataset is None else by_name("source", source_dataset)
         sources = [source_sentences(name, rows, args.filter_source) for name, rows in named.items()]
         pool = []
         if getattr(self.method, "READS_POOL", True):
@@ -138,11 +151,24 @@ class ScdTrainer(Trainer):
         self.state = TrainerState(
             is_local_process_zero=self.is_local_process_zero(), is_world_process_zero=self.is_world_process_zero()
         )
-        self._train(self.method.train, resume=resume_from_checkpoint)
+        self._train(self._guarded_method, resume=resume_from_checkpoint)
         if run.domains.pool and not run.pseudo_labels(run.latest).any():
             logger.warning("The model finds no target in the text. Is it reviews, in a language of the encoder?")
+        for line in describe_changes(run) if self._is_heard() else ():
+            logger.info(line)
         metrics = {"train_runtime": time.perf_counter() - start, "train_loss": self.history[-1]["loss"]}
         return TrainOutput(self.state.global_step, metrics["train_loss"], metrics)
+
+    def _guarded_method(self, run: Run) -> None:
+        if not run.domains.pool:
+            self.method.train(run)
+        elif guard.check_pool(run):
+            self.method.train(run)
+            guard.check_student(run)
+
+    def _is_heard(self) -> bool:
+        """All processes must answer alike, since they share the tagging."""
+        return self.args.world_size > 1 or logger.isEnabledFor(logging.INFO)
 
     def train_teacher(self) -> None:
         """Phase 1 of SCD: a tagger of the source."""

@@ -8,6 +8,7 @@ from scd_hf.benchmark.pairs import Data, parse_pair
 from scd_hf.benchmark.runs import Results, RunSpec, System
 from scd_hf.benchmark.studies import STUDIES
 from scd_hf.benchmark.tables import Row, Table
+from scd_hf.benchmark.wild_corpora import FAMILIES
 from scd_hf.diagnostics.measures import mmd
 from scd_hf.diagnostics.plots import plot_f1_curves
 from scd_hf.modeling.tokenization import split_words
@@ -46,7 +47,7 @@ def test_each_study_has_valid_runs_and_distinct_rows(name):
         assert len({row.label for row in table.rows}) == len(table.rows)
         for run in table.runs():
             Settings(**run.system.settings).check()
-            parse_pair(run.pair)
+            assert run.pair in FAMILIES if run.protocol == "wild" else parse_pair(run.pair)
 
 
 def test_a_cell_is_the_mean_and_spread_over_seeds(tmp_path):
@@ -131,7 +132,7 @@ def test_a_setting_that_undoes_a_methods_own_makes_another_run():
         return RunSpec("L-R", "full", "test", 1, System(settings)).name
 
     assert name(method="soft-prompt") != name(method="soft-prompt", prompts=0)
-    assert name() == name(prompts=0) == name(method="scd")
+    assert name() == name(prompts=0) == name(method="pseudo-label") != name(eta=1.0)
 
 
 def test_a_name_follows_the_values_of_preset_and_method(monkeypatch):

@@ -74,7 +74,7 @@ def test_each_family_of_tokenizers_gives_whole_words(name, new_trainer, laptops,
 @pytest.mark.parametrize("header", ["", "3 2\n"], ids=["glove", "word2vec"])
 def test_a_file_of_word_vectors_is_kept_in_the_checkpoint(header, new_trainer, tmp_path):
     (tmp_path / "vectors.txt").write_text(header + "The 0 1\nbattery 1 0\nis 1 1\n")
-    trainer = new_trainer(encoder=str(tmp_path / "vectors.txt"), teacher_steps=10, tidy_spans=False)
+    trainer = new_trainer(encoder=str(tmp_path / "vectors.txt"), teacher_steps=10, preset="benchmark")
     trainer.train()
     trainer.save_model()
     model = TargetExtractor(trainer.args.output_dir).model

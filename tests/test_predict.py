@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from scd_hf import TargetExtractor
 from scd_hf.cli import main, progress
+from scd_hf.inference.extractor import word_decisions
 
 
 @pytest.fixture
@@ -29,18 +30,17 @@ def job(checkpoint, restaurants, tmp_path, monkeypatch, caplog):
 @pytest.fixture
 def stopped(cli, monkeypatch):
     """Runs a command, sends it SIGTERM in a chunk, and returns its exit code and the sentences of each model call."""
-    read_words = TargetExtractor._read_words
 
     def run(*command, at=None):
         calls = []
 
-        def counting(self, windows, role):
+        def counting(backend, windows, **options):
             if len(calls) == at:
                 signal.raise_signal(signal.SIGTERM)
             calls.append([window.input_ids.tolist() for window in windows])
-            return read_words(self, windows, role)
+            return word_decisions(backend, windows, **options)
 
-        monkeypatch.setattr(TargetExtractor, "_read_words", counting)
+        monkeypatch.setattr("scd_hf.inference.extractor.word_decisions", counting)
         return cli(*command)[0], list(calls)
 
     return run

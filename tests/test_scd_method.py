@@ -32,7 +32,7 @@ def first_round(new_trainer, monkeypatch, teacher, student, train=scd.train_roun
     """The sets of the first round, for these tags on a pool of four two-word sentences."""
     trainer, phases = new_trainer(target_dataset=["a b", "c d", "e f", "g h"], rounds=1, **settings), []
     tags = {"teacher": torch.tensor(teacher), "student": torch.tensor(student)}
-    monkeypatch.setattr(trainer.run, "pseudo_labels", tags.get)
+    monkeypatch.setattr(trainer.run, "pseudo_labels", lambda role, abstain=0: tags[role])
     monkeypatch.setattr(trainer.run, "fit", lambda phase, **figures: phases.append(phase) or {"changed": 1})
     train(trainer.run)
     return phases[-1].sets
@@ -146,7 +146,8 @@ def test_the_usual_share_moves_an_unsure_tagger_and_not_a_sure_one():
 
 
 def test_the_reviewed_thing_itself_is_kept_from_the_pseudo_labels(new_trainer):
-    trainer = new_trainer(target_dataset=["this laptop", "the screen", "the laptop"], pool_mentions=False)
+    pool = ["this laptop", "the screen", "the laptop"]
+    trainer = new_trainer(target_dataset=pool, preset="benchmark", pool_mentions=False)
     logits = torch.tensor([[0.0, odds, -9] for odds in (-9, 3, -9, 1, -9, 2)])
     prior = word_prior(logits, trainer.run.domains.pool, trainer.args)
     assert prior.tolist() == pytest.approx([0, -30 / 12, 0, 0, 0, -30 / 12])

@@ -1,18 +1,14 @@
+import csv
 import json
 
-from scd_hf import load_corpus
-from scd_hf.labelling.suggest import choose_sentences
+from scd_hf import TargetExtractor, load_corpus
+from scd_hf.labelling.suggest import by_worth
 
 
-def tagged(*sentences):
-    return [[{"start": 0, "end": len(term), "text": term, "label": "ASP"} for term in terms] for terms in sentences]
-
-
-def test_disputed_sentences_come_first_and_cover_different_terms():
-    teacher = tagged(["soup"], [], [], [], [], [])
-    student = tagged(["soup"], ["soup"], ["Soup"], ["tea"], ["tea"], [])
-    assert choose_sentences(teacher, student, 9) == [1, 3, 2, 4, 0, 5]
-    assert choose_sentences(teacher, student, 2) == [1, 3]
+def test_often_doubted_words_come_first_and_are_not_repeated_at_once():
+    doubts = [{}, {"tea": 0.4}, {"soup": 0.4}, {"soup": 0.5}, {"bill": 0.1}]
+    assert list(by_worth(doubts)) == [3, 1, 2, 4, 0]
+    assert list(by_worth(doubts, done={2})) == [1, 3, 4, 0]
 
 
 def test_suggestions_come_back_into_training_in_either_form(cli, checkpoint, demo, train_flags, tmp_path):
@@ -30,6 +26,31 @@ def test_suggestions_come_back_into_training_in_either_form(cli, checkpoint, dem
     assert (tmp_path / "records/model.safetensors").read_bytes() == (tmp_path / "tasks/model.safetensors").read_bytes()
 
 
-def test_without_disagreement_the_commonest_targets_come_first():
-    both = tagged([], ["tea"], ["soup"], ["soup"])
-    assert choose_sentences(both, both, 3) == [2, 1, 3]
+def test_a_corrected_sheet_teaches_a_ready_model_which_keeps_its_other_heads(cli, demo, tmp_path, caplog):
+    sheet, model = tmp_path / "sheet.csv", ("--model", "ready-fast")
+    ask = ("suggest", *model, "--backend", "torch", "--input", demo / "restaurants.txt", "--count", 25)
+    assert cli(*ask, "--format", "csv", "--output", sheet)[0] == 0
+    rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
+    assert {row["label"] for row in rows} >= {"POS", "NEG"} and all(row["span"] in row["text"] for row in rows)
+    with sheet.open("a") as file:
+        file.writelines(
+            f"We went there {when} Saturday.,Saturday,positive,\n" for when in ("last", "on", "one", "that")
+        )
+
+    flags = ("--target_labelled", sheet, "--encoder_backend", "torch", "--output_dir", tmp_path / "taught")
+    assert cli("train", *model, *flags)[0] == 0
+    (day,), (waiter,) = TargetExtractor(tmp_path / "taught", backend="torch")(
+        ["We went last Saturday.", "The waiter was rude."]
+    )
+    assert day["text"] == "Saturday" and (waiter["label"], waiter["opinions"][0]["text"]) == ("NEG", "rude")
+
+    tasks = json.loads(cli(*ask, "--format", "label-studio")[1])
+    labels = {one["value"]["labels"][0] for task in tasks for one in task["predictions"][0]["result"]}
+    assert "POS" in labels and all(f'<Label value="{label}"/>' in caplog.text for label in labels)
+
+
+def test_labels_with_polarity_get_the_right_advice(cli, checkpoint, train_flags, tmp_path):
+    (tmp_path / "sheet.csv").write_text("text,span,label\nCold soup.,soup,negative\n")
+    flags = ("--target_labelled", tmp_path / "sheet.csv", "--output_dir", tmp_path / "out")
+    assert "add --polarity" in cli(*train_flags, *flags)[2]
+    assert "use a ready --model" in cli("train", "--model", checkpoint, *flags)[2]

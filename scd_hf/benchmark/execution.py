@@ -11,9 +11,9 @@ from filelock import FileLock
 from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, parse_pair, read_public
 from scd_hf.benchmark.runs import RunSpec, System
 from scd_hf.benchmark.stock import fine_tune_stock, score_stock
+from scd_hf.benchmark.wild import execute_wild, most_doubted
 from scd_hf.diagnostics.measures import phase_mmd, source_f1
-from scd_hf.labelling.suggest import choose_sentences
-from scd_hf.records import Record, Target
+from scd_hf.records import Record
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches, Memo
@@ -32,6 +32,8 @@ _stock_models, _suggestions = Memo(1), Memo(4)
 
 def execute(run: RunSpec, data_dir: Path, folder: Path) -> dict[str, float]:
     """The final scores and training seconds, and each phase's figures under names such as `teacher.eval_f1`."""
+    if run.protocol == "wild":
+        return execute_wild(run, data_dir, folder, shared_caches(folder))
     data = Data(data_dir, run.protocol, run.system.polarity)
     if run.system.stock:
         return _execute_stock(run, data, folder)
@@ -97,14 +99,9 @@ def _labelled_by_a_user(run: RunSpec, data: Data, folder: Path) -> list[Record]:
         return random.Random(run.seed).sample(candidates, len(candidates))[: run.system.labels]
     first_run = replace(run, system=System({"preset": run.system.settings.get("preset", "default")}))
 
-    def tag() -> list[list[list[Target]]]:
-        trained = train(first_run, data, folder).run
-        records: list[Record] = [{"text": record["text"], "is_sentence": True} for record in candidates]
-        text = trained.caches.encode("candidates", records, trained.model, trained.args)
-        return [trained.targets(text, "teacher"), trained.targets(text, "student")]
-
-    teacher, student = _suggestions.get(first_run.name, tag)
-    return [candidates[index] for index in choose_sentences(teacher, student, run.system.labels)]
+    return _suggestions.get(first_run.name, lambda: most_doubted(train(first_run, data, folder).run, candidates))[
+        : run.system.labels
+    ]
 
 
 @cache

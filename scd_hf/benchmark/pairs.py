@@ -15,6 +15,10 @@ SPLIT_DOMAINS = {
         name[0].upper(): (f"benchmark/{name}_train.txt", f"benchmark/{name}_test.txt")
         for name in ("rest", "laptop", "device", "service")
     },
+    **{
+        name: (f"aste_v2/{name}/train_triplets.txt", f"aste_v2/{name}/test_triplets.txt")
+        for name in ("14lap", "14res", "15res", "16res")
+    },
     "EN": ("semeval2016/ABSA16_Restaurants_Train_SB1_v2.xml", "semeval2016/EN_REST_SB1_TEST.xml.gold"),
     "ES": ("semeval2016/SemEval-2016ABSA Restaurants-Spanish_Train_Subtask1.xml", "semeval2016/SP_REST_SB1_TEST.xml"),
 }
@@ -92,6 +96,10 @@ class Data:
 
 @cache
 def read_public(folder: Path, name: str, polarity: bool = False) -> list[Record]:
+    return list(read_records(public_file(folder, name), polarity=polarity))
+
+
+def public_file(folder: Path, name: str) -> Path:
     if not (folder / name).is_file():
         raise InputError(f"{folder / name}: is missing; run scd-hf download --data_dir {folder}")
-    return list(read_records(folder / name, polarity=polarity))
+    return folder / name

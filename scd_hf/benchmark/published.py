@@ -31,3 +31,5 @@ FULL = {
     "MMT, tuned on target test": _row(63.27, 68.26, 63.59, 52.75, 57.71, 59.75, 52.73, 43.85, 36.91, 39.76, 53.86),
 }
 FULL_WITH_POLARITY = {"CDRG": {"mean": 43.41}, "MMT": {"mean": 44.00}, "DA2LM with FMIM": {"mean": 45.94}}
+# Deng et al. (ACL 2023), as another paper quotes it.
+TRIPLETS = {"BGCA": {"mean": 55.80}}

@@ -1,6 +1,6 @@
 """Speed, as ratios to a baseline of the same run, and memory.
 
-python -m scd_hf.benchmark.speed --data_dir DIR [--parts tagging startup job training memory]
+python -m scd_hf.benchmark.speed --data_dir DIR [--parts tagging startup job adapting training memory]
 """
 
 import argparse
@@ -145,6 +145,17 @@ def job(bench: Bench) -> Figures:
     yield {"what": f"report --model {bench.models[0]}", **today, **ratios}
 
 
+def adapting(bench: Bench) -> Figures:
+    """Without sources, against one `predict` of the same reviews. The back end is prepared, and no feature cached."""
+    part = bench.texts("electronics")[:: bench.every]
+    reviews, model = bench.text_file("reviews", part), ("--model", bench.models[0])
+    bench.command("predict", *model, "--input", bench.text_file("few", part[:4]))
+    baseline = bench.command("predict", *model, "--input", reviews)
+    yield {"what": "predict", "reviews": len(part), **baseline}
+    usage = bench.command("train", *model, "--target", reviews, "--output_dir", bench.folder / "without sources")
+    yield {"what": "train", **usage, "ratio": usage["seconds"] / baseline["seconds"]}
+
+
 def training(bench: Bench) -> Figures:
     """Laptop to restaurant. Our time is the whole command's, and the baseline's only its loop's."""
     seconds = fine_tune_stock(BASELINE, bench.data.sentences("L", "train"), seed=1, epochs=TIMED_EPOCHS)[2]
@@ -176,12 +187,14 @@ def memory(bench: Bench) -> Figures:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (tagging, startup, job, training, memory)}
+    parts = {part.__name__: part for part in (tagging, startup, job, adapting, training, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_dir", required=True, type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--models", nargs="+", default=["ready", "ready-fast"], help="the job takes the first")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="tagging and the job read every Nth text")
+    parser.add_argument(
+        "--every", type=int, default=1, metavar="N", help="tagging, job and adapting read every Nth text"
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["SCD_HF_CACHE"] = os.path.join(folder, "cache")

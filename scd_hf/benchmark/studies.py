@@ -1,14 +1,17 @@
-"""The studies behind docs/research.md and docs/reproduction.md. Each is a list of tables."""
+"""The studies behind docs/research.md and docs/reproduction.md. Each is a list of tables.
+
+Unless a row names another, its preset is `benchmark`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from scd_hf.benchmark import published
+from scd_hf.benchmark import published, wild_studies
 from scd_hf.benchmark.pairs import CUT_DOMAINS, TEN_PAIRS, WHOLE_DOMAINS, parse_pair
 from scd_hf.benchmark.runs import System
 from scd_hf.benchmark.tables import Row, Table
-from scd_hf.training.presets import DEFAULTS
+from scd_hf.training.presets import PRESETS
 
 FIVE_PAIRS = ("L-R", "D-R", "R-S", "R-L", "S-D")
 ONE_PAIR_FOR_EACH_TARGET = ("L-R", "R-S", "S-L", "R-D")
@@ -17,6 +20,7 @@ ETAS = (0.0, 0.1, 0.3, 1.0)
 PAPER_ETAS = (0.0, 0.01, 0.1, 0.3, 0.6, 1.0)
 ALL_SOURCES = "R+L+D+S"
 
+BENCHMARK = {"preset": "benchmark"}
 SOURCE_ONLY = {"method": "source-only"}
 T5 = {"encoder": "google-t5/t5-small"}
 SOFT_PROMPT = {"method": "soft-prompt"}
@@ -24,7 +28,7 @@ NO_ADDITIONS = {"standardise": False, "filter_source": False, "threshold": False
 
 
 def row(label: str, figure: str = "f1", /, **settings: Any) -> Row:
-    return Row(label, [System(settings)], figure)
+    return Row(label, [System(BENCHMARK | settings)], figure)
 
 
 def on_targets_own(original: Row) -> Row:
@@ -39,18 +43,25 @@ def presets() -> list[Table]:
             row(f"`{preset}`: teacher", "teacher.eval_f1", preset=preset),
             row(f"`{preset}`: student", "student.eval_f1", preset=preset),
             row(f"**`{preset}`**", preset=preset),
-            on_targets_own(row(f"`{preset}`: in-domain ceiling", preset=preset, **in_domain)),
+            on_targets_own(row(f"`{preset}`: in-domain", preset=preset, **in_domain)),
         ]
 
-    both = [*rows("default"), *rows("fast")]
+    both = [*rows("benchmark"), *rows("benchmark-fast")]
     return [
         Table("Presets on unfiltered text", "full", TEN_PAIRS, both, published.FULL),
         Table("Presets on sentences with a target", "paper", TEN_PAIRS, both, published.PAPER_BERT),
     ]
 
 
+def ten_pairs() -> list[Table]:
+    rows = [Row("`default`: source only", [System(SOURCE_ONLY)]), Row("`default`", [System()])]
+    return [Table("The default on the ten pairs", protocol, TEN_PAIRS, rows) for protocol in ("full", "paper")]
+
+
 def stock() -> list[Table]:
-    rows = [Row(f"encoder of `{name}`", [System({"preset": name}, stock=True)]) for name in ("fast", "default")]
+    rows = [
+        Row(f"encoder of `{name}`", [System({"preset": name}, stock=True)]) for name in ("benchmark-fast", "benchmark")
+    ]
     title = "Stock fine-tuning on the source"
     return [Table(title, protocol, TEN_PAIRS, rows, seeds=[1], shows_seconds=True) for protocol in ("full", "paper")]
 
@@ -70,7 +81,10 @@ def literal() -> list[Table]:
         ]
         best = Row("best η of the three for each pair", [one.systems[0] for one in rows[2:]], takes_best=True)
         mended = of(
-            preset, "SCD with our threshold and usual share", threshold=True, usual_share=DEFAULTS["usual_share"]
+            preset,
+            "SCD with our threshold and usual share",
+            threshold=True,
+            usual_share=PRESETS["benchmark"]["usual_share"],
         )
         tables.append(Table(f"`{preset}`", "paper", TEN_PAIRS, [*rows, best, mended], figures))
         sweep += [replace(of(preset, f"`{preset}`: η = {x:g}", eta=x), points=[(preset, x)]) for x in PAPER_ETAS]
@@ -89,7 +103,7 @@ def literal() -> list[Table]:
 
 
 def ladder() -> list[Table]:
-    """From the literal method to a tuned preset, on one frozen encoder."""
+    """From the literal method to the default's settings, on one frozen encoder."""
 
     def rows(systems: dict[str, dict[str, Any]]) -> list[Row]:
         figures = {"teacher": "teacher.eval_f1", "student": "student.eval_f1", "SCD": "f1"}
@@ -102,17 +116,23 @@ def ladder() -> list[Table]:
     # Half of a student's batch is source, so in twice the steps it sees as many source sentences as the teacher.
     short = {"preset": "paper-bert", "teacher_steps": 300, "student_steps": 600}
     selective, threshold = {"adversary": "selective"}, {"threshold": True}
-    first = {"literal": short, "selective": short | selective}
-    candidates = first | {"threshold": short | threshold, "both": short | selective | threshold}
+    candidates = {
+        "literal": short,
+        "selective": short | selective,
+        "threshold": short | threshold,
+        "both": short | selective | threshold,
+    }
     pairs = ["D-R", "R-S", "R-L"]
     return [
         Table("Choosing one change", "paper", pairs, rows(candidates), seeds=[1], split="train"),
-        Table("The ladder", "paper", pairs, rows(first | {"tuned": {"preset": "fast"}}), seeds=[1, 2]),
+        Table(
+            "The ladder", "paper", pairs, rows(candidates | {"ours": {"preset": "fast", "method": "scd"}}), seeds=[1]
+        ),
     ]
 
 
 def ablations() -> list[Table]:
-    default = row("**`default`**")
+    whole = row("**`benchmark`**")
     doubtful = [
         row("no word dropout", word_dropout=0.0),
         row("constant learning rate", lr_scheduler_type="constant"),
@@ -121,7 +141,7 @@ def ablations() -> list[Table]:
         row("adversary on each sentence", adversary="sentence"),
     ]
     rows = [
-        default,
+        whole,
         row("no standardising", standardise=False),
         row("unfiltered source", filter_source=False),
         row("no threshold, and so no share or priors on words", threshold=False),
@@ -141,7 +161,7 @@ def ablations() -> list[Table]:
     ]
     return [
         Table("Each addition off in turn", "full", FIVE_PAIRS, rows, split="train"),
-        Table("The doubtful ones on all ten pairs", "full", TEN_PAIRS, [default, *doubtful], split="train"),
+        Table("The doubtful ones on all ten pairs", "full", TEN_PAIRS, [whole, *doubtful], split="train"),
         Table("Without standardising, filter, threshold and word dropout", "full", FIVE_PAIRS, bare, split="train"),
     ]
 
@@ -161,10 +181,10 @@ def methods() -> list[Table]:
         row("`scd` on the soft-prompt network, T5", prompts=4, pos_size=16, **T5),
     ]
     rows = [row(f"`{name}`", method=name) for name in names]
-    fast = [row(f"`{name}`", method=name, preset="fast") for name in (*names, "soft-prompt")]
+    fast = [row(f"`{name}`", method=name, preset="benchmark-fast") for name in (*names, "soft-prompt")]
     return [
         Table("Methods", "full", TEN_PAIRS, [*rows, *on_t5], shows_seconds=True),
-        Table("Methods with `fast`", "paper", ["L-R"], fast),
+        Table("Methods with `benchmark-fast`", "paper", ["L-R"], fast),
     ]
 
 
@@ -204,7 +224,7 @@ def unseen() -> list[Table]:
     systems = [
         row("source only", **SOURCE_ONLY),
         row("teacher", "teacher.eval_f1"),
-        row("**`default`**"),
+        row("**`benchmark`**"),
         row("no product penalty", product_penalty=0.0),
     ]
     rows = [replace(one, pairs_of=lambda target: [f"{ALL_SOURCES}-{target}"]) for one in systems]
@@ -213,30 +233,37 @@ def unseen() -> list[Table]:
 
 def polarity() -> list[Table]:
     rows = [
-        Row("source only", [System(SOURCE_ONLY, polarity=True)]),
-        Row("`default`", [System(polarity=True)]),
+        Row("source only", [System(BENCHMARK | SOURCE_ONLY, polarity=True)]),
+        Row("`benchmark`", [System(BENCHMARK, polarity=True)]),
+        Row("`benchmark` with `--polarity_head`", [System(BENCHMARK | {"polarity_head": True}, polarity=True)]),
     ]
     return [Table("Targets with their polarity", "full", TEN_PAIRS, rows, published.FULL_WITH_POLARITY)]
 
 
+def triplets() -> list[Table]:
+    pairs = [pair for year in (14, 15, 16) for pair in (f"{year}res-14lap", f"14lap-{year}res")]
+    rows = [Row("`default`", [System(polarity=True)], "f1_triplets")]
+    return [Table("Target, opinion words and polarity on ASTE V2", "full", pairs, rows, published.TRIPLETS, seeds=[1])]
+
+
 def spanish() -> list[Table]:
     rows = [
-        row("source only", preset="multilingual", **SOURCE_ONLY),
-        row("teacher", "teacher.eval_f1", preset="multilingual"),
-        row("`multilingual`", preset="multilingual"),
-        on_targets_own(row("in-language ceiling", preset="multilingual", **SOURCE_ONLY)),
+        row("source only", preset="benchmark-multilingual", **SOURCE_ONLY),
+        row("teacher", "teacher.eval_f1", preset="benchmark-multilingual"),
+        row("`benchmark-multilingual`", preset="benchmark-multilingual"),
+        on_targets_own(row("trained on Spanish labels", preset="benchmark-multilingual", **SOURCE_ONLY)),
     ]
     return [Table("From English to Spanish restaurants", "full", ["EN-ES", "L-ES"], rows)]
 
 
 def labels() -> list[Table]:
-    alone = {"method": "source-only", "filter_source": False}
+    alone = BENCHMARK | {"method": "source-only", "filter_source": False}
     systems = {
-        "suggested": System(),
-        "random": System(choice="random"),
+        "suggested": System(BENCHMARK),
+        "random": System(BENCHMARK, choice="random"),
         "suggested, without the source": System(alone, alone=True),
     }
-    rows = [Row("no labels", [System()], points=[("suggested", 0), ("random", 0)])]
+    rows = [Row("no labels", [System(BENCHMARK)], points=[("suggested", 0), ("random", 0)])]
     for count in LABEL_COUNTS:
         rows += [
             Row(f"{count} {name}", [replace(system, labels=count)], points=[(name, count)])
@@ -248,7 +275,8 @@ def labels() -> list[Table]:
 STUDIES = {
     study.__name__.replace("_", "-"): study
     for study in (
-        *(presets, stock, literal, ladder, ablations, eta, methods, second_group),
-        *(sources, unseen, polarity, spanish, labels),
+        *(presets, ten_pairs, stock, literal, ladder, ablations, eta, methods, second_group),
+        *(sources, unseen, polarity, triplets, spanish, labels),
+        *wild_studies.STUDIES,
     )
 }

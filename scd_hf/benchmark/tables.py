@@ -90,6 +90,6 @@ def _format(by_seed: Sequence[float], figure: str) -> str:
     """The mean and the sample deviation over the seeds, with F1 in percent."""
     if figure == "seconds":
         return f"{fmean(by_seed):.1f}"
-    scale, digits = (100, 1) if figure.endswith("f1") else (1, 3)
+    scale, digits = (100, 1) if figure.endswith(("f1", "accuracy", "triplets")) else (1, 3)
     spread = f" ±{scale * stdev(by_seed):.{digits}f}" if len(by_seed) > 1 else ""
     return f"{scale * fmean(by_seed):.{digits}f}{spread}"

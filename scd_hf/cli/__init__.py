@@ -11,12 +11,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
-from scd_hf.cli import benchmark, convert, download, evaluate, export, predict, report, suggest, train
+from scd_hf.cli import benchmark, convert, download, evaluate, export, label, predict, report, suggest, train
 from scd_hf.cli.streams import STANDARD_OUTPUT, is_main_process
 from scd_hf.errors import InputError
 from scd_hf.storage.files import naming_a_full_disk
 
-COMMANDS = (train, predict, evaluate, report, suggest, convert, download, export, benchmark)
+COMMANDS = (report, predict, train, label, suggest, evaluate, convert, download, export, benchmark)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -75,7 +75,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="scd-hf", description="Find what reviews talk about, in a domain without labels.")
+    parser = _Parser(prog="scd-hf", description="Find what reviewers praise and complain about, in any domain.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in COMMANDS:
         summary = command.__doc__

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from scd_hf.benchmark.pairs import TEN_PAIRS, Data, parse_pair
-from scd_hf.benchmark.runs import Results
-from scd_hf.benchmark.studies import STUDIES, row
-from scd_hf.benchmark.tables import Table
+from scd_hf.benchmark.runs import Results, System
+from scd_hf.benchmark.studies import STUDIES
+from scd_hf.benchmark.tables import Row, Table
+from scd_hf.benchmark.wild_corpora import check_files
 from scd_hf.cli.options import positive
 from scd_hf.cli.settings import add_settings, given_settings
 from scd_hf.errors import InputError, require_extra
@@ -39,7 +40,10 @@ def run(options: argparse.Namespace) -> None:
     studies = _studies(options)
     if any(table.x_label for tables in studies.values() for table in tables):
         require_extra("plot", "matplotlib", "sklearn")
-    for pair in {run.pair for tables in studies.values() for table in tables for run in table.runs()}:
+    runs = [run for tables in studies.values() for table in tables for run in table.runs()]
+    if any(run.protocol == "wild" for run in runs):
+        check_files(data_dir)
+    for pair in {run.pair for run in runs if run.protocol != "wild"}:
         sources, target = parse_pair(pair)
         for domain in (*sources, target):
             Data(data_dir, "full").check(domain)
@@ -68,7 +72,8 @@ def _draw(table: Table, results: Results, path: Path) -> None:
 def _studies(options: argparse.Namespace) -> dict[str, list[Table]]:
     settings = given_settings(options)
     if not options.studies:
-        rows = [row(f"`{name}`", method=name, **settings) for name in dict.fromkeys(options.methods or ["scd"])]
+        methods = dict.fromkeys(options.methods or ["scd"])
+        rows = [Row(f"`{name}`", [System({"method": name, **settings})]) for name in methods]
         title = ", ".join(f"{name} {value}" for name, value in {"preset": "default", **settings}.items())
         pairs = list(dict.fromkeys(options.pairs or TEN_PAIRS))
         studies = {"results": [Table(title.capitalize(), options.protocol or "full", pairs, rows, shows_seconds=True)]}

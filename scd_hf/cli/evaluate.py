@@ -17,12 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from scd_hf.corpora.notes import POLARITY_LABELS
-    from scd_hf.inference.metrics import score_targets
+    from scd_hf.inference.metrics import score_records
     from scd_hf.training.selection import labelled_records
 
     extractor = load_extractor(options)
     types = extractor.model.config.span_types
     polarity = options.polarity or set(types) <= set(POLARITY_LABELS.values())
     records = labelled_records(options.data, open_records(options.data, options, polarity))
-    predicted = (record["targets"] for record in tag(extractor, records, len(records)))
-    write_json([score_targets(predicted, (record["targets"] for record in records), types)])
+    write_json([score_records(tag(extractor, records, len(records)), records, types)])

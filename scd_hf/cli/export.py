@@ -1,16 +1,42 @@
-"""Put the encoder's graph for ONNX Runtime into a checkpoint, so that no machine has to prepare it."""
+"""Write a model as an ordinary checkpoint, or put its encoder's graph for ONNX Runtime into its own folder."""
 
 import argparse
+import os
+from pathlib import Path
 
+from scd_hf.cli.options import MODEL_HELP
 from scd_hf.cli.streams import write_json
-from scd_hf.errors import require_extra
+from scd_hf.errors import InputError, require_extra
+from scd_hf.inference import READY_MODELS
+from scd_hf.storage.run_folder import check_output_dir, publishing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, metavar="DIR", help="a checkpoint's folder, where the file goes")
+    parser.add_argument("--model", required=True, metavar="M", help=MODEL_HELP)
+    parser.add_argument("--output_dir", metavar="DIR", help="becomes a checkpoint for the stock pipeline and the Hub")
+    parser.add_argument("--overwrite_output_dir", action="store_true", help="write even if it is not empty")
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.output_dir:
+        _write_checkpoint(options)
+    elif options.model in READY_MODELS and not os.path.isdir(options.model):
+        raise InputError(f"{options.model}: has no folder of its own; name one with --output_dir")
+    else:
+        _write_graph(options)
+
+
+def _write_checkpoint(options: argparse.Namespace) -> None:
+    check_output_dir(options.output_dir, overwrite=options.overwrite_output_dir, resume=False)
+    from scd_hf.inference.loading import load_checkpoint
+
+    model = load_checkpoint(options.model)
+    with publishing(Path(options.output_dir)) as scratch:
+        model.save_pretrained(scratch)
+    write_json([{"folder": options.output_dir}])
+
+
+def _write_graph(options: argparse.Namespace) -> None:
     require_extra("onnx", "onnx", "onnxruntime")
     from scd_hf.inference.backends.onnx_files import export_onnx
     from scd_hf.inference.loading import load_checkpoint

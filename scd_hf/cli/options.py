@@ -2,7 +2,10 @@
 
 import argparse
 
+from scd_hf.inference import READY_MODELS
 from scd_hf.inference.backends import BACKENDS
+
+MODEL_HELP = f"{', '.join(READY_MODELS)}, or a checkpoint's folder or Hub name"
 
 
 def add_polarity(parser: argparse.ArgumentParser) -> None:
@@ -10,7 +13,7 @@ def add_polarity(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, metavar="DIR", help="a checkpoint's folder or Hub name")
+    parser.add_argument("--model", default="ready", metavar="M", help=f"{MODEL_HELP} [ready]")
     parser.add_argument("--backend", choices=BACKENDS, help="[auto, the fastest here; torch for a format-1 checkpoint]")
     parser.add_argument("--device", help="such as cpu, cuda or cuda:1 [a GPU if there is one]")
 

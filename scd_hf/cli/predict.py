@@ -9,7 +9,7 @@ from scd_hf.cli.inputs import add_input, check_output, open_records
 from scd_hf.cli.options import add_model, add_output
 from scd_hf.cli.progress import with_progress
 from scd_hf.cli.streams import is_distributed, json_line, write_json
-from scd_hf.cli.tagging import Survey, load_quick_extractor, survey, tag
+from scd_hf.cli.tagging import Survey, load_quick_extractor, survey, tag, with_warnings
 from scd_hf.storage.files import is_stream
 
 
@@ -38,5 +38,6 @@ def _write_resumably(options: argparse.Namespace, found: Survey) -> None:
         extractor = load_quick_extractor(options)
         memo = output.resume({"input": found.digest, "model": extractor.fingerprint()})
         records = islice(open_records(options.input, options), output.records, None)
-        for chunk in with_progress(extractor.annotate_chunks(records, memo=memo), found.records, output.records):
+        chunks = with_warnings(extractor.annotate_chunks(records, memo=memo), extractor)
+        for chunk in with_progress(chunks, found.records, output.records):
             output.append(list(map(json_line, chunk)), memo)

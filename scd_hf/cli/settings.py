@@ -32,7 +32,7 @@ def add_settings(
 
 
 def _add_flags(group: Any, entry: Field[Any]) -> Iterator[argparse.Action]:
-    default = {**DEFAULTS, "preset": "default", "method": "scd"}.get(entry.name)
+    default = {**DEFAULTS, "preset": "default"}.get(entry.name)
     flag, text = f"--{entry.name}", entry.metadata["help"] + ("" if default is None else f" [{default}]")
     if entry.type is bool:
         yield group.add_argument(flag, action="store_true", default=None, help=text)

@@ -5,32 +5,43 @@ import logging
 
 from scd_hf.cli.inputs import add_input, check_output, open_records
 from scd_hf.cli.options import add_model, add_output, positive
-from scd_hf.cli.streams import write_json
+from scd_hf.cli.streams import open_output, write_json
 from scd_hf.cli.tagging import load_extractor
-from scd_hf.training.presets import DEFAULTS
 
 logger = logging.getLogger(__name__)
+
+FORMATS = ("records", "csv", "label-studio")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add_input(parser)
     parser.add_argument("--count", type=positive, default=100, metavar="N", help="sentences to pick [100]")
-    parser.add_argument("--format", choices=("records", "label-studio"), default="records", help="[records]")
+    parser.add_argument("--format", choices=FORMATS, default="records", help="csv is for a spreadsheet [records]")
     parser.add_argument("--seed", type=int, default=42, metavar="N", help="of the sample drawn from a large input")
     add_output(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    from scd_hf.labelling.suggest import label_studio_task, suggest
-    from scd_hf.training.selection import pool_sentences
-
     check_output(options.output, options.input)
-    name = ", ".join(options.input)
-    records = {name: open_records(options.input, options)}
-    sample = pool_sentences(records, max(DEFAULTS["max_pool_sentences"], options.count), options.seed)
-    distinct = list({sentence["text"].lower(): sentence for sentence in sample}.values())
-    if len(distinct) < options.count:
-        logger.warning("%s: has only %d different sentences, so all are suggested", name, len(distinct))
-    chosen = suggest(load_extractor(options), distinct, options.count)
-    write_json(chosen if options.format == "records" else [list(map(label_studio_task, chosen))], options.output)
+    name, records = ", ".join(options.input), open_records(options.input, options)
+
+    from scd_hf.labelling.candidates import SAMPLE, candidates
+    from scd_hf.labelling.exports import label_studio_set_up, label_studio_task, write_span_table
+    from scd_hf.labelling.suggest import suggest
+
+    sentences = [place.sentence for place in candidates(name, records, max(SAMPLE, 3 * options.count), options.seed)]
+    if len(sentences) < options.count:
+        logger.warning("%s: has only %d different sentences, so all are suggested", name, len(sentences))
+    extractor = load_extractor(options)
+    chosen = suggest(extractor, sentences, options.count)
+    if options.format == "csv":
+        with open_output(options.output) as file:
+            write_span_table(chosen, file)
+    elif options.format == "label-studio":
+        write_json([list(map(label_studio_task, chosen))], options.output)
+        logger.info(
+            "Give the project this labelling set-up: %s", label_studio_set_up(extractor.model.config.span_types)
+        )
+    else:
+        write_json(chosen, options.output)

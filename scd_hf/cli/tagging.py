@@ -15,9 +15,15 @@ from scd_hf.cli.progress import with_progress
 from scd_hf.cli.streams import is_distributed
 from scd_hf.records import Record
 from scd_hf.storage.files import is_stream
+from scd_hf.text.suitability import why_unsuited
 
 if TYPE_CHECKING:
     from scd_hf.inference.extractor import TargetExtractor
+
+logger = logging.getLogger(__name__)
+
+# Reviews have a target in every 50 to 300.
+MOST_CHARACTERS_A_TARGET = 2000
 
 
 class Survey(NamedTuple):
@@ -60,7 +66,22 @@ def load_quick_extractor(options: argparse.Namespace) -> "TargetExtractor":
 
 
 def tag(extractor: "TargetExtractor", records: Iterable[Record], total: int | None) -> Iterator[Record]:
-    return chain.from_iterable(with_progress(extractor.annotate_chunks(records), total))
+    return chain.from_iterable(with_progress(with_warnings(extractor.annotate_chunks(records), extractor), total))
+
+
+def with_warnings(chunks: Iterable[list[Record]], extractor: "TargetExtractor") -> Iterator[list[Record]]:
+    """Say at once if the text does not suit the model, and at the end if next to nothing was found."""
+    encoder = (extractor.model.config.provenance or {}).get("encoder", "")
+    characters = targets = 0
+    fault = None
+    for chunk in chunks:
+        if not characters and (fault := why_unsuited([record["text"] for record in chunk], encoder)):
+            logger.warning("Expect little from this text: %s", fault)
+        characters += sum(len(record["text"]) for record in chunk)
+        targets += sum(len(record["targets"]) for record in chunk)
+        yield chunk
+    if not fault and characters > MOST_CHARACTERS_A_TARGET * max(targets, 1):
+        logger.warning("Found only %d targets. Is the text reviews, in a language that the model reads?", targets)
 
 
 def survey(options: argparse.Namespace) -> Survey | None:

@@ -1,4 +1,4 @@
-"""Adapt a tagger from labelled sources to a target's raw text, and save it as a checkpoint."""
+"""Adapt a ready model, or a new one of labelled sources, to your raw text, and save it as a checkpoint."""
 
 import argparse
 import logging
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scd_hf.cli.inputs import add_input_options, check_output, open_records
-from scd_hf.cli.options import add_polarity
+from scd_hf.cli.options import MODEL_HELP, add_polarity
 from scd_hf.cli.settings import add_settings, given_settings
 from scd_hf.cli.streams import write_json
 from scd_hf.errors import InputError, require_extra
@@ -21,9 +21,10 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     files: dict[str, Any] = {"metavar": "FILE", "nargs": "+", "action": "extend"}
-    parser.add_argument("--source", required=True, **files, help="labelled text; each file is a domain")
     parser.add_argument("--target", default=[], **files, help="text of the new domain; its labels are never used")
     parser.add_argument("--output_dir", required=True, metavar="DIR", help="becomes the checkpoint")
+    parser.add_argument("--model", metavar="M", help=f"the model to adapt: {MODEL_HELP} [ready]")
+    parser.add_argument("--source", default=[], **files, help="labelled text to train a new model on; a file a domain")
     parser.add_argument("--eval", metavar="FILE", help="labelled target text to report scores on; it never selects")
     parser.add_argument("--target_labelled", metavar="FILE", help="a few labelled target sentences to learn from")
     dev = parser.add_argument(
@@ -54,11 +55,14 @@ def run(options: argparse.Namespace) -> None:
         raise InputError(f"{resume}: is not a folder; name a broken run's --output_dir, or nothing")
     check_output_dir(folder, overwrite=options.overwrite_output_dir, resume=bool(resume))
     settings = given_settings(options)
+    if options.model and options.source:
+        raise InputError("--model adapts a trained model and --source trains a new one; give one of the two")
     if options.diagnostics:
         _check_diagnostics(options)
 
     def labelled(path: str | None) -> list["Record"] | None:
-        return labelled_records(path, open_records(path, options, options.polarity)) if path else None
+        polarity = options.polarity or not options.source  # The ready models have it.
+        return labelled_records(path, open_records(path, options, polarity)) if path else None
 
     from scd_hf.training.selection import labelled_records
 
@@ -77,8 +81,9 @@ def run(options: argparse.Namespace) -> None:
         **settings,
     )
     trainer = ScdTrainer(
-        args=args,
-        source_dataset=sources,
+        options.model,
+        args,
+        source_dataset=sources or None,
         target_dataset=targets or None,
         eval_dataset=held_out,
         target_labelled_dataset=own,

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from scd_hf.corpora import as_records
-from scd_hf.inference.backends.choice import open_backend
+from scd_hf.inference.backends.choice import Backend, open_backend
 from scd_hf.inference.backends.devices import usable_device
 from scd_hf.inference.backends.weights import used_weights
 from scd_hf.inference.batching import batches_by_length, map_words
@@ -17,13 +17,13 @@ from scd_hf.inference.decoding import annotated
 from scd_hf.inference.memo import Memo, Page
 from scd_hf.inference.windows import Window, cut_windows, pad
 from scd_hf.modeling.network import Network, Role
-from scd_hf.records import Record
+from scd_hf.records import Record, Target
 from scd_hf.storage.fingerprints import fingerprint
 
 if TYPE_CHECKING:
     from accelerate import PartialState
 
-Targets = list[dict[str, Any]]
+Targets = list[Target]
 # Text read ahead: enough to sort into even batches, and all that is ever held in memory.
 CHUNK_CHARACTERS = 200_000
 
@@ -31,12 +31,12 @@ CHUNK_CHARACTERS = 200_000
 class TargetExtractor:
     """Finds opinion targets in texts of any length.
 
-        extract = TargetExtractor("my-model")
+        extract = TargetExtractor()
         extract("The battery life is great.")  # [{"start": 4, "end": 16, "text": "battery life", ...}]
         extract(["One review.", "Another."])  # a list like that for each
 
     Args:
-        model: A checkpoint's folder or Hub name, or a loaded model.
+        model: `ready`, `ready-fast`, `ready-multilingual`, a checkpoint's folder or Hub name, or a loaded model.
         backend: `auto` (the fastest here), `torch` (float32 on a CPU, 16 bits on a GPU), `float32`, `bf16` or `onnx`.
             By default `auto`, or `torch` for a checkpoint of format 1.
         device: By default a GPU if there is one. A loaded model stays where it is.
@@ -45,7 +45,7 @@ class TargetExtractor:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] | Network,
+        model: str | os.PathLike[str] | Network = "ready",
         *,
         backend: str | None = None,
         device: str | torch.device | None = None,
@@ -93,19 +93,21 @@ class TargetExtractor:
 
     def _annotate_chunk(self, chunk: Sequence[Record], memo: Memo, role: Role) -> list[Record]:
         windows = cut_windows(self.model, chunk)
-        outputs = memo.outputs(windows, partial(self._read_words, role=role))
+        outputs = memo.outputs(windows, partial(word_decisions, self.backend, role=role, processes=self._processes))
         return annotated(chunk, windows, outputs, self.model.config)
 
-    def _read_words(self, windows: Sequence[Window], role: Role) -> torch.Tensor:
-        """One row for each word, packed, with all that decoding needs of the model."""
 
-        def read(batch: np.ndarray) -> torch.Tensor:
-            output = self.backend.model(**pad([windows[index] for index in batch], self.model), role=role)
-            return output.word_decisions
+def word_decisions(
+    backend: Backend, windows: Sequence[Window], role: Role = "student", processes: "PartialState | None" = None
+) -> torch.Tensor:
+    """One row for each word, packed, with all that decoding needs of the model."""
 
-        batches = list(batches_by_length([len(window.input_ids) for window in windows], self.backend.piece_budget))
-        with self.backend.precision():
-            return map_words(read, batches, np.array([len(window.words) for window in windows]), self._processes)
+    def read(batch: np.ndarray) -> torch.Tensor:
+        return backend.model(**pad([windows[index] for index in batch], backend.model), role=role).word_decisions
+
+    batches = list(batches_by_length([len(window.input_ids) for window in windows], backend.piece_budget))
+    with backend.precision():
+        return map_words(read, batches, np.array([len(window.words) for window in windows]), processes)
 
 
 def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -10,14 +10,19 @@ from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
 from safetensors import SafetensorError
 
 from scd_hf.errors import InputError
+from scd_hf.inference import READY_MODELS, ready
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.modeling.encoders import load_transformer
 from scd_hf.storage.run_folder import is_unfinished
 
 logger = logging.getLogger(__name__)
 
 
 def load_checkpoint(name: str | os.PathLike[str]) -> ScdForTokenClassification:
+    """A folder wins over a ready model of the same name."""
     folder = Path(name)
+    if name in READY_MODELS and not folder.is_dir():
+        return _load_ready(ready.FOLDER / name)
     if is_unfinished(folder) and not (folder / "config.json").exists():
         raise InputError(f"{name}: its training did not finish; repeat that command with --resume_from_checkpoint")
     if is_unfinished(folder):
@@ -26,6 +31,18 @@ def load_checkpoint(name: str | os.PathLike[str]) -> ScdForTokenClassification:
         model = ScdForTokenClassification.from_pretrained(name)
         _ = model.tokenizer
     return model
+
+
+def _load_ready(path: Path) -> ScdForTokenClassification:
+    description = ready.describe(path)
+    try:
+        encoder = load_transformer(description["encoder"], description["encoder_layers"])
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise InputError(
+            f"{path.name}: needs {description['encoder']}, which is not whole in the Hugging Face cache and "
+            "could not be downloaded; connect to the network once, and try again"
+        ) from error
+    return ready.on_encoder(path, encoder)
 
 
 @contextmanager
@@ -45,7 +62,7 @@ def _hub_answer(error: BaseException | None) -> str:
     """Transformers wraps the Hub's error in several of its own."""
     while error and not isinstance(error, HfHubHTTPError):
         error = error.__cause__ or error.__context__
-    status = error.response.status_code if error else 404
+    status = getattr(getattr(error, "response", None), "status_code", 404)
     if status == 403 or isinstance(error, GatedRepoError):
         return f"the Hub refused access to it ({status}); ask for access, and log in with hf auth login"
     if status == 429 or status >= 500:

@@ -9,6 +9,8 @@ import datasets
 import evaluate
 from seqeval.metrics import classification_report
 
+from scd_hf.records import Record
+
 logger = logging.getLogger(__name__)
 
 Targets = Sequence[Mapping[str, Any]]
@@ -24,6 +26,43 @@ class Seqeval(evaluate.Metric):
 
     def _compute(self, predictions: list[list[str]], references: list[list[str]]) -> dict[str, Any]:
         return classification_report(references, predictions, output_dict=True, zero_division=0)
+
+
+def score_records(predicted: Iterable[Record], gold: Iterable[Record], model_types: Iterable[str]) -> dict[str, Any]:
+    """`score_targets`, and where types count, the F1 of the spans alone and of (target, opinion, polarity)."""
+    found, true = ([record["targets"] for record in side] for side in (predicted, gold))
+    scores = score_targets(found, true, model_types)
+    if len(model_types := set(model_types)) > 1 and any(t["label"] in model_types for targets in true for t in targets):
+        scores["f1_spans"] = round(overlap(found, true), 4)
+        if all(any("opinions" in target for targets in side for target in targets) for side in (found, true)):
+            scores["f1_triplets"] = round(_f1(_triplets(found), _triplets(true)), 4)
+    return scores
+
+
+def overlap(first: Iterable[Targets], second: Iterable[Targets]) -> float:
+    """The F1 between two taggings of the same records, whatever the types."""
+    sides = ({(n, t["start"], t["end"]) for n, targets in enumerate(side) for t in targets} for side in (first, second))
+    return _f1(*sides)
+
+
+def _triplets(tagging: Iterable[Targets]) -> set[Any]:
+    return {
+        (
+            number,
+            target["start"],
+            target["end"],
+            opinion["start"],
+            opinion["end"],
+            opinion.get("label", target["label"]),
+        )
+        for number, targets in enumerate(tagging)
+        for target in targets
+        for opinion in target.get("opinions", ())
+    }
+
+
+def _f1(first: set[Any], second: set[Any]) -> float:
+    return 2 * len(first & second) / (len(first) + len(second)) if first or second else 1.0
 
 
 def score_targets(predicted: Iterable[Targets], gold: Iterable[Targets], model_types: Iterable[str]) -> dict[str, Any]:

@@ -37,9 +37,10 @@ class Snapshot(Network):
         from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
 
         super().__init__()
-        self.config: Any = _Config(**stored["config"])
+        config: Any = _Config(**stored["config"])
+        self.config = config
         self.tokenizer = _Tokenizer(**stored["tokenizer"])
-        self.add_heads(self.config)
+        self.add_heads(config)
         self.load_state_dict(stored["heads"])
         embeddings = nn.Embedding.from_pretrained(stored["embeddings"])
         self.encoder = OnnxEncoder(stored["graph"].numpy().tobytes(), embeddings, self.config.feature_size)

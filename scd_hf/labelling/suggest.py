@@ -1,81 +1,77 @@
-"""Which sentences a person should label first."""
+"""Which sentences a person should label first: those whose words the model doubts most often."""
 
 import heapq
-import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import Any
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 
-from scd_hf.inference.extractor import TargetExtractor, Targets
+import torch
+
+from scd_hf.inference.extractor import TargetExtractor, word_decisions
+from scd_hf.inference.windows import Window, cut_windows
 from scd_hf.records import Record
 
-logger = logging.getLogger(__name__)
-
-Spans = set[tuple[str, int, str]]
-# What a term is still worth after each chosen sentence that holds it.
-REPEAT_WORTH = 0.3
-
-
-def suggest(extractor: TargetExtractor, sentences: Sequence[Record], count: int) -> list[Record]:
-    """The most useful first, each with the student's targets for a person to correct."""
-    teacher = [record["targets"] for record in extractor.annotate(sentences, role="teacher")]
-    records = list(extractor.annotate(sentences))
-    student = [record["targets"] for record in records]
-    disputed = sum(_spans(one) != _spans(other) for one, other in zip(teacher, student, strict=True))
-    if disputed < min(count, len(records)):
-        logger.warning(
-            "Teacher and student differ on only %d sentences; the rest cover the commonest targets", disputed
-        )
-    return [records[index] for index in choose_sentences(teacher, student, count)]
+# For each doubtful word of a sentence, the probability that the decision on it is wrong.
+Doubts = dict[str, float]
+LEAST_DOUBT = 0.05
+# What a word is still worth after each chosen sentence that holds it.
+REPEAT_WORTH = 0.5
 
 
-def choose_sentences(teacher: Sequence[Targets], student: Sequence[Targets], count: int) -> list[int]:
-    """Sentences that the two tag differently, so as to cover the most often disputed terms, and then the others.
-
-    A label on a frequent term mends many mentions, and a second label on it mends few more. That keeps them varied.
-    """
-    disputed = [_spans(one) ^ _spans(other) for one, other in zip(teacher, student, strict=True)]
-    agreed = [set() if spans else _spans(targets) for spans, targets in zip(disputed, student, strict=True)]
-    first = (index for index in _by_worth(disputed) if disputed[index])
-    then = (index for index in _by_worth(agreed) if not disputed[index])
-    return list(islice(chain(first, then), count))
-
-
-def label_studio_task(record: Record) -> dict[str, Any]:
-    """For a project whose `<Labels name="label" toName="text">` sits on `<Text name="text" value="$text">`."""
-    results = [
-        {
-            "from_name": "label",
-            "to_name": "text",
-            "type": "labels",
-            "value": {"start": span["start"], "end": span["end"], "text": span["text"], "labels": [span["label"]]},
-        }
-        for span in record["targets"]
-    ]
-    data = {name: value for name, value in record.items() if name != "targets"}
-    return {"data": data, "predictions": [{"model_version": "scd-hf", "result": results}]}
+def suggest(extractor: TargetExtractor, sentences: Sequence[str], count: int) -> list[Record]:
+    """The most useful first, each with the model's targets for a person to correct."""
+    chosen = islice(by_worth(doubts(extractor, sentences)), count)
+    tagged = extractor.annotate({"text": sentences[index], "is_sentence": True} for index in chosen)
+    # Nobody is asked to check the opinion words, so they must not come back as labels.
+    for record in (records := list(tagged)):
+        record.pop("implicit", None)
+        for target in record["targets"]:
+            target.pop("opinions", None)
+    return records
 
 
-def _by_worth(sentences: Sequence[Spans]) -> Iterator[int]:
-    terms = [{text.lower() for text, *_ in spans} for spans in sentences]
-    worth = {term: float(mentions) for term, mentions in Counter(term for held in terms for term in held).items()}
+def doubts(extractor: TargetExtractor, sentences: Sequence[str]) -> list[Doubts]:
+    model = extractor.model
+    records: list[Record] = [{"text": sentence, "is_sentence": True} for sentence in sentences]
+    if not (windows := cut_windows(model, records)):
+        return [{} for _ in records]
+    return word_doubts(records, windows, word_decisions(extractor.backend, windows)[:, : model.config.num_labels])
+
+
+def word_doubts(records: Sequence[Record], windows: Sequence[Window], tag_logits: torch.Tensor) -> list[Doubts]:
+    margins = tag_logits[:, 1:].amax(1) - tag_logits[:, 0]
+    words = ((window.record, *span) for window in windows for span in window.words.tolist())
+    found: list[Doubts] = [{} for _ in records]
+    for (record, start, end), doubt in zip(words, (-margins.abs()).sigmoid().tolist(), strict=True):
+        if doubt > LEAST_DOUBT:
+            word = records[record]["text"][start:end].lower()
+            found[record][word] = max(doubt, found[record].get(word, 0))
+    return found
+
+
+def by_worth(sentences: Sequence[Doubts], done: Collection[int] = ()) -> Iterator[int]:
+    """A label on a frequent word mends many mentions, and a second label on it few more. That keeps them varied."""
+    totals: defaultdict[str, float] = defaultdict(float)
+    for sentence in sentences:
+        for word, doubt in sentence.items():
+            totals[word] += doubt
+    worth = {word: math.sqrt(total) for word, total in totals.items()}
+
+    def take(index: int) -> int:
+        for word in sentences[index]:
+            worth[word] *= REPEAT_WORTH
+        return index
 
     def rank(index: int) -> tuple[float, int]:
-        return -sum(worth[term] for term in sorted(terms[index])), index
+        return -sum(worth[word] * doubt for word, doubt in sentences[index].items()), index
 
+    for index in done:
+        take(index)
     # Worth only falls, so a sentence whose rank is up to date at the top of the heap is the best.
-    heap = sorted(map(rank, range(len(terms))))
+    heap = sorted(rank(index) for index in range(len(sentences)) if index not in done)
     while heap:
-        index = heap[0][1]
-        if heap[0] != rank(index):
-            heapq.heapreplace(heap, rank(index))
-            continue
-        heapq.heappop(heap)
-        yield index
-        for term in terms[index]:
-            worth[term] *= REPEAT_WORTH
-
-
-def _spans(targets: Iterable[dict[str, Any]]) -> Spans:
-    return {(target["text"], target["start"], target["label"]) for target in targets}
+        if heap[0] == (now := rank(heap[0][1])):
+            yield take(heapq.heappop(heap)[1])
+        else:
+            heapq.heapreplace(heap, now)

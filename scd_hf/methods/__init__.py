@@ -1,6 +1,7 @@
 """A method is one file, found by its name: a function `train(run)` that fits its phases, and their losses.
 
-A method that does without the pool says `READS_POOL = False`.
+A method that does without the pool says `READS_POOL = False`. One that can start from a trained model, without a
+source, says `NEEDS_SOURCE = False`.
 """
 
 import importlib

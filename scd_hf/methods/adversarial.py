@@ -36,6 +36,8 @@ def train(run: Run) -> None:
 
 def train_student(run: Run) -> None:
     args = run.args
+    if not (args.student_steps and run.domains.sources):  # Without a source, there is nothing to tell from the pool.
+        return run.copy("teacher", "student")
     if args.warm_start:
         run.copy("teacher", "student")
     sets = [*run.domains.labelled_sets(), run.domains.pool_set()]  # Each batch is half source, half pool.

@@ -15,6 +15,7 @@ from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
 from scd_hf.training.sampler import SentenceSet
 
+NEEDS_SOURCE = False
 # From the pool under the student's tags, its two parts and η, to the sets that a round learns from.
 PoolTerms = Callable[[SentenceSet, SentenceSet, SentenceSet, float], list[SentenceSet]]
 
@@ -37,7 +38,7 @@ def train_rounds(run: Run, pool_terms: PoolTerms = disagreement_terms) -> None:
     for number in range(1, args.rounds + 1):
         # Both sets carry the student's tags.
         student_tags = run.pseudo_labels("student")
-        pool = run.domains.pool_set(student_tags)
+        pool = run.domains.pool_set(run.pseudo_labels("student", args.abstain))
         differs = pool.text.sentences_with(teacher_tags != student_tags)
         disagreed = replace(pool, sentences=pool.sentences[differs])
         agreed = replace(pool, sentences=pool.sentences[~differs])

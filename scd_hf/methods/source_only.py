@@ -3,10 +3,12 @@
 It standardises with the source's statistics and decides by the plain argmax.
 """
 
+from scd_hf.training.own_labels import learn_own_labels
 from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
 
 READS_POOL = False
+NEEDS_SOURCE = False
 
 
 def train(run: Run) -> None:
@@ -16,5 +18,8 @@ def train(run: Run) -> None:
 
 def train_teacher(run: Run) -> None:
     args, sets = run.args, run.domains.labelled_sets()
-    run.model.teacher.decision.is_fitted.fill_(False)  # A model that was trained before has another text's share.
+    if not run.domains.sources:
+        run.adopt_teacher()
+        return learn_own_labels(run)
+    run.model.teacher.decision.reset()  # A model that was trained before has another text's.
     run.fit(Phase("teacher", sets, args.teacher_steps, args.learning_rate, role="teacher", stops_when_level=True))

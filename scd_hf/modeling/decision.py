@@ -27,14 +27,17 @@ class DecisionRule(nn.Module):
         # The share of the target's words that the threshold makes targets.
         self.register_buffer("share", torch.tensor(0.0))
 
-    def forward(self, logits: torch.Tensor, lengths: torch.Tensor, prior: torch.Tensor | float = 0.0) -> torch.Tensor:
-        """`prior` is added to each word's log-odds."""
+    def forward(self, logits: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         if not self.is_fitted or len(logits) == 0:
             return logits
-        return decide(logits, lengths, target_log_odds(logits) + prior - self.threshold)
+        return decide(logits, lengths, target_log_odds(logits) - self.threshold)
 
-    def fit(self, logits: torch.Tensor, share: float, prior: torch.Tensor | float = 0.0) -> None:
-        self.threshold.fill_(threshold_for(target_log_odds(logits) + prior, share))
+    def reset(self) -> None:
+        self.is_fitted.fill_(False)
+        self.threshold.zero_()
+
+    def fit(self, logits: torch.Tensor, share: float) -> None:
+        self.threshold.fill_(threshold_for(target_log_odds(logits), share))
         self.share.fill_(share)
         self.is_fitted.fill_(True)
 

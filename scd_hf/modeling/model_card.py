@@ -1,5 +1,7 @@
 """The model card. It is made from the configuration alone, so it can hold none of the user's text."""
 
+from collections.abc import Iterable
+
 from huggingface_hub import ModelCard, ModelCardData
 
 from .configuration_scd import ScdConfig
@@ -12,8 +14,8 @@ _CARD = """---
 
 # Opinion target extraction
 
-This model marks what a review talks about, as in "the **battery life** is great". It was made with scd-hf from
-labelled text of other domains and unlabelled text of the domain that it serves. Its span types are {types}.
+This model marks what a review talks about, as in "the **battery life** is great". It was made with scd-hf.
+Its span types are {types}.
 
 ```python
 from transformers import pipeline
@@ -30,11 +32,30 @@ sentence at a time; `scd_hf.TargetExtractor` takes whole reviews of any length.
 | setting | value |
 | --- | --- |
 {settings}
-
+{scores}{corpora}
 ## Limits
 
-What counts as a target follows the labelled source, and the threshold is fitted to the unlabelled text.
-Expect more errors on text of another kind.
+What counts as a target follows the labelled text that the model learnt from. Expect more errors on text of another
+kind than that, or than the text that it was adapted to.
+"""
+_SCORES = """
+## Scores
+
+Exact-match F1 in percent, on test files and with one seed. For unseen domains, the same recipe was trained without
+each of eight families of domain in turn, and scored on that family's unfiltered text; the figure is the mean.
+
+| of | score |
+| --- | --: |
+{}
+"""
+_CORPORA = """
+## Labelled corpora
+
+The labels are the work of the people named here. Where no terms are stated, that is not a permission.
+
+| corpus | credit | terms |
+| --- | --- | --- |
+{}
 """
 
 
@@ -48,5 +69,15 @@ def model_card(config: ScdConfig) -> ModelCard:
         tags=["scd-hf", "opinion-target-extraction", "domain-adaptation"],
     )
     types = ", ".join(f"`{name}`" for name in config.span_types)
-    settings = "\n".join(f"| {name} | {value} |" for name, value in (config.provenance or {}).items())
-    return ModelCard(_CARD.format(metadata=metadata.to_yaml(), types=types, settings=settings))
+    settings = dict(config.provenance or {})
+    scores, corpora = settings.pop("scores", {}), settings.pop("corpora", {})
+    tables = {
+        "settings": _rows(settings.items()),
+        "scores": _SCORES.format(_rows(scores.items())) if scores else "",
+        "corpora": _CORPORA.format(_rows((name, *row.values()) for name, row in corpora.items())) if corpora else "",
+    }
+    return ModelCard(_CARD.format(metadata=metadata.to_yaml(), types=types, **tables))
+
+
+def _rows(rows: Iterable[Iterable[object]]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in rows)

@@ -11,8 +11,8 @@ from transformers import TrainingArguments
 from scd_hf.errors import InputError
 from scd_hf.storage.run_folder import progress_format, resume_folder
 from scd_hf.training.contract import given_arguments, refuse
-from scd_hf.training.presets import DEFAULTS, FINE_TUNING, FORMAT_1_PRESETS, METHOD_SETTINGS, PRESETS
-from scd_hf.training.settings import Settings
+from scd_hf.training.presets import DEFAULTS, FINE_TUNING, FORMAT_1_PRESETS, METHOD_SETTINGS, PRESETS, WITHOUT_SOURCES
+from scd_hf.training.settings import Settings, method_of
 
 
 @dataclass
@@ -31,6 +31,7 @@ class ScdTrainingArguments(Settings, TrainingArguments):
     ddp_broadcast_buffers: bool | None = False
     # What the preset filled in, as JSON. `dataclasses.replace` passes those values on as if they had been given.
     from_preset: str = field(default="{}", repr=False, metadata={"help": argparse.SUPPRESS})
+    has_sources: bool = field(default=True, repr=False, metadata={"help": argparse.SUPPRESS})  # The trainer sets it.
 
     @classmethod
     def of(cls, args: TrainingArguments | None) -> Self:
@@ -63,12 +64,15 @@ class ScdTrainingArguments(Settings, TrainingArguments):
         for name, value in json.loads(self.from_preset).items():
             if getattr(self, name) == value:
                 setattr(self, name, None)
-        self.preset, self.method = self.preset or "default", self.method or "scd"
+        self.preset = self.preset or "default"
         if self._resumes_format_1():
             self.preset = FORMAT_1_PRESETS.get(self.preset, self.preset)
-        values = DEFAULTS | METHOD_SETTINGS.get(self.method, {}) | PRESETS[self.preset]
+        method = method_of(vars(self))
+        values = DEFAULTS | METHOD_SETTINGS.get(method, {}) | PRESETS[self.preset] | {"method": method}
         if self.encoder not in (None, values["encoder"]):
             values.pop("encoder_layers", None)  # They were chosen for another encoder.
+        if not self.has_sources:
+            values |= WITHOUT_SOURCES
         if self.fine_tune:
             values |= FINE_TUNING
         values = {name: value for name, value in values.items() if getattr(self, name) is None}

@@ -1,12 +1,14 @@
 """A new model from the arguments, and what a model takes over from the run that trains it."""
 
+import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from transformers import PreTrainedTokenizerFast, set_seed
 
 from scd_hf.errors import InputError
-from scd_hf.inference.loading import explaining_load_errors
+from scd_hf.inference.loading import explaining_load_errors, load_checkpoint
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.modeling.encoders import Encoder, WordVectors, load_transformer
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
@@ -14,6 +16,7 @@ from scd_hf.text.spans import tag_names
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.domains import Domains
 from scd_hf.training.pivots import set_pivots
+from scd_hf.training.presets import READY_OF_PRESET
 from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import read_vectors, train_vectors, vector_encoder
 
@@ -62,6 +65,23 @@ def new_model(
     )
 
 
+def starting_model(
+    model: ScdForTokenClassification | str | os.PathLike[str] | None, args: ScdTrainingArguments, needs_source: bool
+) -> ScdForTokenClassification:
+    """The teacher of a run without sources."""
+    given = (name for name in ("encoder", *NETWORK_SETTINGS) if name not in json.loads(args.from_preset))
+    if needs_source or (model is None and args.preset not in READY_OF_PRESET):
+        what = f"The method {args.method}" if needs_source else f"The preset {args.preset}"
+        raise InputError(f"{what} learns from labelled text; give a --source")
+    if model is None and (setting := next(given, None)):
+        raise InputError(f"{setting} shapes a new model, which needs a --source; without one, choose with --model")
+    if not isinstance(model, ScdForTokenClassification):
+        return load_checkpoint(model or READY_OF_PRESET[args.preset])
+    if not is_trained(model):
+        raise InputError("The model is not trained, so it cannot teach; pass a source_dataset, or a trained model")
+    return model
+
+
 def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Mapping[str, Iterable[Record]]) -> None:
     if source_count and model.config.num_domains != 1 + source_count:
         raise InputError(
@@ -71,7 +91,8 @@ def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Map
     allowed = {*known, DEFAULT_LABEL} if model.config.polarity_head else set(known)
     for name, records in labelled.items():
         if unknown := {target["label"] for record in records for target in record["targets"]} - allowed:
-            mend = "add --polarity, with sources that have it" if unknown <= set(POLARITIES) else "relabel it"
+            polarity = "add --polarity, with sources that have it" if source_count else "use a ready --model"
+            mend = polarity if unknown <= set(POLARITIES) else "relabel it"
             raise InputError(f"{name}: has the label {min(unknown)!r}, but the model's are {', '.join(known)}; {mend}")
 
 
@@ -80,7 +101,14 @@ def adopt(model: ScdForTokenClassification, domains: Domains, args: ScdTrainingA
     config = model.config
     vectors = (config.provenance or {}).get("encoder", "word vectors")
     encoder = getattr(config.encoder_config, "name_or_path", vectors)
-    config.provenance = {"method": args.method, "preset": args.preset, "encoder": encoder, "seed": args.seed}
+    # The terms of the corpora that a model learnt from still hold for it. Its scores do not.
+    inherited = {name: value for name, value in (config.provenance or {}).items() if name == "corpora"}
+    config.provenance = {
+        "method": args.method,
+        "preset": args.preset,
+        "encoder": encoder,
+        "seed": args.seed,
+    } | inherited
     if args.standardise:
         domains.set_statistics(model)
     if config.prompts and domains.sources:

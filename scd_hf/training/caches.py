@@ -34,6 +34,7 @@ class Caches:
     def __init__(self, phases: Path | None = None, texts: int = 2, logits: int = 6) -> None:
         self.phases = phases
         self.encoders, self.features, self.texts, self.logits = Memo(3), Memo(3), Memo(texts), Memo(logits)
+        self.models = Memo(2)
 
     def encoder(self, args: ScdTrainingArguments, texts: Sequence[str]) -> LoadedEncoder:
         if args.fine_tune or args.encoder == TRAINED_VECTORS:  # Such an encoder belongs to one run alone.
@@ -46,7 +47,8 @@ class Caches:
         if model.config.fine_tune:
             return EncodedText(name, records, model, None)
         cache = self.features.get(
-            model.encoder, lambda: FeatureCache(model, args.distributed_state, args.shows_progress)
+            (model.encoder, args.encoder_backend),
+            lambda: FeatureCache(model, args.distributed_state, args.shows_progress, args.encoder_backend),
         )
         key = (cache.key, model.config.tidy_spans, *((record["text"], record.get("is_sentence")) for record in records))
         text = self.texts.get(key, lambda: EncodedText(name, records, model, cache))

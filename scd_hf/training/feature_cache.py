@@ -18,7 +18,8 @@ from accelerate import PartialState
 from tqdm.auto import tqdm
 
 from scd_hf.errors import InputError
-from scd_hf.inference.batching import batches_by_length, piece_budget
+from scd_hf.inference.backends.choice import open_backend
+from scd_hf.inference.batching import batches_by_length
 from scd_hf.inference.windows import Window, pad
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.storage.files import atomic_write, cache_root
@@ -79,7 +80,9 @@ class Features:
 
 
 class FeatureCache:
-    def __init__(self, model: ScdForTokenClassification, processes: PartialState, show_progress: bool) -> None:
+    def __init__(
+        self, model: ScdForTokenClassification, processes: PartialState, show_progress: bool, backend: str = "torch"
+    ) -> None:
         self.model, self.processes, self.show_progress = model, processes, show_progress
         config = model.config
         settings = config.encoder_config.to_diff_dict() if config.encoder_config else {}
@@ -88,7 +91,8 @@ class FeatureCache:
         }
         # A sentence's key covers its pieces, so the text and the tokenizer; the folder's name covers all else.
         self.is_half = processes.device.type == "cuda"
-        precision = ["float16"] if self.is_half else []
+        self.backend = open_backend(model, backend)
+        precision = ["float16"] if self.is_half else ["int8"] if self.backend.name == "onnx" else []
         self.key = fingerprint(
             FORMAT_VERSION, model.encoder, model.piece_kinds, config.encoder_layers, settings, *precision
         )
@@ -135,7 +139,7 @@ class FeatureCache:
             for shard in shards:
                 path = self.folder / fingerprint(keys[shard])
                 with atomic_write(path.with_suffix(".features"), "wb") as file:
-                    for batch in batches_by_length(lengths[shard], piece_budget(self.processes.device)):
+                    for batch in batches_by_length(lengths[shard], self.backend.piece_budget):
                         file.write(self._encode([windows[index] for index in shard[batch]]))
                         progress.update(int(lengths[shard[batch]].sum()))
                 counts = np.array([len(windows[index].words) for index in shard], dtype=np.uint64)
@@ -149,7 +153,7 @@ class FeatureCache:
     def _encode(self, windows: Sequence[Window]) -> bytes:
         inputs = pad(windows, self.model)
         with torch.autocast("cuda" if self.is_half else "cpu", torch.float16, enabled=self.is_half):
-            pieces = self.model.encoder.eval()(**inputs)
+            pieces = self.backend.model.encoder.eval()(**inputs)
         return self.model.word_layout(**inputs).pool(pieces.float()).half().cpu().numpy().tobytes()
 
     def _evict(self) -> None:

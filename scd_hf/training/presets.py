@@ -3,12 +3,14 @@
 from typing import Any
 
 DEFAULTS: dict[str, Any] = {
+    "method": "pseudo-label",
     "encoder": "sentence-transformers/all-mpnet-base-v2",
+    "encoder_backend": "torch",
     "fine_tune": False,
     "projection_size": 96,
     "lstm_size": 64,
-    "feature_dropout": 0.7,
-    "word_dropout": 0.25,
+    "feature_dropout": 0.5,
+    "word_dropout": 0.0,
     "state_dropout": 0.2,
     "prompts": 0,
     "pos_size": 0,
@@ -18,23 +20,26 @@ DEFAULTS: dict[str, Any] = {
     "tagging_weight": 1.0,
     "syntax_weight": 0.1,
     "standardise": True,
-    "filter_source": True,
+    "filter_source": False,
     "threshold": True,
-    "usual_share": 0.11,
+    "share_from": "count",
+    "usual_share": 0.0,
     "pool_mentions": True,
-    "product_penalty": 30.0,
+    "mention_weight": 0.25,
+    "abstain": 1.0,
+    "product_penalty": 0.0,
     "warm_start": True,
     "loss_per": "word",
     "adversary": "selective",
     "reversal": 1.0,
     "reversal_ramp": 0.5,
     "eta": 1.0,
-    "teacher_steps": 260,
+    "teacher_steps": 400,
     "polarity_steps": 300,
     "opinion_steps": 600,
     "student_steps": 60,
     "rounds": 3,
-    "round_steps": 50,
+    "round_steps": 30,
     "min_change": 0.02,
     "learning_rate": 3e-3,
     "round_learning_rate": 2e-3,
@@ -50,8 +55,20 @@ _XLM_R = {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layers": [6, 8]}
 
 # Tuned on the ten pairs alone. These were the defaults of the first release, whose stored runs need them unchanged.
 _BENCHMARK = {
+    "method": "scd",
+    "feature_dropout": 0.7,
+    "word_dropout": 0.25,
     "polarity_head": False,
     "tidy_spans": False,
+    "filter_source": True,
+    "share_from": "mean",
+    "usual_share": 0.11,
+    "mention_weight": 1.0,
+    "abstain": 0.0,
+    "product_penalty": 30.0,
+    "teacher_steps": 260,
+    "student_steps": 60,
+    "round_steps": 50,
 }
 
 # The literal method and loss, with none of our additions.
@@ -100,11 +117,23 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper-bert": {**_PAPER, "encoder": _MINILM, "encoder_layers": [6], "reversal": 0.1},
 }
 
+# A run without a source starts from a trained model: the ready one of its preset, unless another is given.
+READY_OF_PRESET = {"default": "ready", "fast": "ready-fast", "multilingual": "ready-multilingual"}
+WITHOUT_SOURCES: dict[str, Any] = {
+    "encoder_backend": "auto",
+    "standardise": False,
+    "rounds": 5,
+    "round_steps": 40,
+    "round_learning_rate": 1e-3,
+    "min_change": 0.0,
+}
+
 # What each name meant to a run of format 1.
 FORMAT_1_PRESETS = {"default": "benchmark", "fast": "benchmark-fast", "multilingual": "benchmark-multilingual"}
 
 # A method's own defaults, which a preset overrides.
 METHOD_SETTINGS: dict[str, dict[str, Any]] = {
+    "pseudo-label": {"student_steps": 0},
     "soft-prompt": {"encoder": "google-t5/t5-small", "prompts": 4, "pos_size": 16, "syntax_weight": 0.02},
 }
 

@@ -4,12 +4,15 @@ import math
 
 import torch
 
-from scd_hf.modeling.decision import DecisionRule, target_log_odds
+from scd_hf.modeling.decision import decide, target_log_odds, threshold_for
 from scd_hf.training.encoded_text import EncodedText
+from scd_hf.training.sampler import UNTAGGED
 from scd_hf.training.settings import Settings
 
 # Each word starts with this many mentions as a non-target, so that a rare word needs stronger evidence.
 DOUBT = 10.0
+# In a new domain, a tagger of a few sources is too doubtful. So its count includes the words above these log-odds.
+COUNTED_FROM = -1.0
 
 
 def expected_share(logits: torch.Tensor, shift: float = 0.0) -> float:
@@ -25,11 +28,18 @@ def shift_to_usual(logits: torch.Tensor, usual_share: float) -> float:
     return math.log(usual_share / max(expected_share(logits), 1e-6)) if usual_share else 0.0
 
 
-def estimate_share(logits: torch.Tensor, usual_share: float, has_own_labels: bool) -> float:
+def counted_share(logits: torch.Tensor, threshold: float = 0.0) -> float:
+    return float((target_log_odds(logits) > threshold).float().mean())
+
+
+def estimate_share(logits: torch.Tensor, settings: Settings, has_own_labels: bool) -> float:
     """A tagger that has learnt from the user's labels can be believed. Their own share cannot: it is chosen."""
     if has_own_labels:
-        return float((target_log_odds(logits) > 0).float().mean())
-    return expected_share(logits, shift_to_usual(logits, usual_share))
+        return counted_share(logits)
+    shift = shift_to_usual(logits, settings.usual_share)
+    if settings.share_from == "count":
+        return counted_share(logits, COUNTED_FROM - shift)
+    return expected_share(logits, shift)
 
 
 def word_prior(logits: torch.Tensor, pool: EncodedText, settings: Settings) -> torch.Tensor:
@@ -37,17 +47,25 @@ def word_prior(logits: torch.Tensor, pool: EncodedText, settings: Settings) -> t
     # The product as a whole reads like a target, but it is what all reviews are about. It shows in "this laptop".
     prior = -settings.product_penalty * word_mean(pool.follows_this.float(), pool.word_ids)
     if settings.pool_mentions:
-        prior += word_log_odds(target_log_odds(logits).sigmoid(), pool.word_ids)
+        prior += settings.mention_weight * word_log_odds(target_log_odds(logits).sigmoid(), pool.word_ids)
     return prior
 
 
 def pseudo_labels(
-    logits: torch.Tensor, lengths: torch.Tensor, prior: torch.Tensor | float, share: float
+    logits: torch.Tensor,
+    lengths: torch.Tensor,
+    prior: torch.Tensor | float,
+    share: float,
+    abstain: float = 0.0,
+    word_classes: torch.Tensor | None = None,
 ) -> torch.Tensor:
-    """The model's own decision, but for the `prior`. It marks the same `share` however sure the student grows."""
-    rule = DecisionRule()
-    rule.fit(logits, share, prior)
-    return rule(logits, lengths, prior).argmax(1)
+    """The model's own decision, but for the `prior`. It marks the same `share` however sure the student grows.
+
+    A word gets no tag if its log-odds are within `abstain` of the threshold: that is where most mistakes are.
+    """
+    log_odds = target_log_odds(logits) + prior
+    margin = log_odds - threshold_for(log_odds, share)
+    return decide(logits, lengths, margin, word_classes).argmax(1).masked_fill(margin.abs() < abstain, UNTAGGED)
 
 
 def type_logits(logits: torch.Tensor) -> torch.Tensor:

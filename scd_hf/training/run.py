@@ -1,4 +1,4 @@
-"""What a method works with. `fit`, `fit_threshold` and `copy` change the model; all else only reads it."""
+"""What a method works with. Only `fit`, `fit_threshold`, `adopt_teacher` and `copy` change the model."""
 
 import logging
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from accelerate.utils import gather_object, send_to_device
 
 from scd_hf.inference.batching import map_words
 from scd_hf.inference.decoding import annotated
-from scd_hf.inference.metrics import score_targets
+from scd_hf.inference.metrics import score_records
 from scd_hf.modeling import POOL_DOMAIN, Role, ScdForTokenClassification, ScdOutput
 from scd_hf.modeling.decision import DecisionRule, decide_all
 from scd_hf.modeling.polarity_head import with_types
@@ -25,7 +25,14 @@ from scd_hf.training.encoded_text import EncodedText
 from scd_hf.training.loop import Loop
 from scd_hf.training.phase_store import PhaseStore, phase_key
 from scd_hf.training.phases import LevelCheck, Phase
-from scd_hf.training.pseudo_labels import changed_share, estimate_share, pseudo_labels, type_logits, word_prior
+from scd_hf.training.pseudo_labels import (
+    changed_share,
+    counted_share,
+    estimate_share,
+    pseudo_labels,
+    type_logits,
+    word_prior,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -57,24 +64,31 @@ class Run:
             if role := phase.role:
                 self.fit_threshold(role)
                 figures |= self._measure(role, compare_with)
-                weights = self.model.network_of(role).state_dict()
-                self.snapshots[phase.name] = {name: tensor.cpu().clone() for name, tensor in weights.items()}
-            figures |= outcome
-            self.history.append({"stage": phase.name, **figures})
-            self.loop.trainer.log(dict(figures))
-            self.loop.trainer.state.log_history[-1]["stage"] = phase.name  # Trackers take only numbers.
-            logger.info("%s: %s", phase.name.capitalize(), ", ".join(f"{k} {round(v, 4)}" for k, v in figures.items()))
+            self._record(phase.name, role, figures | outcome)
         return self.history[-1]
 
+    def adopt_teacher(self) -> None:
+        """The model that was given teaches as it is."""
+        self.copy("student", "teacher")
+        self.fit_threshold("teacher")
+        self._record("teacher", "teacher", self._measure("teacher", None) | {"steps": 0, "loss": 0.0})
+
     def fit_threshold(self, role: Role) -> None:
-        if self.domains.pool and self.args.threshold:
-            self.model.tagger_of(role).decision.fit(*self._pool_logits_and_share(role))
+        """Without a source, the teacher keeps the threshold that it came with, and what it finds sets the share."""
+        if not (self.domains.pool and self.args.threshold):
+            return
+        rule = self.model.tagger_of(role).decision
+        if role == "teacher" and not self.domains.sources:
+            rule.share.fill_(counted_share(self.word_logits(self.domains.pool, role), float(rule.threshold)))
+            rule.is_fitted.fill_(True)
+        else:
+            rule.fit(*self._pool_logits_and_share(role))
 
     def copy(self, origin: Role, destination: Role) -> None:
         self.model.network_of(destination).load_state_dict(self.model.network_of(origin).state_dict())
         self.latest = "student"
 
-    def pseudo_labels(self, role: Role) -> torch.Tensor:
+    def pseudo_labels(self, role: Role, abstain: float = 0.0) -> torch.Tensor:
         """A tag for each word of the pool."""
         pool = self.domains.require_pool()
         if not self.args.threshold:
@@ -82,11 +96,10 @@ class Run:
         logits, share = self._pool_logits_and_share(role)
         # The user's own labels say better than any prior which words count.
         prior = 0.0 if self.domains.own_labels else word_prior(logits, pool, self.args)
-        return pseudo_labels(logits, torch.from_numpy(pool.lengths), prior, share)
+        return pseudo_labels(logits, torch.from_numpy(pool.lengths), prior, share, abstain, pool.word_classes)
 
     def score(self, text: EncodedText, role: Role = "student", domain: int = POOL_DOMAIN) -> dict[str, Any]:
-        gold = [record["targets"] for record in text.records]
-        return score_targets(self.targets(text, role, domain), gold, self.model.config.span_types)
+        return score_records(self.annotate(text, role, domain), text.records, self.model.config.span_types)
 
     def targets(self, text: EncodedText, role: Role = "student", domain: int = POOL_DOMAIN) -> list[list[Any]]:
         return [record["targets"] for record in self.annotate(text, role, domain)]
@@ -101,7 +114,8 @@ class Run:
         heads = {name: self.head_logits(text, name) for name in self.model.heads}
         inputs = self.word_logits(text, role, domain), heads, torch.from_numpy(text.lengths), text.word_classes
         rule = self.model.tagger_of(role).decision if domain == POOL_DOMAIN else DecisionRule()
-        return decide_all(*send_to_device(inputs, self.args.device), rule).cpu()
+        logits, heads, lengths, classes = send_to_device(inputs, self.args.device)
+        return decide_all(logits, heads, lengths, classes, rule).cpu()
 
     def head_logits(self, text: EncodedText, head: str) -> torch.Tensor:
         def read(batch: np.ndarray) -> torch.Tensor:
@@ -165,6 +179,15 @@ class Run:
         self.costs.append({"phase": phase.name, "seconds": figures.pop("seconds"), "reused": is_reused})
         return {"steps": int(figures.pop("steps")), **figures}
 
+    def _record(self, phase_name: str, role: Role | None, figures: dict[str, float]) -> None:
+        if role:
+            weights = self.model.network_of(role).state_dict()
+            self.snapshots[phase_name] = {name: tensor.cpu().clone() for name, tensor in weights.items()}
+        self.history.append({"stage": phase_name, **figures})
+        self.loop.trainer.log(dict(figures))
+        self.loop.trainer.state.log_history[-1]["stage"] = phase_name  # Trackers take only numbers.
+        logger.info("%s: %s", phase_name.capitalize(), ", ".join(f"{k} {round(v, 4)}" for k, v in figures.items()))
+
     def _measure(self, role: Role, earlier_tags: torch.Tensor | None) -> dict[str, float]:
         figures = {}
         if self.domains.pool:
@@ -181,7 +204,7 @@ class Run:
         pool, teacher = self.domains.require_pool(), self.model.teacher.decision
         logits = self.word_logits(pool, role)
         if not teacher.is_fitted:
-            return logits, estimate_share(logits, self.args.usual_share, self.domains.own_labels is not None)
+            return logits, estimate_share(logits, self.args, self.domains.own_labels is not None)
         if role == "student" and logits.shape[1] > 3:
             # Domains differ in their mix of types, so hiding the domain blurs them. The teacher's stay.
             logits = with_types(logits, type_logits(self.word_logits(pool, "teacher")))

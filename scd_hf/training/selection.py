@@ -4,7 +4,7 @@ import logging
 import random
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
@@ -13,10 +13,21 @@ from scd_hf.text.sentences import LETTER_OR_DIGIT, record_sentences
 
 logger = logging.getLogger(__name__)
 
-SMALL_POOL = 100
 HELD_OUT_SPLITS = {"test", "validation", "dev", "eval"}
 
 Rows = Iterable[Any]
+
+
+class Place(NamedTuple):
+    """Where a sentence stands."""
+
+    review: str
+    start: int
+    end: int
+
+    @property
+    def sentence(self) -> str:
+        return self.review[self.start : self.end]
 
 
 def by_name(name: str, given: Rows | Mapping[str, Rows] | None) -> dict[str, Rows]:
@@ -92,24 +103,27 @@ def _excerpt(record: Record, start: int, end: int) -> Record:
 
 
 def pool_sentences(datasets: Mapping[str, Iterable[Any]], limit: int, seed: int) -> list[Record]:
-    """A seeded sample of the sentences, read in one pass. Only their text is kept: labels end here."""
+    """Only their text is kept: labels end here."""
+    return [{"text": place.sentence, "is_sentence": True} for place in sampled_places(datasets, limit, seed)]
+
+
+def sampled_places(datasets: Mapping[str, Iterable[Any]], limit: int, seed: int) -> list[Place]:
+    """A seeded sample of the sentences, read in one pass."""
     name, generator, total = ", ".join(datasets), random.Random(seed), 0
-    sample: list[str] = []
-    for total, text in enumerate(_sentence_texts(datasets.values()), 1):
+    sample: list[Place] = []
+    for total, place in enumerate(_places(datasets.values()), 1):
         if len(sample) < limit:
-            sample.append(text)
-        elif (place := generator.randrange(total)) < limit:
-            sample[place] = text
+            sample.append(place)
+        elif (index := generator.randrange(total)) < limit:
+            sample[index] = place
     if not sample:
         raise InputError(f"{name}: holds no words; give unlabelled text of the new domain")
     if total > limit:
         logger.info("%s: using a sample of %d of its %d sentences (seed %d)", name, limit, total, seed)
-    elif total < SMALL_POOL:
-        logger.warning("%s: only %d sentences; adapting works best with a thousand or more", name, total)
-    return [{"text": text, "is_sentence": True} for text in sample]
+    return sample
 
 
-def _sentence_texts(datasets: Iterable[Iterable[Any]]) -> Iterator[str]:
+def _places(datasets: Iterable[Iterable[Any]]) -> Iterator[Place]:
     for record in chain.from_iterable(map(as_records, datasets)):
-        texts = (record["text"][start:end] for start, end in record_sentences(record))
-        yield from filter(LETTER_OR_DIGIT.search, texts)
+        places = (Place(record["text"], start, end) for start, end in record_sentences(record))
+        yield from (place for place in places if LETTER_OR_DIGIT.search(place.sentence))

@@ -18,6 +18,8 @@ from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
 from scd_hf.training.sampler import UNTAGGED, Batch, SentenceSet
 
+# Of NEG, NEU and POS. Neutral targets are so few that the head would otherwise never name one.
+POLARITY_WEIGHTS = (1.0, 2.0, 1.0)
 LINK_WEIGHT = 0.3
 # An opinion's word holds a bit for each target of its sentence.
 MOST_TARGETS = 62
@@ -36,7 +38,7 @@ class HeadLoss(Loss):
     def value(self, model: nn.Module, batch: Batch, role: Role | None, args: ScdTrainingArguments) -> torch.Tensor:
         logits = model(**batch.inputs, head=self.head).word_logits
         if self.head == "polarity":
-            return nn.functional.cross_entropy(logits, batch.tags, ignore_index=UNTAGGED)
+            return nn.functional.cross_entropy(logits, batch.tags, logits.new_tensor(POLARITY_WEIGHTS))
         return opinion_loss(logits, batch)
 
 
@@ -45,7 +47,7 @@ def fit_heads(run: Run) -> None:
     args, labelled = run.args, run.domains.labelled_sets()
     for name, head in run.model.heads.items() if run.domains.sources else ():
         steps = args.polarity_steps if name == "polarity" else args.opinion_steps
-        sets = [_polarity_set(part) if name == "polarity" else _opinion_set(part) for part in labelled]
+        sets = [polarity_set(part) if name == "polarity" else _opinion_set(part) for part in labelled]
         if sets := [part for part in sets if len(part.sentences)]:
             for which, buffer in enumerate((head.feature_mean, head.feature_deviation)):
                 buffer.copy_(torch.stack([part.text.moments[which] for part in run.domains.sources]).mean(0))
@@ -63,10 +65,10 @@ def opinion_loss(logits: torch.Tensor, batch: Batch) -> torch.Tensor:
     return nn.functional.cross_entropy(tag_logits, tags) + LINK_WEIGHT * links / is_pair.sum().clamp(min=1)
 
 
-def _polarity_set(part: SentenceSet) -> SentenceSet:
+def polarity_set(part: SentenceSet) -> SentenceSet:
     """Opinion words count too, since an opinion without a target takes its polarity from this head."""
     tags = np.full(part.text.lengths.sum(), UNTAGGED)
-    for record, rows in _sentences(part.text):
+    for record, rows in sentence_rows(part.text):
         for span in (*_opinions(record), *record["targets"]):
             if span.get("label") in POLARITIES:
                 tags[rows(span)] = POLARITIES.index(span["label"])
@@ -78,7 +80,7 @@ def _opinion_set(part: SentenceSet) -> SentenceSet:
     """For each word: its tag, the bit of the target that it is in, and the bits of those that its opinion is about."""
     tags = np.zeros((part.text.lengths.sum(), 3), dtype=np.int64)
     is_labelled = []
-    for record, rows in _sentences(part.text):
+    for record, rows in sentence_rows(part.text):
         is_labelled.append("implicit" in record)
         for words in map(rows, _opinions(record)):
             tags[words, 0] = 2
@@ -94,7 +96,7 @@ def _opinions(record: Record) -> list[Opinion]:
     return [*record.get("implicit", ()), *(one for target in record["targets"] for one in target.get("opinions", ()))]
 
 
-def _sentences(text: EncodedText) -> Iterator[tuple[Record, Rows]]:
+def sentence_rows(text: EncodedText) -> Iterator[tuple[Record, Rows]]:
     for window, first in zip(text.windows, text.starts.tolist(), strict=True):
         starts, ends = window.words.T.tolist()
 

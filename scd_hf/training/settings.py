@@ -1,26 +1,35 @@
 """The settings of a run. They need no torch, so that the command can list and check them at once."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from scd_hf.errors import InputError
-from scd_hf.training.presets import PRESETS
+from scd_hf.training.presets import DEFAULTS, PRESETS
 
 METHODS = ("adversarial", "fmim", "mean-teacher", "pseudo-label", "scd", "soft-prompt", "source-only")
 TRAINED_VECTORS = "word2vec"
+SCD_SETTINGS = ("eta", "adversary", "reversal", "reversal_ramp", "warm_start", "student_steps")
 
 # No number may be negative. These have narrower bounds.
 LEAST = {
     "teacher_steps": 1,
     "polarity_steps": 1,
     "opinion_steps": 1,
-    "student_steps": 1,
     "round_steps": 1,
     "max_pool_sentences": 1,
     "per_device_train_batch_size": 2,
 }
 BELOW_ONE = ("feature_dropout", "word_dropout", "state_dropout", "usual_share")
+
+
+def method_of(given: Mapping[str, Any]) -> str:
+    """A setting of η or of the adversary would do nothing under the default method, so it chooses SCD."""
+    sets_scd = any(given.get(name) is not None for name in SCD_SETTINGS)
+    return given.get("method") or (
+        "scd" if sets_scd else (DEFAULTS | PRESETS[given.get("preset", "default")])["method"]
+    )
 
 
 def setting(help: str, **argparse_options: Any) -> Any:
@@ -39,6 +48,7 @@ class Settings:
         f"a transformer's name or folder, a word2vec or GloVe file, or '{TRAINED_VECTORS}' to train vectors"
     )
     encoder_layers: list[int] = setting("the transformer's layers whose mean is read")
+    encoder_backend: str = setting("'auto' encodes in 8 bits with the onnx extra", choices=("torch", "auto"))
     fine_tune: bool = setting("train the transformer too, under a plain softmax tagger")
     projection_size: int = setting("width of the tagger's linear layer; 0 for none")
     lstm_size: int = setting("width of each direction of the BiLSTM; 0 for none")
@@ -56,8 +66,11 @@ class Settings:
     standardise: bool = setting("standardise each domain's features by its own statistics")
     filter_source: bool = setting("leave out the source's sentences without a target")
     threshold: bool = setting("fit a threshold to the pool, in place of the argmax")
+    share_from: str = setting("the teacher's mean probability, or its count of targets", choices=("mean", "count"))
     usual_share: float = setting("share of words in a target that the threshold leans to; 0 for none")
     pool_mentions: bool = setting("let all mentions of a word vote on its pseudo-labels")
+    mention_weight: float = setting("weight of that vote, beside the mention's own log-odds")
+    abstain: float = setting("a round skips the words whose log-odds are this near the threshold; 0 for none")
     product_penalty: float = setting("keep the reviewed thing itself ('this laptop') from the pseudo-labels; 0 for off")
     warm_start: bool = setting("start the student from the teacher's weights")
     loss_per: str = setting("average the tagging loss over words or over sentences", choices=("word", "sentence"))
@@ -69,7 +82,7 @@ class Settings:
     teacher_steps: int = setting("training steps of the teacher")
     polarity_steps: int = setting("training steps of the polarity head")
     opinion_steps: int = setting("training steps of the opinion head")
-    student_steps: int = setting("training steps of the adversarial student")
+    student_steps: int = setting("training steps of the adversarial student; with 0, it is a copy of the teacher")
     rounds: int = setting("most rounds of self-training")
     round_steps: int = setting("training steps of a round")
     min_change: float = setting("stop the rounds once a smaller share of the pseudo-labels changes")

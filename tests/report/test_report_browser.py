@@ -1,23 +1,10 @@
 import html
-import os
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from scd_hf import build_report
 
 MARKUP = "\"'></title></script><img src=x.png onerror=window.ran=1><script>window.ran=1</script>(7*7)"
-OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        (pytest.fail if "CI" in os.environ else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE_FLAGS, "--disable-gpu"])
 
 
 @pytest.fixture

@@ -1,0 +1,151 @@
+"""The wide benchmark: a family of domains is held out, and a model of the others meets its unfiltered text."""
+
+import copy
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+from filelock import FileLock
+
+from scd_hf.benchmark import wild_corpora
+from scd_hf.benchmark.ready_recipe import RECIPES, TAUGHT_BY, THRESHOLD, train_ready
+from scd_hf.benchmark.runs import RunSpec, System
+from scd_hf.benchmark.second_view import train_with_second_view
+from scd_hf.benchmark.wild_corpora import CORPORA, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
+from scd_hf.inference import ready
+from scd_hf.inference.metrics import score_records
+from scd_hf.labelling.suggest import by_worth, word_doubts
+from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
+from scd_hf.storage.fingerprints import fingerprint
+from scd_hf.trainer import ScdTrainer
+from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.caches import Caches
+from scd_hf.training.encoded_text import EncodedText
+from scd_hf.training.run import Run
+from scd_hf.training.selection import labelled_sentences
+from scd_hf.training.sentiment import sentence_rows
+
+POOL_SENTENCES = 1500
+
+
+def execute_wild(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> dict[str, float]:
+    """Each corpus of the family is a user's job of its own. A figure is the mean over those that have it."""
+    scores, confusions = [], Counter[tuple[str, str]]()
+    for corpus in wild_corpora.scored_in(spec.pair):
+        run = train_for(corpus, spec, data_dir, folder, caches)
+        gold = wild_corpora.read(data_dir, corpus, spec.split, TEST_SENTENCES)
+        text = caches.encode("scored text", gold, run.model, run.args)
+        scores.append(score(run, text))
+        scores[-1]["gain_f1"] = scores[-1]["f1"] - score(run.after("teacher"), text)["f1"]
+        scores[-1] |= {"agreement": run.history[-1]["agreement"]} if "agreement" in run.history[-1] else {}
+        if run.model.config.polarity_head:
+            confusions += (own := _polarity_confusions(run, text))
+            scores[-1] |= _accuracies(own)
+    figures = {name: fmean(one[name] for one in scores if name in one) for some in scores for name in some}
+    return figures | {f"{name}.polarity_f1": _class_f1(confusions, name) for name in POLARITIES if confusions}
+
+
+def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> Run:
+    """From a ready model that never saw the family, or from those of the named sources that are not in it."""
+    system, family = spec.system, corpus.families[0]
+    sources = {
+        other.name: _untyped(wild_corpora.read(data_dir, other, "train", TRAIN_SENTENCES))
+        for other in CORPORA
+        if other.name in system.sources.split("+") and family not in other.families
+    }
+    pool = wild_corpora.read(data_dir, corpus, "train", POOL_SENTENCES)
+    settings, labelled = {"encoder_backend": "torch", **system.settings}, None
+    if system.labels:  # The corpus's labels stand in for a user's.
+        candidates = _apart(pool, wild_corpora.read(data_dir, corpus, spec.split, TEST_SENTENCES))
+        if system.choice == "random":
+            labelled = random.Random(spec.seed).sample(candidates, system.labels)
+        else:
+            start = replace(spec, system=System({"method": "source-only"}, start=system.start))
+            labelled = most_doubted(train_for(corpus, start, data_dir, folder, caches), candidates)[: system.labels]
+    trainer = ScdTrainer(
+        model=held_out_model(system.start, family, data_dir, folder, caches) if system.start else None,
+        args=ScdTrainingArguments(output_dir=str(folder / "empty"), seed=spec.seed, disable_tqdm=True, **settings),
+        source_dataset=sources or None,
+        target_dataset=[{"text": one["text"], "is_sentence": one.get("is_sentence", False)} for one in pool],
+        target_labelled_dataset=labelled,
+        caches=caches,
+    )
+    if system.second_view:
+        other = replace(spec, system=System({"rounds": 0}, start="ready-fast"))
+        train_with_second_view(trainer, train_for(corpus, other, data_dir, folder, caches), system.second_view)
+    else:
+        trainer.train()
+    return trainer.run
+
+
+def most_doubted(run: Run, sentences: Sequence[Record]) -> list[Record]:
+    """In the order of `scd-hf suggest`, which does not read their labels."""
+    text = run.caches.encode("candidates", sentences, run.model, run.args)
+    doubts = word_doubts(sentences, text.windows, run.decisions(text, "student")[:, : run.model.config.num_labels])
+    return [sentences[index] for index in by_worth(doubts)]
+
+
+def _apart(records: Sequence[Record], scored: Sequence[Record]) -> list[Record]:
+    """The different sentences that are not among the scored ones."""
+    taken = {one["text"].lower() for one in labelled_sentences(scored)}
+    return [
+        one
+        for text, one in {one["text"].lower(): one for one in labelled_sentences(records)}.items()
+        if text not in taken
+    ]
+
+
+def held_out_model(name: str, family: str, data_dir: Path, folder: Path, caches: Caches) -> ScdForTokenClassification:
+    """The ready model's recipe on all other families. Like the ready model, it is one model for all seeds."""
+    corpora = [corpus for corpus in CORPORA if family not in corpus.families]
+    path = folder / "ready" / f"{name}-without-{family}-{fingerprint(RECIPES[name], THRESHOLD, corpora)[:12]}"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.with_suffix(".json").exists():
+            teacher = held_out_model(TAUGHT_BY[name], family, data_dir, folder, caches) if name in TAUGHT_BY else None
+            ready.save_heads(train_ready(name, data_dir, corpora, caches, teacher), path)
+    encoder = caches.encoder(ScdTrainingArguments(output_dir=str(folder / "empty"), **RECIPES[name]), [])
+    model = caches.models.get(path, lambda: ready.on_encoder(path, encoder))
+    return copy.deepcopy(model, {id(part): part for part in (model.encoder, model.tokenizer)})
+
+
+def score(run: Run, text: EncodedText) -> dict[str, float]:
+    """`f1` is of the spans alone."""
+    found, has_polarity = run.annotate(text), run.model.config.polarity_head
+    scores = score_records(found, text.records if has_polarity else _untyped(text.records), run.model.config.span_types)
+    figures = {"f1": scores.get("f1_spans", scores["f1"]), "found": scores["predicted"] / scores["gold"]}
+    figures |= {"typed_f1": scores["f1"]} if has_polarity else {}
+    return figures | ({"triplet_f1": scores["f1_triplets"]} if "f1_triplets" in scores else {})
+
+
+def _polarity_confusions(run: Run, text: EncodedText) -> Counter[tuple[str, str]]:
+    """How often each polarity of a gold span is taken for each, and under `lean`, for the likelier of NEG and POS."""
+    votes, confusions = run.head_logits(text, "polarity").log_softmax(1), Counter[tuple[str, str]]()
+    for record, rows in sentence_rows(text):
+        for target in record["targets"]:
+            if len(words := votes[rows(target)]):
+                odds = dict(zip(POLARITIES, words.mean(0).tolist(), strict=True))
+                confusions[target["label"], max(odds, key=odds.__getitem__)] += 1
+                confusions[f"lean {target['label']}", "POS" if odds["POS"] > odds["NEG"] else "NEG"] += 1
+    return confusions
+
+
+def _accuracies(confusions: Counter[tuple[str, str]]) -> dict[str, float]:
+    def accuracy(prefix: str, names: tuple[str, ...]) -> float:
+        right = sum(confusions[prefix + name, name] for name in names)
+        return right / sum(confusions[prefix + name, guess] for name in names for guess in names)
+
+    return {"accuracy": accuracy("", POLARITIES), "two_way_accuracy": accuracy("lean ", ("NEG", "POS"))}
+
+
+def _class_f1(confusions: Counter[tuple[str, str]], name: str) -> float:
+    true_and_guessed = sum(confusions[name, other] + confusions[other, name] for other in POLARITIES)
+    return 2 * confusions[name, name] / max(true_and_guessed, 1)
+
+
+def _untyped(records: Sequence[Record]) -> list[Record]:
+    return [{**one, "targets": [{**target, "label": DEFAULT_LABEL} for target in one["targets"]]} for one in records]

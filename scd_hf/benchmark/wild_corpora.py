@@ -1,0 +1,162 @@
+"""The labelled English corpora, in families of domain. The ready models learn from them, and `wild` scores on them.
+
+Corpora that share text are in one family. SemEval 2014 and 2015, Hu and Liu's of 2004, Darmstadt's and the rest of
+ASTE V2 are left out, since the four benchmark domains hold their sentences.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from scd_hf.benchmark.pairs import CUT_DOMAINS, SPLIT_DOMAINS, TRAIN_SHARE, WHOLE_DOMAINS, public_file, read_public
+from scd_hf.records import Record, Target
+from scd_hf.text.sentences import record_sentences
+
+# The most sentences that are read of a corpus: of its train file, and of its test file.
+TRAIN_SENTENCES, TEST_SENTENCES = 3000, 600
+# Most corpora mark what an opinion is about. One that marks more or less than that teaches with this many sentences.
+OTHER_CONVENTION_SENTENCES = 1500
+
+
+@dataclass(frozen=True)
+class WildCorpus:
+    name: str
+    families: tuple[str, ...]
+    train: tuple[str, ...]
+    test: tuple[str, ...] = ()  # Without any, it is never scored. The train files themselves are cut in two.
+    has_other_convention: bool = False
+    is_sentences: bool = False  # though its format does not say so
+
+
+def _corpus(name: str, family: str, train: str, test: str, **traits: bool) -> WildCorpus:
+    return WildCorpus(name, (family,), (train,), (test,), **traits)
+
+
+def _benchmark(letter: str, family: str) -> WildCorpus:
+    return _corpus(letter, family, *SPLIT_DOMAINS[letter], has_other_convention=letter in "RLD")
+
+
+def _dmaste(name: str, family: str, train: str = "train") -> WildCorpus:
+    return _corpus(f"DMASTE {name}", family, f"dmaste/{name}/{train}.txt", f"dmaste/{name}/test.txt")
+
+
+def _memd(name: str, family: str) -> WildCorpus:
+    return _corpus(f"MEMD {name}", family, f"memd/{name}/Train.json", f"memd/{name}/Test.json")
+
+
+def _m_absa(name: str, family: str, **traits: bool) -> WildCorpus:
+    return _corpus(f"M-ABSA {name}", family, f"m_absa/{name}/en/train.txt", f"m_absa/{name}/en/test.txt", **traits)
+
+
+def _flipkart(name: str, family: str) -> WildCorpus:
+    files = (f"tv_tshirt/{name}_{split}.xml.seg" for split in ("Train", "Test_Gold"))
+    return _corpus(name, family, *files, has_other_convention=True)
+
+
+_PRODUCTS = (*WHOLE_DOMAINS.values(), *CUT_DOMAINS["Diapers"], *CUT_DOMAINS["Antivirus"])
+CORPORA = (
+    _benchmark("R", "restaurants"),
+    _benchmark("EN", "restaurants"),
+    _benchmark("L", "laptops"),
+    _m_absa("laptop", "laptops", is_sentences=True),
+    _benchmark("D", "electronics"),
+    WildCorpus("nine products", ("electronics",), _PRODUCTS, _PRODUCTS, has_other_convention=True),
+    _dmaste("electronics", "electronics"),
+    _m_absa("phone", "electronics", has_other_convention=True),
+    _flipkart("Television", "electronics"),
+    _benchmark("S", "services"),  # web services and universities
+    _m_absa("sight", "services", has_other_convention=True),  # lectures
+    _memd("Books", "books"),
+    _dmaste("book", "books", train="dev"),
+    _memd("Clothing", "clothes"),
+    _dmaste("fashion", "clothes"),
+    _flipkart("Menstshirt", "clothes"),
+    _memd("Hotel", "lodging"),
+    _corpus("OpeNER", "lodging", "opener_en/train.json", "opener_en/test.json"),
+    _dmaste("home", "household"),
+    _dmaste("beauty", "household"),
+    # These hold only sentences with a target, and the authors of the last call it unfit for scoring.
+    WildCorpus("ASTE 14res", ("restaurants",), ("aste_v2/14res/train_triplets.txt",)),
+    WildCorpus("ASTE 14lap", ("laptops",), ("aste_v2/14lap/train_triplets.txt",)),
+    WildCorpus("TSA-MD", ("restaurants", "laptops", "electronics", "lodging"), ("tsa_md/TSA-MD.train.json",)),
+)
+FAMILIES = tuple(dict.fromkeys(corpus.families[0] for corpus in CORPORA))
+# Reviews without labels, and the families that they speak of.
+UNLABELLED = {
+    "unlabelled/yelp.txt": {"restaurants", "lodging"},
+    "unlabelled/electronics.txt": {"electronics", "laptops"},
+}
+UNLABELLED_SENTENCES = 4000
+FAMILIES_WITH_OPINIONS = ("electronics", "books", "clothes", "lodging", "household")
+
+
+def scored_in(family: str) -> list[WildCorpus]:
+    return [corpus for corpus in CORPORA if corpus.test and family in corpus.families]
+
+
+def check_files(data_dir: Path) -> None:
+    """Refuse a missing file before any run starts."""
+    for file in (*(file for corpus in CORPORA for file in (*corpus.train, *corpus.test)), *UNLABELLED):
+        public_file(data_dir, file)
+
+
+def teaching(data_dir: Path, corpora: Iterable[WildCorpus]) -> list[Record]:
+    limits = {False: TRAIN_SENTENCES, True: OTHER_CONVENTION_SENTENCES}
+    return [one for corpus in corpora for one in read(data_dir, corpus, "train", limits[corpus.has_other_convention])]
+
+
+def unlabelled(data_dir: Path, corpora: Iterable[WildCorpus]) -> list[Record]:
+    """Sentences of those files that hold no family but these corpora's."""
+    families = {family for corpus in corpora for family in corpus.families}
+    return [
+        {"text": record["text"][start:end], "is_sentence": True}
+        for file, own in UNLABELLED.items()
+        if own <= families
+        for record in _first(read_public(data_dir, file), UNLABELLED_SENTENCES)
+        for start, end in record_sentences(record)
+    ]
+
+
+@cache
+def read(data_dir: Path, corpus: WildCorpus, split: str, sentences: int) -> list[Record]:
+    """The first records, unfiltered, that hold this many sentences."""
+    files = corpus.train if split == "train" else corpus.test
+    records: list[Record] = []
+    for file in files:
+        whole = read_public(data_dir, file, polarity=True)
+        if corpus.train == corpus.test:
+            cut = int(TRAIN_SHARE * len(whole))
+            whole = whole[:cut] if split == "train" else whole[cut:]
+        if corpus.is_sentences:
+            whole = [{**record, "is_sentence": True} for record in whole]
+        records += _first(whole, sentences // len(files))
+    return list(map(tidied, records))
+
+
+def tidied(record: Record) -> Record:
+    """Without leading articles, and without pronouns as targets. An opinion on a pronoun names no target."""
+    from scd_hf.modeling.tidy import FUNCTION_WORDS  # It needs torch, and `--help` needs the families.
+
+    openers = re.compile(rf"(?:(?:{'|'.join(FUNCTION_WORDS)})(?:\s+|$))+", re.IGNORECASE)
+    tidy: dict[tuple[int, int], Target] = {}
+    implicit = list(record.get("implicit", ()))
+    for target in record["targets"]:
+        cut = opener.end() if (opener := openers.match(target["text"])) else 0
+        if text := target["text"][cut:]:
+            tidy.setdefault(
+                (target["start"] + cut, target["end"]), {**target, "start": target["start"] + cut, "text": text}
+            )
+        else:
+            implicit += target.get("opinions", ())
+    result: Record = {**record, "targets": list(tidy.values())}
+    return {**result, "implicit": implicit} if implicit else result
+
+
+def _first(records: Sequence[Record], sentences: int) -> Sequence[Record]:
+    for count, record in enumerate(records):
+        sentences -= len(record_sentences(record))
+        if sentences < 0:
+            return records[:count]
+    return records

@@ -1,0 +1,113 @@
+"""The studies on the wide benchmark, which decides every default."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from scd_hf.benchmark.pairs import TEN_PAIRS
+from scd_hf.benchmark.runs import System
+from scd_hf.benchmark.tables import Row, Table
+from scd_hf.benchmark.wild_corpora import FAMILIES, FAMILIES_WITH_OPINIONS
+from scd_hf.records import POLARITIES
+
+FOUR_SOURCES = "R+L+D+S"
+AS_IT_IS = {"method": "source-only"}
+
+
+def from_ready(label: str, figure: str = "f1", start: str = "ready", **settings: Any) -> Row:
+    return Row(label, [System(settings, start=start)], figure)
+
+
+def from_sources(label: str, figure: str = "f1", sources: str = FOUR_SOURCES, **settings: Any) -> Row:
+    return Row(label, [System(settings, sources=sources)], figure)
+
+
+def ready_tables(name: str) -> list[Table]:
+    """Like the model that is shipped, each held-out model is trained with one seed."""
+    figures = {
+        "targets": "f1",
+        "targets with polarity": "typed_f1",
+        "polarity of gold targets, accuracy": "accuracy",
+        "the same, POS against NEG only": "two_way_accuracy",
+        **{f"the same, F1 of {polarity}": f"{polarity}.polarity_f1" for polarity in POLARITIES},
+    }
+    rows = [from_ready(label, figure, name, **AS_IT_IS) for label, figure in figures.items()]
+    triplets = from_ready("triplets", "triplet_f1", name, **AS_IT_IS)
+    return [
+        Table(f"`{name}` without the scored family", "wild", FAMILIES, rows, seeds=[1]),
+        Table(f"`{name}`: target, opinion words and polarity", "wild", FAMILIES_WITH_OPINIONS, [triplets], seeds=[1]),
+    ]
+
+
+def wild() -> list[Table]:
+    baseline = from_sources("`benchmark` preset, four sources, `source-only`", preset="benchmark", **AS_IT_IS)
+    rows = [baseline, from_ready("`ready`", **AS_IT_IS)]
+    return [Table("Domains that the model never saw", "wild", FAMILIES, rows, seeds=[1]), *ready_tables("ready")]
+
+
+def wild_fast() -> list[Table]:
+    return ready_tables("ready-fast")
+
+
+def wild_int8() -> list[Table]:
+    rows = [
+        from_ready(f"{label}, {precision}", figure, encoder_backend=backend, **AS_IT_IS)
+        for label, figure in (("targets", "f1"), ("with polarity", "typed_f1"))
+        for precision, backend in (("float32", "torch"), ("8 bits", "auto"))
+    ]
+    return [Table("`ready` with the `onnx` extra", "wild", FAMILIES, rows, seeds=[1])]
+
+
+def wild_adapting() -> list[Table]:
+    rows = [
+        from_ready("`ready`, adapted"),
+        from_ready("gain over `ready`", "gain_f1"),
+        from_ready("with polarity", "typed_f1"),
+    ]
+    return [Table("Adapting without sources", "wild", FAMILIES, rows)]
+
+
+def wild_labels() -> list[Table]:
+    def labelled(count: int, choice: str = "suggested", figure: str = "f1", note: str = "") -> Row:
+        return Row(f"{count} {choice}{note}", [System(AS_IT_IS, start="ready", labels=count, choice=choice)], figure)
+
+    def kept(figure: str, note: str) -> list[Row]:
+        none = from_ready(f"no labels{note}", figure, **AS_IT_IS)
+        return [none, *(labelled(count, figure=figure, note=note) for count in (10, 25, 100))]
+
+    rows = [*kept("f1", ""), labelled(100, "random"), *kept("typed_f1", ", with polarity")]
+    return [
+        Table("A few labelled sentences", "wild", FAMILIES, rows, seeds=[1]),
+        Table("Their effect on triplets", "wild", FAMILIES_WITH_OPINIONS, kept("triplet_f1", ""), seeds=[1]),
+    ]
+
+
+def disagreement() -> list[Table]:
+    rows = [
+        from_ready("`pseudo-label`", "gain_f1"),
+        from_ready("`scd`", "gain_f1", method="scd"),
+        Row("a second encoder, to abstain", [System(start="ready", second_view="abstain")], "gain_f1"),
+        Row("a second encoder, to weigh", [System(start="ready", second_view="weigh")], "gain_f1"),
+    ]
+    return [Table("Gain over `ready`", "wild", FAMILIES, rows, seeds=[1], split="train")]
+
+
+def defaults() -> list[Table]:
+    systems: dict[str, dict[str, Any]] = {
+        "`source-only`": AS_IT_IS,
+        "`default`": {},
+        "`--method scd`": {"method": "scd"},
+        "`--preset benchmark`": {"preset": "benchmark"},
+    }
+
+    def table(title: str, protocol: str, columns: Sequence[str], sources: str = "") -> Table:
+        rows = [Row(label, [System(settings, sources=sources)]) for label, settings in systems.items()]
+        return Table(title, protocol, columns, rows, seeds=[1], split="train")
+
+    return [
+        table("The ten pairs", "full", TEN_PAIRS),
+        table("From laptops alone", "wild", [family for family in FAMILIES if family != "laptops"], "L"),
+        table("From the four benchmark sources", "wild", FAMILIES, FOUR_SOURCES),
+    ]
+
+
+STUDIES = (wild, wild_fast, wild_int8, wild_adapting, wild_labels, disagreement, defaults)

@@ -1,0 +1,152 @@
+// The sentence and its targets, changed by mouse or keys. Offsets come from the server's words, and are never counted here.
+
+const NAMES = { NEG: "complaint", NEU: "neutral", POS: "praise" };
+export const nameOf = (label) => (Object.hasOwn(NAMES, label) ? NAMES[label] : label);
+
+export function element(tag, text = "", properties = {}) {
+  return Object.assign(document.createElement(tag), { textContent: text }, properties);
+}
+
+export class Editor {
+  words = [];
+  targets = [];
+  types = [];
+  edits = [];
+  cursor = 0;
+  drag = null;
+
+  constructor(area, spoken) {
+    Object.assign(this, { area, spoken });
+    area.addEventListener("pointerdown", (event) => this.press(event));
+    document.addEventListener("pointermove", (event) => this.pull(event));
+    document.addEventListener("pointerup", () => this.release());
+    document.addEventListener("pointercancel", () => (this.drag = null));
+  }
+
+  show(words, targets) {
+    Object.assign(this, { words, targets, edits: [], drag: null });
+    this.moveTo(targets.length ? this.range(targets[0])[1] : 0);
+  }
+
+  targetAt(index) {
+    const word = this.words[index];
+    return word && this.targets.find((target) => target.start < word.end && word.start < target.end);
+  }
+
+  range(target) {
+    const isInside = (word) => target.start < word.end && word.start < target.end;
+    return [this.words.findIndex(isInside), this.words.findLastIndex(isInside)];
+  }
+
+  moveTo(index) {
+    this.cursor = Math.max(Math.min(index, this.words.length - 1), 0);
+    this.draw();
+  }
+
+  jump(step) {
+    const ends = this.targets.map((target) => this.range(target)[1]);
+    const ahead = step > 0 ? ends.find((at) => at > this.cursor) : ends.findLast((at) => at < this.cursor);
+    this.moveTo(ahead ?? ends.at(step > 0 ? 0 : -1) ?? this.cursor);
+  }
+
+  change(targets) {
+    this.edits.push(this.targets);
+    this.targets = targets.toSorted((one, other) => one.start - other.start);
+    this.draw();
+  }
+
+  undo() {
+    if (!this.edits.length) return false;
+    this.targets = this.edits.pop();
+    this.draw();
+    return true;
+  }
+
+  // The new target replaces those that it touches, and keeps their label.
+  mark(from, to, label) {
+    const [first, last] = [this.words[Math.min(from, to)], this.words[Math.max(from, to)]];
+    if (!first) return;
+    const touched = this.targets.filter((target) => target.start < last.end && first.start < target.end);
+    const target = { start: first.start, end: last.end, label: label ?? touched[0]?.label ?? last.label };
+    this.change([...this.targets.filter((other) => !touched.includes(other)), target]);
+  }
+
+  remove() {
+    const target = this.targetAt(this.cursor);
+    if (target) this.change(this.targets.filter((other) => other !== target));
+    return Boolean(target);
+  }
+
+  toggle() {
+    if (!this.remove()) this.mark(this.cursor, this.cursor);
+  }
+
+  setLabel(label) {
+    const target = this.targetAt(this.cursor);
+    if (target) this.change(this.targets.map((other) => (other === target ? { ...other, label } : other)));
+    else this.mark(this.cursor, this.cursor, label);
+  }
+
+  // As a selection in any editor: the end at the cursor moves, and the other stays. Inside, the last word moves.
+  resize(step) {
+    const target = this.targetAt(this.cursor);
+    const [first, last] = target ? this.range(target) : [this.cursor, this.cursor];
+    const [fixed, moving] = this.cursor === first ? [last, first] : [first, last];
+    this.cursor = Math.max(Math.min(moving + step, this.words.length - 1), 0);
+    this.mark(fixed, this.cursor);
+  }
+
+  wordUnder(event) {
+    const word = document.elementFromPoint(event.clientX, event.clientY)?.closest(".word");
+    return word ? Number(word.dataset.index) : null;
+  }
+
+  press(event) {
+    const index = this.wordUnder(event);
+    if (index !== null && event.button === 0) this.drag = { from: index, to: index };
+  }
+
+  pull(event) {
+    const { drag } = this;
+    const index = drag && this.wordUnder(event);
+    if (index === null || index === drag.to) return;
+    if (drag.hasMoved) this.undo();
+    Object.assign(drag, { to: index, hasMoved: true });
+    this.cursor = index;
+    this.mark(drag.from, index);
+  }
+
+  release() {
+    if (this.drag && !this.drag.hasMoved) {
+      this.cursor = this.drag.from;
+      this.toggle();
+    }
+    this.drag = null;
+  }
+
+  draw() {
+    this.area.replaceChildren();
+    let mark;
+    this.words.forEach((word, index) => {
+      const target = this.targetAt(index);
+      const [first, last] = target ? this.range(target) : [];
+      const isOpen = target && index > first && this.targetAt(index - 1) === target;
+      (isOpen ? mark : this.area).append(word.gap);
+      if (target && !isOpen) this.area.append((mark = element("mark", "", { className: target.label })));
+      const span = element("span", word.text, { className: index === this.cursor ? "word cursor" : "word" });
+      span.dataset.index = index;
+      (target ? mark : this.area).append(span);
+      if (index === last && this.types.length > 1) mark.append(this.badge(target, index));
+    });
+    const here = this.targetAt(this.cursor);
+    this.spoken.textContent = `${this.words[this.cursor]?.text ?? ""}${here ? `: ${nameOf(here.label)}` : ""}`;
+  }
+
+  badge(target, index) {
+    const onclick = () => {
+      this.cursor = index;
+      this.setLabel(this.types[(this.types.indexOf(target.label) + 1) % this.types.length]);
+    };
+    return element("button", nameOf(target.label), { onclick, tabIndex: -1 });
+  }
+}
