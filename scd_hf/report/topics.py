@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 from scd_hf.report.embedding import Embedder, NotDownloaded
 from scd_hf.report.forms import fold, group_plurals
 from scd_hf.report.mentions import Mentions, counts_of
-from scd_hf.report.product import VERDICTS, product_names
+from scd_hf.report.product import AFFECTION, VERDICTS, product_names, proper_names
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +22,7 @@ MOST_CLUSTERED = 3000
 # One near neighbour is weaker evidence than a mean, so it must lie within this share of the reach.
 NEIGHBOUR_REACH = 0.8
 LARGE_TOPIC_SHARE = 0.01
+LEADING_TOPIC_SHARE = 0.025
 
 
 @dataclass
@@ -41,7 +42,12 @@ def find_topics(mentions: Mentions, embedder: Embedder | None, given: Mapping[st
     topic_of = _with_plurals(given, counts_of(mentions.table["wording"]))
     targets = mentions.table[mentions.table["is_target"]]
     as_target = counts_of(targets["wording"])
-    names = product_names(as_target, counts_of(targets["wording"][targets["after_this"]]))
+    loved = mentions.opinions["mention"][mentions.opinions["spelling"].str.match(AFFECTION, case=False)]
+    after_this, with_capital, is_loved = (
+        counts_of(targets["wording"][chosen])
+        for chosen in (targets["after_this"], targets["spelling"].str.match("[A-Z]"), targets.index.isin(loved))
+    )
+    names = product_names(as_target, after_this) | proper_names(as_target, with_capital, is_loved)
     names = {name for name in names if topic_of.get(name, PRODUCT) == PRODUCT}
     topic_of = {name: PRODUCT for name in as_target if name in names or name.rpartition(" ")[2] in names} | topic_of
     product = [wording for wording, topic in topic_of.items() if topic == PRODUCT]
@@ -102,7 +108,18 @@ def _group(
     groups: dict[int, list[str]] = {}
     for index, cluster in zip(left, clusters, strict=True):
         groups.setdefault(cluster, []).append(wordings[index])
-    return joined, list(groups.values())
+    return joined, _joined_by_name(list(groups.values()), counts)
+
+
+def _joined_by_name(groups: list[list[str]], counts: Mapping[str, int]) -> list[list[str]]:
+    """A group whose name holds that of a leading one joins it: "choice of soups" is about "soups"."""
+    sizes = {group[0]: sum(counts[wording] for wording in group) for group in groups}
+    least = LEADING_TOPIC_SHARE * sum(counts.values())
+    joined: dict[str, list[str]] = {}
+    for group in groups:
+        hosts = [word for word in group[0].split() if word in joined and sizes[word] >= least]
+        joined.setdefault(max(hosts, key=sizes.__getitem__, default=group[0]), []).extend(group)
+    return list(joined.values())
 
 
 def _cluster(vectors: np.ndarray, weights: np.ndarray, reach: float, large: float) -> np.ndarray:

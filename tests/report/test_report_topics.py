@@ -52,6 +52,17 @@ def test_the_product_is_set_apart_and_what_is_said_of_it_has_a_topic(review):
     assert dict(zip(table["topic"], table["reviews"], strict=True)) == {"(product)": 5, "crowded": 5, "deck": 2}
 
 
+def test_a_loved_name_is_the_product_and_a_loved_part_is_not(review):
+    texts = ["[Kindle], {love} it", "The [cover], {love} it", "[Bluetooth] is {slow}"] * 3
+    names = topics_of(map(review, [*texts, "[Kindle Oasis], {love} it", "[Kindle store] is {slow}"]))
+    assert {wording for wording, topic in names.items() if topic == "(product)"} == {"kindle", "kindle oasis", "love"}
+
+
+def test_a_phrase_joins_the_leading_topic_that_it_names(review):
+    names = topics_of([review("[soup] " * 80 + "[room] [choice of soup] [smoking room]")])
+    assert (names["choice of soup"], names["smoking room"]) == ("soup", "smoking room")
+
+
 def test_the_real_model_joins_synonyms_and_nothing_else(review, monkeypatch):
     monkeypatch.setattr(chain, "Embedder", Embedder)
     report = build_report([review("[seats] [seating] [wifi] [Wi-Fi] [soup]"), review("{fantastic}")])
