@@ -3,6 +3,7 @@
 They are plain dicts, so they go to JSON and to `datasets` as they are. Keys not named here pass through.
 """
 
+from collections.abc import Iterable
 from typing import NotRequired, TypedDict
 
 DEFAULT_LABEL = "ASP"
@@ -40,3 +41,7 @@ class Record(TypedDict):
     targets: NotRequired[list[Target]]
     implicit: NotRequired[list[Opinion]]  # opinions whose target is not named
     is_sentence: NotRequired[bool]
+
+
+def has_polarity(span_types: Iterable[str]) -> bool:
+    return set(span_types) <= set(POLARITIES)

@@ -102,6 +102,8 @@ class ScdTrainer(Trainer):
         self.method = load_method(args.method)
         if source_dataset is None:
             model = assembly.starting_model(model, args, getattr(self.method, "NEEDS_SOURCE", True))
+            if source_dev_dataset is not None:
+                logger.warning("source_dev has no effect without a source")
         elif isinstance(model, str | os.PathLike):
             model = load_checkpoint(model)
 
@@ -109,6 +111,8 @@ class ScdTrainer(Trainer):
         sources = [source_sentences(name, rows, args.filter_source) for name, rows in named.items()]
         pool = []
         if getattr(self.method, "READS_POOL", True):
+            if target_dataset is None:
+                raise InputError("There is no text to adapt to; give a --target, or choose --method source-only")
             pool = pool_sentences(by_name("target", target_dataset), args.max_pool_sentences, args.seed)
         given = {"labelled target": target_labelled_dataset, "source dev": source_dev_dataset}
         own, dev = ([] if rows is None else labelled_records(name, rows) for name, rows in given.items())
@@ -125,7 +129,7 @@ class ScdTrainer(Trainer):
         super().__init__(model, args, eval_dataset=held_out, **standard)
         self.remove_callback(ProgressCallback)  # Both write to standard output, which is for results.
         self.remove_callback(PrinterCallback)
-        self._came_trained = assembly.is_trained(model)
+        self._came_trained, self._has_started = assembly.is_trained(model), False
 
         def encode(name: str, records: list[Record]) -> EncodedText | None:
             return caches.encode(name, records, model, args) if records else None
@@ -162,9 +166,9 @@ class ScdTrainer(Trainer):
     def _guarded_method(self, run: Run) -> None:
         if not run.domains.pool:
             self.method.train(run)
-        elif guard.check_pool(run):
+        elif guard.admit_pool(run):
             self.method.train(run)
-            guard.check_student(run)
+            guard.undo_drift(run)
 
     def _is_heard(self) -> bool:
         """All processes must answer alike, since they share the tagging."""
@@ -172,10 +176,12 @@ class ScdTrainer(Trainer):
 
     def train_teacher(self) -> None:
         """Phase 1 of SCD: a tagger of the source."""
+        self.args.prefer_scd()
         self._train(source_only.train_teacher)
 
     def train_student(self) -> None:
         """Phase 2 of SCD: a second tagger, trained against the domain head."""
+        self.args.prefer_scd()
         self._train(adversarial.train_student, after="teacher")
 
     def train_rounds(self) -> None:
@@ -185,25 +191,31 @@ class ScdTrainer(Trainer):
     def _train(self, phases: Callable[[Run], None], after: str = "", resume: str | bool | None = None) -> None:
         """Claim `output_dir`, which counts as unfinished until the model is saved, and run the phases."""
         args, run = self.args, self.run
-        if after and after not in run.snapshots and not self._came_trained:
+        is_there = after in run.snapshots or (run.snapshots and run.latest == after)  # It may be a mere copy.
+        if after and not (is_there or self._came_trained):
             raise InputError(f"The {after} is not trained yet; call train_{after}() first")
         if resume := resume or args.resume_from_checkpoint:
             run.store.resumed_from = run_folder.resume_folder(args.output_dir if resume is True else resume)
-        if not run.history:
+        is_first = not self._has_started
+        if is_first:
             run_folder.check_output_dir(args.output_dir, overwrite=args.overwrite_output_dir, resume=bool(resume))
         self.accelerator.wait_for_everyone()
         if args.should_save:
+            if is_first and not resume:  # What it overwrites may be of another format.
+                run_folder.drop_progress(Path(args.output_dir))
             run_folder.open_progress(run.store.folder)
-        if not run.history:
+        if is_first:
+            self._has_started = True
             assembly.adopt(self.model, run.domains, args)
             if after:  # The given model's threshold is that of another text.
                 run.fit_threshold("teacher")
         with run.loop.training(args.teacher_steps + args.student_steps + args.rounds * args.round_steps):
-            if not (run.history or after):
+            if is_first and not after:
                 fit_heads(run)
             phases(run)
 
     def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
+        """`Trainer.training_step` calls this, so the running phase's loss is reached from here."""
         if (phase := self.run.loop.phase) is None:
             return super().compute_loss(model, inputs, *args, **kwargs)
         return phase.loss.value(model, Batch(**inputs), phase.role, self.args)
@@ -278,8 +290,12 @@ class ScdTrainer(Trainer):
         name = args.hub_model_id or Path(args.output_dir).absolute().name
         return model.push_to_hub(name, commit_message=commit_message, blocking=blocking, **options)
 
+    def _has_trained_tagger(self) -> bool:
+        """The heads are trained first, and a callback may save in the middle of a phase."""
+        return bool(self.run.snapshots or ((phase := self.run.loop.phase) and phase.role))
+
     def _trained_model(self) -> ScdForTokenClassification:
-        if not (self._came_trained or self.state.global_step):
+        if not (self._came_trained or self._has_trained_tagger()):
             raise InputError("The model is not trained yet, so its weights are random; call train() first")
         return self.run.latest_model()
 

@@ -40,8 +40,10 @@ def weights(tagger):
 def test_the_command_adapts_a_checkpoint_and_says_what_changed(cli, checkpoint, demo, tmp_path, caplog):
     (tmp_path / "pool.txt").write_text("\n".join(POOL))
     flags = ("--target", tmp_path / "pool.txt", "--eval", demo / "laptops.jsonl", "--round_steps", 4)
+    flags += ("--diagnostics", page := tmp_path / "run.html")
     assert cli("train", "--model", checkpoint, *flags, "--output_dir", tmp_path / "adapted")[0] == 0
     assert all(words in caplog.text for words in ("before adapting", "Gained: ", "Lost: ", "F1 on the labelled text"))
+    assert "finds most often" in page.read_text() and "MMD" not in page.read_text()
 
     given, adapted = (TargetExtractor(folder).model for folder in (checkpoint, tmp_path / "adapted"))
     assert weights(given.student) == weights(adapted.teacher) != weights(adapted.student)
@@ -75,6 +77,29 @@ def test_what_cannot_work_without_a_source_is_refused(new_trainer, checkpoint):
             ScdTrainer(model, ScdTrainingArguments(**settings), target_dataset=POOL)
 
 
+def test_settings_of_a_source_are_named(adapt, caplog):
+    adapt(rounds=0, learning_rate=5.0, lstm_size=7)
+    assert all(f"{name} has no effect" in caplog.text for name in ("learning_rate", "lstm_size"))
+    assert caplog.text.count("has no effect") == 2
+
+
+def test_the_single_phases_work_under_the_default_method(new_trainer, checkpoint, tmp_path):
+    trainer = new_trainer(student_steps=None, teacher_steps=5, rounds=1)
+    for phase in (trainer.train_teacher, trainer.train_student, trainer.train_rounds):
+        phase()
+    assert [(one["stage"], one["steps"]) for one in trainer.history] == [
+        ("teacher", 5),
+        ("student", 60),
+        ("round 1", 6),
+    ]
+
+    args = ScdTrainingArguments(output_dir=str(tmp_path), rounds=1, round_steps=2)
+    trainer = ScdTrainer(checkpoint, args, target_dataset=POOL)
+    trainer.train_student()
+    trainer.train_rounds()
+    assert [one["stage"] for one in trainer.history] == ["round 1"]
+
+
 def test_a_word_near_the_threshold_gets_no_pseudo_label():
     logits = torch.tensor([[0.0, odds, -20] for odds in (4, -4, 0.5, -0.5)])
     assert pseudo_labels(logits, torch.tensor([1] * 4), 0.0, share=0.5, abstain=1).tolist() == [1, 0, -100, -100]
@@ -93,6 +118,7 @@ def test_a_word_near_the_threshold_gets_no_pseudo_label():
             "all-MiniLM-L6-v2",
             None,
         ),
+        (["အစားအစာက အရမ်းကောင်းတယ်၊ ဝန်ဆောင်မှုလည်း ကောင်းပါတယ်။"], "xlm-roberta-base", None),
         ([], "all-MiniLM-L6-v2", None),
     ],
 )

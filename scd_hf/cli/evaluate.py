@@ -16,12 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from scd_hf.corpora.notes import POLARITY_LABELS
     from scd_hf.inference.metrics import score_records
+    from scd_hf.records import has_polarity
     from scd_hf.training.selection import labelled_records
 
     extractor = load_extractor(options)
     types = extractor.model.config.span_types
-    polarity = options.polarity or set(types) <= set(POLARITY_LABELS.values())
+    polarity = options.polarity or has_polarity(types)
     records = labelled_records(options.data, open_records(options.data, options, polarity))
     write_json([score_records(tag(extractor, records, len(records)), records, types)])

@@ -8,7 +8,7 @@ from scd_hf.cli.options import MODEL_HELP
 from scd_hf.cli.streams import write_json
 from scd_hf.errors import InputError, require_extra
 from scd_hf.inference import READY_MODELS
-from scd_hf.storage.run_folder import check_output_dir, publishing
+from scd_hf.storage.run_folder import check_output_dir, drop_progress, publishing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +33,7 @@ def _write_checkpoint(options: argparse.Namespace) -> None:
     model = load_checkpoint(options.model)
     with publishing(Path(options.output_dir)) as scratch:
         model.save_pretrained(scratch)
+    drop_progress(Path(options.output_dir))
     write_json([{"folder": options.output_dir}])
 
 

@@ -3,18 +3,16 @@
 import argparse
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scd_hf.cli.inputs import add_input_options, check_output, open_records
 from scd_hf.cli.options import MODEL_HELP, add_polarity
 from scd_hf.cli.settings import add_settings, given_settings
 from scd_hf.cli.streams import write_json
 from scd_hf.errors import InputError, require_extra
+from scd_hf.records import Record, has_polarity
 from scd_hf.storage.files import can_be_folder
 from scd_hf.storage.run_folder import check_output_dir, is_unfinished
-
-if TYPE_CHECKING:
-    from scd_hf.records import Record
 
 logger = logging.getLogger(__name__)
 
@@ -57,11 +55,19 @@ def run(options: argparse.Namespace) -> None:
     settings = given_settings(options)
     if options.model and options.source:
         raise InputError("--model adapts a trained model and --source trains a new one; give one of the two")
+    if settings.get("method") == "source-only" and not (options.source or options.target_labelled):
+        raise InputError("The method source-only learns from labels alone; give a --source or --target_labelled")
     if options.diagnostics:
         _check_diagnostics(options)
 
-    def labelled(path: str | None) -> list["Record"] | None:
-        polarity = options.polarity or not options.source  # The ready models have it.
+    model = None
+    if options.model:  # Otherwise a faulty file is refused before Transformers is imported.
+        from scd_hf.inference.loading import load_checkpoint
+
+        model = load_checkpoint(options.model)
+    polarity = options.polarity or (has_polarity(model.config.span_types) if model else not options.source)
+
+    def labelled(path: str | None) -> list[Record] | None:
         return labelled_records(path, open_records(path, options, polarity)) if path else None
 
     from scd_hf.training.selection import labelled_records
@@ -81,7 +87,7 @@ def run(options: argparse.Namespace) -> None:
         **settings,
     )
     trainer = ScdTrainer(
-        options.model,
+        model,
         args,
         source_dataset=sources or None,
         target_dataset=targets or None,

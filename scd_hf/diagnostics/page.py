@@ -24,11 +24,12 @@ def write_diagnostics(run: Run, path: Path) -> None:
     last = list(run.snapshots)[-1]
     phases = [phase for phase in run.history if phase["stage"] in ("teacher", "student", last)]
     names = [phase["stage"] for phase in phases]
-    samples = {name: sample_domains(run, name) for name in names}
-    rows = [
-        phase | {"mmd": mmd(source.states, pool.states), "source_f1": source_f1(run, phase["stage"])}
-        for phase, (source, pool) in zip(phases, samples.values(), strict=True)
-    ]
+    samples = {name: sample_domains(run, name) for name in names if run.domains.sources}
+    of_source = {
+        name: {"mmd": mmd(source.states, pool.states), "source_f1": source_f1(run, name)}
+        for name, (source, pool) in samples.items()
+    }
+    rows = [phase | of_source.get(phase["stage"], {}) for phase in phases]
     examples = side_by_side(run, names, EXAMPLES)
     found = Counter(target["text"].lower() for targets in run.targets(run.domains.require_pool()) for target in targets)
     if run.args.process_index:
@@ -42,7 +43,7 @@ def write_diagnostics(run: Run, path: Path) -> None:
         has_source_dev=run.source_dev is not None,
         has_eval=run.eval_text is not None,
         top_targets=found.most_common(TOP_TARGETS),
-        words_picture=_data_url(plot_words(samples)),
+        words_picture=_data_url(plot_words(samples) if samples else None),
         rounds_picture=_data_url(plot_rounds(run.history)),
         examples=[[list(_pieces(text, targets)) for targets in sides] for text, sides in examples],
     )

@@ -35,7 +35,10 @@ class Job:
     """Beside the labels, a second file keeps what the page showed: the skipped sentences, and both models' guesses."""
 
     def __init__(self, extractor: TargetExtractor, places: Sequence[Place], labels: Path) -> None:
-        self.extractor, self.learner = extractor, Learner(extractor.model)
+        self.extractor, self.learner = (
+            extractor,
+            Learner(extractor.model, "auto" if extractor.backend.name == "onnx" else "torch"),
+        )
         self.places = {place.sentence: place for place in places}
         self.labels, self.shown = AnswerFile(labels), AnswerFile(labels.with_name(f"{labels.name}.shown"))
         check_fit(extractor.model, 0, {str(labels): self.labels.read().values()})
@@ -136,7 +139,7 @@ class Job:
             self._has_work.clear()
             try:
                 is_busy, self.fault = self._learn_if_due(self.labels.read()) or self._rank_more(), ""
-            except (InputError, OSError) as error:
+            except Exception as error:  # Whatever it is, the page must say so, and answers must go on.
                 is_busy, self.fault = False, f"The model cannot learn now: {error}"
             self.is_learning = False
             if not is_busy and not self._is_over:

@@ -23,8 +23,8 @@ class Learnt(NamedTuple):
 class Learner:
     """Each time it starts anew from the starting model, so an answer that was taken back leaves no trace."""
 
-    def __init__(self, model: ScdForTokenClassification) -> None:
-        self.starting = model
+    def __init__(self, model: ScdForTokenClassification, encoder_backend: str) -> None:
+        self.starting, self.encoder_backend = model, encoder_backend
         self.current = Learnt(model, {})  # It is replaced whole, so readers need no lock.
         self._lock = threading.Lock()
         self._caches: Caches | None = None
@@ -46,5 +46,10 @@ class Learner:
         self._caches = self._caches or Caches()
         shared = (self.starting.tokenizer, *[self.starting.encoder] * (not self.starting.config.fine_tune))
         model = copy.deepcopy(self.starting, {id(part): part for part in shared})
-        args = ScdTrainingArguments(output_dir=folder, disable_tqdm=True, use_cpu=model.device.type == "cpu")
+        args = ScdTrainingArguments(
+            output_dir=folder,
+            disable_tqdm=True,
+            encoder_backend=self.encoder_backend,
+            use_cpu=model.device.type == "cpu",
+        )
         return ScdTrainer(model, args, target_labelled_dataset=answers, caches=self._caches)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import regex
+
 from scd_hf.text.language import guess_language
 from scd_hf.text.markup import mask_markup
 
@@ -10,7 +12,7 @@ ENGLISH_ENCODERS = ("all-mpnet-base-v2", "all-MiniLM-L6-v2", "t5-small")
 SAMPLE_TEXTS = 500
 # Addresses, codes and numbers. In a script without spaces, a whole sentence would be one such word.
 _NO_WORD = re.compile(r"(?<!\S)(?=[!-~]*?[\d/\\=_@{}|])[!-~]++(?!\S)")
-_LETTER = re.compile(r"[^\W\d_]")
+_LETTER = regex.compile(r"[\p{L}\p{M}]")
 _LATIN = re.compile("[A-Za-zÀ-ɏ]")
 
 
@@ -27,5 +29,5 @@ def why_unsuited(texts: Sequence[str], encoder: str) -> str | None:
             2 * sum(guess_language(text) != "en" for text in fives) > len(fives)
             or 2 * len(_LATIN.findall(joined)) < letters
         ):
-            return "it is not English, which is all that the encoder reads; use --model ready-multilingual"
+            return "it is not English, as the encoder needs; use --model ready-multilingual or --preset multilingual"
     return None

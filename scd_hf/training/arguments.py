@@ -60,6 +60,13 @@ class ScdTrainingArguments(Settings, TrainingArguments):
     def shows_progress(self) -> bool:
         return not self.disable_tqdm and self.process_index == 0
 
+    def prefer_scd(self) -> None:
+        """For a caller of SCD's single phases who has named no method."""
+        filled = json.loads(self.from_preset)
+        if "method" in filled and self.method != "scd":
+            changed = {"method": "scd", "student_steps": DEFAULTS["student_steps"]}
+            self.__dict__.update(changed, from_preset=json.dumps(filled | changed))
+
     def _fill_from_preset(self) -> None:
         for name, value in json.loads(self.from_preset).items():
             if getattr(self, name) == value:

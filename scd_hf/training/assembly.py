@@ -1,6 +1,7 @@
 """A new model from the arguments, and what a model takes over from the run that trains it."""
 
 import json
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -20,6 +21,8 @@ from scd_hf.training.presets import READY_OF_PRESET
 from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import read_vectors, train_vectors, vector_encoder
 
+logger = logging.getLogger(__name__)
+
 LoadedEncoder = tuple[Encoder, PreTrainedTokenizerFast]
 FILE_VECTORS = "word vectors from a file"
 NETWORK_SETTINGS = (
@@ -33,6 +36,10 @@ NETWORK_SETTINGS = (
     "prompts",
     "pos_size",
 )
+SOURCE_SETTINGS = """
+    encoder_layers polarity_head opinion_head tidy_spans filter_source usual_share share_from warm_start reversal
+    reversal_ramp teacher_steps polarity_steps opinion_steps student_steps learning_rate
+""".split()  # noqa: SIM905
 
 
 def load_encoder(args: ScdTrainingArguments, texts: Iterable[str]) -> LoadedEncoder:
@@ -69,12 +76,18 @@ def starting_model(
     model: ScdForTokenClassification | str | os.PathLike[str] | None, args: ScdTrainingArguments, needs_source: bool
 ) -> ScdForTokenClassification:
     """The teacher of a run without sources."""
-    given = (name for name in ("encoder", *NETWORK_SETTINGS) if name not in json.loads(args.from_preset))
+    filled = json.loads(args.from_preset)
+    given, unused = (
+        [name for name in names if name not in filled and getattr(args, name) is not None]
+        for names in (("encoder", *NETWORK_SETTINGS), SOURCE_SETTINGS)
+    )
     if needs_source or (model is None and args.preset not in READY_OF_PRESET):
         what = f"The method {args.method}" if needs_source else f"The preset {args.preset}"
         raise InputError(f"{what} learns from labelled text; give a --source")
-    if model is None and (setting := next(given, None)):
-        raise InputError(f"{setting} shapes a new model, which needs a --source; without one, choose with --model")
+    if model is None and given:
+        raise InputError(f"{given[0]} shapes a new model, which needs a --source; without one, choose with --model")
+    for name in (*given, *unused):
+        logger.warning("%s has no effect without a source; rounds, round_steps and round_learning_rate have", name)
     if not isinstance(model, ScdForTokenClassification):
         return load_checkpoint(model or READY_OF_PRESET[args.preset])
     if not is_trained(model):

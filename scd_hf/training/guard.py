@@ -26,7 +26,7 @@ def pool_fault(run: Run) -> str | None:
     return None
 
 
-def check_pool(run: Run) -> bool:
+def admit_pool(run: Run) -> bool:
     """Warn of what is wrong with the pool, and say whether to adapt to it. Labels make any pool worth a try."""
     fault, is_held = pool_fault(run), bool(run.domains.sources or run.domains.own_labels)
     texts = [record["text"].lower() for record in run.domains.require_pool().records]
@@ -40,7 +40,7 @@ def check_pool(run: Run) -> bool:
     return is_held or not fault
 
 
-def check_student(run: Run) -> None:
+def undo_drift(run: Run) -> None:
     if run.domains.sources or run.domains.own_labels:
         return
     pool = run.domains.require_pool()

@@ -7,7 +7,7 @@ const say = (id, text) => ($(id).textContent = text);
 const editor = new Editor($("sentence"), $("spoken"));
 const undoable = [];
 let card = null;
-let waiting = null; // the new sentence that was left by going back
+const waiting = []; // the unanswered sentences that were left by going back
 let isBusy = false;
 
 async function ask(path, body) {
@@ -43,8 +43,7 @@ function show(next) {
 }
 
 async function moveOn() {
-  show(waiting ?? (await ask("next", {})));
-  waiting = null;
+  show(waiting.pop() ?? (await ask("next", {})));
 }
 
 async function answer(targets) {
@@ -57,7 +56,7 @@ async function answer(targets) {
 }
 
 function leaveFor(earlier) {
-  if (card && !card.stored && card.text !== earlier.text) waiting ??= { ...card, targets: editor.targets };
+  if (card && !card.stored && card.text !== earlier.text) waiting.push({ ...card, targets: editor.targets });
   show(earlier);
 }
 
