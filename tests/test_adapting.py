@@ -43,7 +43,7 @@ def test_the_command_adapts_a_checkpoint_and_says_what_changed(cli, checkpoint, 
     flags += ("--diagnostics", page := tmp_path / "run.html")
     assert cli("train", "--model", checkpoint, *flags, "--output_dir", tmp_path / "adapted")[0] == 0
     assert all(words in caplog.text for words in ("before adapting", "Gained: ", "Lost: ", "F1 on the labelled text"))
-    assert "finds most often" in page.read_text() and "MMD" not in page.read_text()
+    assert "finds most often" in page.read_text() and "source F1" not in page.read_text()
 
     given, adapted = (TargetExtractor(folder).model for folder in (checkpoint, tmp_path / "adapted"))
     assert weights(given.student) == weights(adapted.teacher) != weights(adapted.student)
