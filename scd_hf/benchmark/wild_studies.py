@@ -88,19 +88,20 @@ def disagreement() -> list[Table]:
         Row("a second encoder, to abstain", [System(start="ready", second_view="abstain")], "gain_f1"),
         Row("a second encoder, to weigh", [System(start="ready", second_view="weigh")], "gain_f1"),
     ]
-    return [Table("Gain over `ready`", "wild", FAMILIES, rows, seeds=[1], split="train")]
+    families = ("restaurants", "laptops", "services", "books", "lodging", "household")  # those of two corpora each
+    return [Table("Gain over `ready`", "wild", families, rows, seeds=[1], split="train")]
 
 
 def defaults() -> list[Table]:
     systems: dict[str, dict[str, Any]] = {
         "`source-only`": AS_IT_IS,
         "`default`": {},
-        "`--method scd`": {"method": "scd"},
-        "`--preset benchmark`": {"preset": "benchmark"},
+        "`benchmark`": {"preset": "benchmark"},
     }
 
     def table(title: str, protocol: str, columns: Sequence[str], sources: str = "") -> Table:
-        rows = [Row(label, [System(settings, sources=sources)]) for label, settings in systems.items()]
+        compared = systems if sources else systems | {"`default` with `--method scd`": {"method": "scd"}}
+        rows = [Row(label, [System(settings, sources=sources)]) for label, settings in compared.items()]
         return Table(title, protocol, columns, rows, seeds=[1], split="train")
 
     return [
