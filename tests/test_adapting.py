@@ -77,6 +77,12 @@ def test_what_cannot_work_without_a_source_is_refused(new_trainer, checkpoint):
             ScdTrainer(model, ScdTrainingArguments(**settings), target_dataset=POOL)
 
 
+def test_the_student_ends_halfway_back_to_the_teacher(adapt):
+    phases = adapt(rounds=1).run.snapshots
+    before, after, final = (phases[name]["tagger.classifier.weight"] for name in ("teacher", "round 1", "average"))
+    assert not before.equal(after) and torch.allclose(final, (before + after) / 2)
+
+
 def test_settings_of_a_source_are_named(adapt, caplog):
     adapt(rounds=0, learning_rate=5.0, lstm_size=7)
     assert all(f"{name} has no effect" in caplog.text for name in ("learning_rate", "lstm_size"))
@@ -97,7 +103,7 @@ def test_the_single_phases_work_under_the_default_method(new_trainer, checkpoint
     trainer = ScdTrainer(checkpoint, args, target_dataset=POOL)
     trainer.train_student()
     trainer.train_rounds()
-    assert [one["stage"] for one in trainer.history] == ["round 1"]
+    assert [one["stage"] for one in trainer.history] == ["round 1", "average"]
 
 
 def test_a_word_near_the_threshold_gets_no_pseudo_label():

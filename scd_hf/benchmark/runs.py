@@ -25,6 +25,7 @@ _UNSAID: dict[str, Any] = {
     "share_from": "mean",
     "mention_weight": 1.0,
     "abstain": 0.0,
+    "teacher_weight": 0.0,
     "polarity_head": False,
     "opinion_head": True,
     "tidy_spans": False,

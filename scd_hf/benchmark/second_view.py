@@ -25,6 +25,7 @@ def train_with_second_view(trainer: ScdTrainer, second: Run, use: str) -> None:
         for number in range(1, run.args.rounds + 1):
             pool = run.domains.pool_set(_undisputed(run, second) if use == "abstain" else _weighed(run, second))
             run.fit(Phase(f"round {number}", [pool], run.args.round_steps, run.args.round_learning_rate))
+        run.average()
 
     trainer.method = SimpleNamespace(train=train)  # type: ignore[assignment]
     trainer.train()

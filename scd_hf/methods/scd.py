@@ -50,3 +50,4 @@ def train_rounds(run: Run, pool_terms: PoolTerms = disagreement_terms) -> None:
         sizes = {"disagreed": len(disagreed.sentences), "agreed": len(agreed.sentences)}
         if run.fit(phase, compare_with=student_tags, **sizes, eta=eta)["changed"] < args.min_change:
             break
+    run.average()

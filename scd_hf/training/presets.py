@@ -41,6 +41,7 @@ DEFAULTS: dict[str, Any] = {
     "rounds": 3,
     "round_steps": 30,
     "min_change": 0.02,
+    "teacher_weight": 0.0,
     "learning_rate": 3e-3,
     "round_learning_rate": 2e-3,
     "encoder_learning_rate": 3e-5,
@@ -126,6 +127,7 @@ WITHOUT_SOURCES: dict[str, Any] = {
     "round_steps": 40,
     "round_learning_rate": 1e-3,
     "min_change": 0.0,
+    "teacher_weight": 0.5,
 }
 
 # What each name meant to a run of format 1.

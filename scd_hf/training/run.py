@@ -1,4 +1,4 @@
-"""What a method works with. Only `fit`, `fit_threshold`, `adopt_teacher` and `copy` change the model."""
+"""What a method works with. Only `fit`, `fit_threshold`, `adopt_teacher`, `average` and `copy` change the model."""
 
 import logging
 from collections.abc import Mapping
@@ -72,6 +72,20 @@ class Run:
         self.copy("student", "teacher")
         self.fit_threshold("teacher")
         self._record("teacher", "teacher", self._measure("teacher", None) | {"steps": 0, "loss": 0.0})
+
+    def average(self) -> None:
+        """The mean of two taggers' weights keeps what the rounds have mended, and undoes much of their drift."""
+        if not (self.args.teacher_weight and self.args.rounds):
+            return
+        with torch.no_grad():
+            for own, teachers in zip(
+                *(self.model.network_of(role).parameters() for role in ("student", "teacher")), strict=True
+            ):
+                own.lerp_(teachers, self.args.teacher_weight)
+        self.fit_threshold("student")
+        self._record(
+            "average", "student", self._measure("student", None) | {"steps": 0, "loss": self.history[-1]["loss"]}
+        )
 
     def fit_threshold(self, role: Role) -> None:
         """Without a source, the teacher keeps the threshold that it came with, and what it finds sets the share."""

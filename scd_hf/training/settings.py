@@ -21,7 +21,7 @@ LEAST = {
     "max_pool_sentences": 1,
     "per_device_train_batch_size": 2,
 }
-BELOW_ONE = ("feature_dropout", "word_dropout", "state_dropout", "usual_share")
+BELOW_ONE = ("feature_dropout", "word_dropout", "state_dropout", "usual_share", "teacher_weight")
 
 
 def method_of(given: Mapping[str, Any]) -> str:
@@ -86,6 +86,7 @@ class Settings:
     rounds: int = setting("most rounds of self-training")
     round_steps: int = setting("training steps of a round")
     min_change: float = setting("stop the rounds once a smaller share of the pseudo-labels changes")
+    teacher_weight: float = setting("after the rounds, the student's weights move this far back to the teacher's")
     learning_rate: float = setting("first learning rate of teacher and student")
     round_learning_rate: float = setting("first learning rate of a round")
     encoder_learning_rate: float = setting("learning rate of a fine-tuned transformer")
