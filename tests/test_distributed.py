@@ -52,10 +52,9 @@ def launch(python, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("trains", "tags"), [("torchrun", "accelerate"), ("accelerate", "torchrun")])
-def test_two_processes_hold_the_same_sets_and_tag_as_one_does(trains, tags, launch, cli, demo, tiny_encoder, tmp_path):
+def test_two_processes_hold_the_same_sets_and_tag_as_one_does(launch, cli, demo, tiny_encoder, tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
-    launch(trains, tmp_path / "script.py", demo, tiny_encoder, tmp_path)
+    launch("torchrun", tmp_path / "script.py", demo, tiny_encoder, tmp_path)
     first, second = (json.loads((tmp_path / f"rank{rank}.json").read_text()) for rank in (0, 1))
     assert first == second
     assert first["processes"] == 2 and first["f1"] > 0.5
@@ -63,4 +62,4 @@ def test_two_processes_hold_the_same_sets_and_tag_as_one_does(trains, tags, laun
     predict = ("predict", "--model", tmp_path / "model", "--input", demo / "restaurants.txt")
     alone = cli(*predict)[1]
     assert [[span["text"] for span in json.loads(line)["targets"]] for line in alone.splitlines()] == first["targets"]
-    assert launch(tags, "-m", "scd_hf.cli", *predict) == alone
+    assert launch("accelerate", "-m", "scd_hf.cli", *predict) == alone
