@@ -88,7 +88,7 @@ def disagreement() -> list[Table]:
         Row("a second encoder, to abstain", [System(start="ready", second_view="abstain")], "gain_f1"),
         Row("a second encoder, to weigh", [System(start="ready", second_view="weigh")], "gain_f1"),
     ]
-    families = ("restaurants", "laptops", "services", "books", "lodging", "household")  # those of two corpora each
+    families = ("restaurants", "services", "books", "household")
     return [Table("Gain over `ready`", "wild", families, rows, seeds=[1], split="train")]
 
 

@@ -15,7 +15,7 @@ from scd_hf.report.vector_cache import cached_vectors
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The cosine distance within which wordings are one topic, chosen on train files by benchmark/topics.py.
-REACH = {ENGLISH: 0.42, MULTILINGUAL: 0.3}
+REACH = {ENGLISH: 0.44, MULTILINGUAL: 0.3}
 MOST_PIECES = 24
 BATCH_SIZE = 128
 

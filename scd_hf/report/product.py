@@ -20,7 +20,7 @@ SHARE_OF_ALL_TARGETS = 0.02
 VERDICTS = (
     *("good", "great", "excellent", "nice", "best", "perfect", "love", "like", "happy", "impressed", "recommend"),
     *("bad", "poor", "terrible", "worst", "hate", "disappointed", "okay", "average", "better"),
-    *("thanks", "glad", "enjoy"),
+    *("thanks", "glad", "enjoy", "pleased", "not", "no"),
 )
 
 

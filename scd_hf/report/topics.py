@@ -89,8 +89,10 @@ def _group(
     """The wordings, commonest first, that join a known topic, and groups of the others."""
     members = [wording for wording, topic in known.items() if topic not in (PRODUCT, IGNORED)]
     members = sorted(members, key=lambda wording: -counts.get(wording, 0))[:MOST_CLUSTERED]
+    product = {wording for wording, topic in known.items() if topic == PRODUCT} - opinions - {*VERDICTS}
     vectors, member_vectors, verdict_vectors = np.split(
-        embedder([*wordings, *members, *VERDICTS]), [len(wordings), len(wordings) + len(members)]
+        embedder([*(_without(product, wording) for wording in (*wordings, *members)), *VERDICTS]),
+        [len(wordings), len(wordings) + len(members)],
     )
     near = NEIGHBOUR_REACH * embedder.reach
     joined = {}
@@ -109,6 +111,11 @@ def _group(
     for index, cluster in zip(left, clusters, strict=True):
         groups.setdefault(cluster, []).append(wordings[index])
     return joined, _joined_by_name(list(groups.values()), counts)
+
+
+def _without(product: set[str], wording: str) -> str:
+    """The product's name would make "kettle lid" and "kettle handle" look alike."""
+    return " ".join(word for word in wording.split() if word not in product) or wording
 
 
 def _joined_by_name(groups: list[list[str]], counts: Mapping[str, int]) -> list[list[str]]:
