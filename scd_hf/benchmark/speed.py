@@ -163,8 +163,8 @@ def training(bench: Bench) -> Figures:
     yield {"what": "stock fine-tuning", "seconds": baseline}
     train = ("train", "--source", bench.train_file("L"), "--target", bench.train_file("R"), "--seed", 1)
     for state in ("cold", "warm"):
-        usage = bench.command(*train, "--output_dir", bench.folder / state)
-        yield {"what": f"default, {state} cache", **usage, "ratio": usage["seconds"] / baseline}
+        usage = bench.command(*train, "--preset", "benchmark", "--output_dir", bench.folder / state)
+        yield {"what": f"benchmark, {state} cache", **usage, "ratio": usage["seconds"] / baseline}
 
 
 def memory(bench: Bench) -> Figures:
