@@ -1,5 +1,6 @@
 """Polarity, opinion words and tidy spans, on a grammar small enough for a tiny encoder."""
 
+import re
 from itertools import product
 
 import pytest
@@ -9,7 +10,8 @@ from hypothesis import strategies as st
 from transformers import pipeline
 
 from scd_hf import TargetExtractor
-from scd_hf.modeling.decision import decide
+from scd_hf.benchmark.conventions import train_with_conventions
+from scd_hf.modeling.decision import decide, widened
 from scd_hf.modeling.tidy import FUNCTION_WORD, HYPHEN, MARK, PLAIN
 from scd_hf.training.selection import labelled_sentences
 
@@ -105,8 +107,29 @@ def test_tidying_drops_leading_function_words_and_nothing_else(words):
     assert tidied(*map(list, zip(*words, strict=True))) == expected
 
 
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.text("TnO", min_size=1, max_size=6), min_size=1, max_size=3))
+def test_near_words_join_a_target_of_their_own_sentence_and_make_none(sentences):
+    margin = torch.tensor([{"T": 0.1, "n": -0.4, "O": -0.6}[word] for word in "".join(sentences)])
+    marked = widened(margin, torch.tensor([len(sentence) for sentence in sentences]), reach=0.5) > 0
+    runs = [run for sentence in sentences for run in re.findall("[Tn]+|O", sentence)]
+    assert marked.tolist() == ["T" in run for run in runs for _ in run]
+
+
 def test_only_a_hyphen_between_two_words_joins_them(new_trainer, tmp_path):
     (tmp_path / "vectors.txt").write_text("".join(f"{word} 0 1\n" for word in ("the", "wi", "fi", "x", "-", "–")))
     model = new_trainer(encoder=str(tmp_path / "vectors.txt")).model
     classes = model.word_classes(**model.tokenizer("The wi-fi - fi- -fi", return_tensors="pt"))
     assert classes.tolist() == [FUNCTION_WORD, PLAIN, HYPHEN, PLAIN] + [PLAIN] * 5
+
+
+@pytest.mark.parametrize(("is_usual", "expected"), [((True, False), ["soup"]), ((False, True), ["soup", "screen"])])
+def test_of_two_conventions_the_usual_one_is_kept(new_trainer, is_usual, expected):
+    text = "the soup is slow but the screen is great"
+    narrow, wide = review(text, ("soup", "slow")), review(text, ("soup", "slow"), ("screen", "great"))
+    settings = {"teacher_steps": 120, "learning_rate": 0.01, "feature_dropout": 0.0, "polarity_steps": 1}
+    trainer = new_trainer(source_dataset=[narrow, wide], method="source-only", opinion_head=False, **settings)
+    trainer.train_teacher()
+    train_with_conventions(trainer.run, [0, 1], is_usual)
+    assert [target["text"] for target in TargetExtractor(trainer.model)(text)] == expected
+    assert not any("corrections" in name for name in trainer.model.state_dict())

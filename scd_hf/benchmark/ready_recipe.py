@@ -2,9 +2,13 @@
 
 import tempfile
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+from scd_hf.benchmark.conventions import train_with_conventions
 from scd_hf.benchmark.wild_corpora import WildCorpus, teaching, unlabelled
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.records import Record
@@ -12,6 +16,7 @@ from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
 from scd_hf.training.presets import PRESETS
+from scd_hf.training.selection import labelled_sentences
 
 _SETTINGS = {
     "method": "source-only",
@@ -24,7 +29,7 @@ _SETTINGS = {
     "state_dropout": 0.2,
     "learning_rate": 3e-3,
     "weight_decay": 0.1,
-    "teacher_steps": 2200,
+    "teacher_steps": 3000,
     "polarity_steps": 1000,
     "opinion_steps": 1200,
 }
@@ -40,6 +45,8 @@ RECIPES: dict[str, dict[str, Any]] = {
 TAUGHT_BY = {"ready-fast": "ready"}
 # In a domain that it has never seen, a tagger is too doubtful: F1 peaks where a target has a probability near 0.4.
 THRESHOLD = -0.5
+# It doubts the lesser words of a long target or opinion most.
+SPAN_REACH = 0.5
 
 
 def train_ready(
@@ -49,13 +56,20 @@ def train_ready(
     caches: Caches,
     teacher: ScdForTokenClassification | None = None,
 ) -> ScdForTokenClassification:
-    source = teaching(data_dir, corpora)
-    source += _tagged(unlabelled(data_dir, corpora), teacher, caches) if teacher else []
+    parts = [labelled_sentences(teaching(data_dir, corpus)) for corpus in corpora]
+    is_usual = [not corpus.has_other_convention for corpus in corpora]
+    if teacher:
+        parts.append(labelled_sentences(_tagged(unlabelled(data_dir, corpora), teacher, caches)))
+        is_usual.append(True)
+    numbers = [number for number, part in enumerate(parts) for _ in part]
     with tempfile.TemporaryDirectory() as folder:
         args = ScdTrainingArguments(output_dir=folder, disable_tqdm=True, **RECIPES[name])
-        trainer = ScdTrainer(args=args, source_dataset=source, caches=caches)
+        trainer = ScdTrainer(args=args, source_dataset=list(chain(*parts)), caches=caches)
+        method = partial(train_with_conventions, corpus_of_record=numbers, is_usual=is_usual)
+        trainer.method = SimpleNamespace(train=method)  # type: ignore[assignment]
         trainer.train()
     trainer.model.student.decision.threshold.fill_(THRESHOLD)
+    trainer.model.config.span_reach = SPAN_REACH
     return trainer.model
 
 

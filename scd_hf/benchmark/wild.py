@@ -11,7 +11,7 @@ from statistics import fmean
 from filelock import FileLock
 
 from scd_hf.benchmark import wild_corpora
-from scd_hf.benchmark.ready_recipe import RECIPES, TAUGHT_BY, THRESHOLD, train_ready
+from scd_hf.benchmark.ready_recipe import RECIPES, SPAN_REACH, TAUGHT_BY, THRESHOLD, train_ready
 from scd_hf.benchmark.runs import RunSpec, System
 from scd_hf.benchmark.second_view import train_with_second_view
 from scd_hf.benchmark.wild_corpora import CORPORA, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
@@ -102,7 +102,8 @@ def _apart(records: Sequence[Record], scored: Sequence[Record]) -> list[Record]:
 def held_out_model(name: str, family: str, data_dir: Path, folder: Path, caches: Caches) -> ScdForTokenClassification:
     """The ready model's recipe on all other families. Like the ready model, it is one model for all seeds."""
     corpora = [corpus for corpus in CORPORA if family not in corpus.families]
-    path = folder / "ready" / f"{name}-without-{family}-{fingerprint(RECIPES[name], THRESHOLD, corpora)[:12]}"
+    recipe = fingerprint(RECIPES[name], THRESHOLD, SPAN_REACH, corpora)
+    path = folder / "ready" / f"{name}-without-{family}-{recipe[:12]}"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if not path.with_suffix(".json").exists():

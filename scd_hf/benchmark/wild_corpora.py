@@ -5,8 +5,9 @@ ASTE V2 are left out, since the four benchmark domains hold their sentences.
 """
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -14,10 +15,11 @@ from scd_hf.benchmark.pairs import CUT_DOMAINS, SPLIT_DOMAINS, TRAIN_SHARE, WHOL
 from scd_hf.records import Record, Target
 from scd_hf.text.sentences import record_sentences
 
-# The most sentences that are read of a corpus: of its train file, and of its test file.
+# The most sentences that a run reads of a corpus: as its source, and to be scored on.
 TRAIN_SENTENCES, TEST_SENTENCES = 3000, 600
 # Most corpora mark what an opinion is about. One that marks more or less than that teaches with this many sentences.
 OTHER_CONVENTION_SENTENCES = 1500
+SPLITS = ("train", "test", "dev")
 
 
 @dataclass(frozen=True)
@@ -26,28 +28,33 @@ class WildCorpus:
     families: tuple[str, ...]
     train: tuple[str, ...]
     test: tuple[str, ...] = ()  # Without any, it is never scored. The train files themselves are cut in two.
+    dev: tuple[str, ...] = ()  # Only the ready models learn from these.
     has_other_convention: bool = False
     is_sentences: bool = False  # though its format does not say so
 
 
-def _corpus(name: str, family: str, train: str, test: str, **traits: bool) -> WildCorpus:
-    return WildCorpus(name, (family,), (train,), (test,), **traits)
+def _corpus(name: str, family: str, train: str, test: str, /, *dev: str, **traits: bool) -> WildCorpus:
+    return WildCorpus(name, (family,), (train,), (test,), dev, **traits)
+
+
+def _unscored(name: str, families: tuple[str, ...], files: str) -> WildCorpus:
+    return WildCorpus(name, families, (files.format("train"),), dev=(files.format("dev"),))
 
 
 def _benchmark(letter: str, family: str) -> WildCorpus:
     return _corpus(letter, family, *SPLIT_DOMAINS[letter], has_other_convention=letter in "RLD")
 
 
-def _dmaste(name: str, family: str, train: str = "train") -> WildCorpus:
-    return _corpus(f"DMASTE {name}", family, f"dmaste/{name}/{train}.txt", f"dmaste/{name}/test.txt")
+def _dmaste(name: str, family: str, splits: Sequence[str] = SPLITS) -> WildCorpus:
+    return _corpus(f"DMASTE {name}", family, *(f"dmaste/{name}/{split}.txt" for split in splits))
 
 
 def _memd(name: str, family: str) -> WildCorpus:
-    return _corpus(f"MEMD {name}", family, f"memd/{name}/Train.json", f"memd/{name}/Test.json")
+    return _corpus(f"MEMD {name}", family, *(f"memd/{name}/{split.title()}.json" for split in SPLITS))
 
 
 def _m_absa(name: str, family: str, **traits: bool) -> WildCorpus:
-    return _corpus(f"M-ABSA {name}", family, f"m_absa/{name}/en/train.txt", f"m_absa/{name}/en/test.txt", **traits)
+    return _corpus(f"M-ABSA {name}", family, *(f"m_absa/{name}/en/{split}.txt" for split in SPLITS), **traits)
 
 
 def _flipkart(name: str, family: str) -> WildCorpus:
@@ -69,18 +76,18 @@ CORPORA = (
     _benchmark("S", "services"),  # web services and universities
     _m_absa("sight", "services", has_other_convention=True),  # lectures
     _memd("Books", "books"),
-    _dmaste("book", "books", train="dev"),
+    _dmaste("book", "books", splits=("dev", "test")),
     _memd("Clothing", "clothes"),
     _dmaste("fashion", "clothes"),
     _flipkart("Menstshirt", "clothes"),
     _memd("Hotel", "lodging"),
-    _corpus("OpeNER", "lodging", "opener_en/train.json", "opener_en/test.json"),
+    _corpus("OpeNER", "lodging", *(f"opener_en/{split}.json" for split in SPLITS)),
     _dmaste("home", "household"),
     _dmaste("beauty", "household"),
     # These hold only sentences with a target, and the authors of the last call it unfit for scoring.
-    WildCorpus("ASTE 14res", ("restaurants",), ("aste_v2/14res/train_triplets.txt",)),
-    WildCorpus("ASTE 14lap", ("laptops",), ("aste_v2/14lap/train_triplets.txt",)),
-    WildCorpus("TSA-MD", ("restaurants", "laptops", "electronics", "lodging"), ("tsa_md/TSA-MD.train.json",)),
+    _unscored("ASTE 14res", ("restaurants",), "aste_v2/14res/{}_triplets.txt"),
+    _unscored("ASTE 14lap", ("laptops",), "aste_v2/14lap/{}_triplets.txt"),
+    _unscored("TSA-MD", ("restaurants", "laptops", "electronics", "lodging"), "tsa_md/TSA-MD.{}.json"),
 )
 FAMILIES = tuple(dict.fromkeys(corpus.families[0] for corpus in CORPORA))
 # Reviews without labels, and the families that they speak of.
@@ -98,13 +105,14 @@ def scored_in(family: str) -> list[WildCorpus]:
 
 def check_files(data_dir: Path) -> None:
     """Refuse a missing file before any run starts."""
-    for file in (*(file for corpus in CORPORA for file in (*corpus.train, *corpus.test)), *UNLABELLED):
+    for file in (*(file for corpus in CORPORA for file in corpus.train + corpus.test + corpus.dev), *UNLABELLED):
         public_file(data_dir, file)
 
 
-def teaching(data_dir: Path, corpora: Iterable[WildCorpus]) -> list[Record]:
-    limits = {False: TRAIN_SENTENCES, True: OTHER_CONVENTION_SENTENCES}
-    return [one for corpus in corpora for one in read(data_dir, corpus, "train", limits[corpus.has_other_convention])]
+def teaching(data_dir: Path, corpus: WildCorpus) -> list[Record]:
+    if corpus.has_other_convention:
+        return read(data_dir, corpus, "train", OTHER_CONVENTION_SENTENCES)
+    return read(data_dir, replace(corpus, train=corpus.train + corpus.dev), "train", sys.maxsize)
 
 
 def unlabelled(data_dir: Path, corpora: Iterable[WildCorpus]) -> list[Record]:

@@ -24,6 +24,7 @@ class ScdConfig(PreTrainedConfig):
         polarity_head: Whether the span types are polarities that a head of their own gives, and not the tagger.
         opinion_head: Whether the model also finds opinion words. It needs the polarity head.
         tidy_spans: Whether compounds stay whole, and pronouns and leading articles are kept out of targets.
+        span_reach: By how much, in log-odds, a span's neighbours may miss the threshold and still join it.
         provenance: How the model was trained, for its card.
     """
 
@@ -51,6 +52,7 @@ class ScdConfig(PreTrainedConfig):
     polarity_head: bool = False
     opinion_head: bool = False
     tidy_spans: bool = False
+    span_reach: float = 0.0
     provenance: dict[str, Any] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -54,6 +54,16 @@ def threshold_for(scores: torch.Tensor, share: float) -> float:
     return float(descending[count - 1 : count + 1].mean() if count else descending[0] + 1)
 
 
+def widened(margin: torch.Tensor, lengths: torch.Tensor, reach: float) -> torch.Tensor:
+    """Neighbours that fall short by less than `reach` join a span. They never make one of their own."""
+    if not reach:
+        return margin
+    is_near = margin > -reach
+    run = (~(is_near & is_near.roll(1)) | opens_sentence(lengths)).cumsum(0) - 1
+    best = margin.scatter_reduce(0, run, margin, "amax", include_self=False)[run]
+    return torch.minimum(margin + reach, best)
+
+
 def decide(
     logits: torch.Tensor,
     lengths: torch.Tensor,
@@ -94,16 +104,17 @@ def decide_all(
     lengths: torch.Tensor,
     word_classes: torch.Tensor | None,
     rule: DecisionRule,
+    reach: float,
 ) -> torch.Tensor:
     """A row for each word: its tag's logits as a target and, with an opinion head, as an opinion, and its links."""
-    if not heads and word_classes is None:
+    if not (heads or reach) and word_classes is None:
         return rule(logits, lengths)
     typed = with_types(logits, heads["polarity"]) if heads else logits
-    targets = decide(typed, lengths, target_log_odds(logits) - rule.threshold, word_classes)
+    targets = decide(typed, lengths, widened(target_log_odds(logits) - rule.threshold, lengths, reach), word_classes)
     if "opinions" not in heads:
         return targets
     tags, *links = split_links(heads["opinions"])
-    margin = target_log_odds(tags).masked_fill(targets.argmax(1) > 0, NEVER)
+    margin = widened(target_log_odds(tags).masked_fill(targets.argmax(1) > 0, NEVER), lengths, reach)
     opinions = decide(with_types(tags, heads["polarity"]), lengths, margin, word_classes, are_targets=False)
     return torch.cat([targets, opinions, *links], dim=1)
 

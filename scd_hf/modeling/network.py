@@ -91,7 +91,8 @@ class Network(nn.Module):
                 output["logits"] = layout.spread(logits, logits.detach(), logits.new_zeros(logits.shape[1]))
             else:
                 classes = self.word_classes(input_ids, attention_mask)
-                output["word_decisions"] = decide_all(tagged.logits, heads, lengths, classes, tagger.decision)
+                rule, reach = tagger.decision, self.config.span_reach
+                output["word_decisions"] = decide_all(tagged.logits, heads, lengths, classes, rule, reach)
                 tags = output["word_decisions"][:, : logits.shape[1]]
                 outside = tags.new_tensor([0.0] + [NEVER] * (logits.shape[1] - 1))
                 output["logits"] = layout.spread(tags, as_continuation(tags), outside)

@@ -129,7 +129,7 @@ class Run:
         inputs = self.word_logits(text, role, domain), heads, torch.from_numpy(text.lengths), text.word_classes
         rule = self.model.tagger_of(role).decision if domain == POOL_DOMAIN else DecisionRule()
         logits, heads, lengths, classes = send_to_device(inputs, self.args.device)
-        return decide_all(logits, heads, lengths, classes, rule).cpu()
+        return decide_all(logits, heads, lengths, classes, rule, self.model.config.span_reach).cpu()
 
     def head_logits(self, text: EncodedText, head: str) -> torch.Tensor:
         def read(batch: np.ndarray) -> torch.Tensor:
