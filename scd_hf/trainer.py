@@ -39,6 +39,7 @@ from scd_hf.training.encoded_text import EncodedText
 from scd_hf.training.loop import Loop
 from scd_hf.training.phase_store import PhaseStore
 from scd_hf.training.pos_tags import load_pos_tagger
+from scd_hf.training.presets import FORMAT_1_PRESETS
 from scd_hf.training.run import Run
 from scd_hf.training.sampler import Batch
 from scd_hf.training.selection import (
@@ -196,6 +197,9 @@ class ScdTrainer(Trainer):
             raise InputError(f"The {after} is not trained yet; call train_{after}() first")
         if resume := resume or args.resume_from_checkpoint:
             run.store.resumed_from = run_folder.resume_folder(args.output_dir if resume is True else resume)
+            if run_folder.progress_format(run.store.resumed_from) == 1 and args.preset in FORMAT_1_PRESETS:
+                advice = f"to reuse its phases, choose the preset {FORMAT_1_PRESETS[args.preset]}"
+                logger.warning("%s: is from the first release, whose presets had other values; %s", resume, advice)
         is_first = not self._has_started
         if is_first:
             run_folder.check_output_dir(args.output_dir, overwrite=args.overwrite_output_dir, resume=bool(resume))

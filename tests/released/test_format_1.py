@@ -43,6 +43,16 @@ def test_a_broken_run_goes_on_without_training_a_phase_again(released, caplog):
         assert {name: entry[name] for name in then} == pytest.approx(then)
 
 
+@pytest.mark.parametrize(("preset", "reused"), [("default", 0), ("benchmark", 3)])
+def test_a_broken_run_that_goes_on_in_another_folder_is_told_its_preset(released, caplog, preset, reused):
+    caplog.set_level("INFO", "scd_hf")
+    args = ScdTrainingArguments(output_dir="elsewhere", preset=preset, **released["broken_run"]["settings"])
+    trainer = ScdTrainer(args=args, source_dataset=load_corpus("source.jsonl"), target_dataset=load_corpus("pool.txt"))
+    trainer.train("broken-run")
+    assert caplog.text.count("found finished") == reused
+    assert ("choose the preset benchmark" in caplog.text) == (not reused)
+
+
 def test_benchmark_results_give_their_table_without_a_new_run(released, cli):
     table, runs = Path("results/results.md").read_text(), set(Path("results/runs").iterdir())
     # A result belongs to its settings, and that release's defaults now have this name.
