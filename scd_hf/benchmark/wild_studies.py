@@ -50,11 +50,12 @@ def wild_fast() -> list[Table]:
 
 def wild_int8() -> list[Table]:
     rows = [
-        from_ready(f"{label}, {precision}", figure, encoder_backend=backend, **AS_IT_IS)
+        from_ready(f"`{name}`, {label}, {precision}", figure, name, encoder_backend=backend, **AS_IT_IS)
+        for name in ("ready", "ready-fast")
         for label, figure in (("targets", "f1"), ("with polarity", "typed_f1"))
         for precision, backend in (("float32", "torch"), ("8 bits", "auto"))
     ]
-    return [Table("`ready` with the `onnx` extra", "wild", FAMILIES, rows, seeds=[1])]
+    return [Table("With the `onnx` extra", "wild", FAMILIES, rows, seeds=[1])]
 
 
 def wild_adapting() -> list[Table]:
@@ -76,8 +77,8 @@ def wild_labels() -> list[Table]:
 
     rows = [*kept("f1", ""), labelled(100, "random"), *kept("typed_f1", ", with polarity")]
     return [
-        Table("A few labelled sentences", "wild", FAMILIES, rows, seeds=[1]),
-        Table("Their effect on triplets", "wild", FAMILIES_WITH_OPINIONS, kept("triplet_f1", ""), seeds=[1]),
+        Table("A few labelled sentences", "wild", FAMILIES, rows),
+        Table("Their effect on triplets", "wild", FAMILIES_WITH_OPINIONS, kept("triplet_f1", "")),
     ]
 
 
