@@ -6,6 +6,7 @@ are dropped with it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import torch
 from torch import nn
@@ -40,7 +41,7 @@ def train_with_conventions(run: Run, corpus_of_record: Sequence[int], is_usual: 
     model, args, (source,) = run.model, run.args, run.domains.sources
     text, classifier = source.text, model.teacher.classifier
     corpora = torch.tensor([corpus_of_record[window.record] for window in text.windows for _ in window.words])
-    tags = torch.stack([text.gold_tag_ids({"O": 0}), corpora], dim=1)
+    tags = torch.stack([cast(torch.Tensor, source.tags), corpora], dim=1)
     model.corrections = nn.Linear(classifier.in_features, len(is_usual) * classifier.out_features, device=model.device)
     for weight in model.corrections.parameters():
         nn.init.zeros_(weight)
