@@ -15,7 +15,7 @@ from scd_hf.benchmark.runs import Results
 from scd_hf.benchmark.wild_corpora import CORPORA, check_files
 from scd_hf.benchmark.wild_studies import ready_tables
 from scd_hf.benchmark.workers import Workers
-from scd_hf.corpora import download
+from scd_hf.corpora.downloads import download
 from scd_hf.inference import ready
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.loading import load_checkpoint

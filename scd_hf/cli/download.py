@@ -10,6 +10,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from scd_hf.corpora.download import RAW_GITHUB, download
+    from scd_hf.corpora.downloads.download import RAW_GITHUB, download
 
     download(options.data_dir, options.corpora, options.base_url or RAW_GITHUB)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scd_hf.cli.streams import is_distributed
 from scd_hf.corpora import INPUT_FORMATS, read_records
-from scd_hf.corpora.folders import names_in_folder
+from scd_hf.corpora.files.folders import names_in_folder
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

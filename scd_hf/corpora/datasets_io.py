@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from scd_hf.corpora.formats import read_records
-from scd_hf.corpora.rows import record_from_row
+from scd_hf.corpora.rows.records import record_from_row
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -9,23 +9,23 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from scd_hf.corpora.acos import looks_like_acos, read_acos
-from scd_hf.corpora.archives import open_archive
-from scd_hf.corpora.atepc import looks_like_atepc, read_atepc
-from scd_hf.corpora.conll import looks_like_conll, read_conll
-from scd_hf.corpora.delimited import likely_header, looks_like_table, read_delimited
-from scd_hf.corpora.folders import input_names, names_in_folder
-from scd_hf.corpora.hu_liu import looks_like_hu_liu, read_hu_liu
-from scd_hf.corpora.input_file import InputFile
-from scd_hf.corpora.json_records import looks_like_json, read_json
-from scd_hf.corpora.mmax2 import holds_mmax2, read_mmax2_archive, read_mmax2_folder
-from scd_hf.corpora.parquet import read_parquet
-from scd_hf.corpora.placeholder import looks_like_placeholder, read_placeholder
-from scd_hf.corpora.plain_text import read_plain_text
-from scd_hf.corpora.semeval import looks_like_xml, read_semeval
-from scd_hf.corpora.triplets import looks_like_triplets, read_triplets
-from scd_hf.corpora.word_tag import looks_like_word_tag, read_word_tag
-from scd_hf.corpora.xlsx import read_xlsx
+from scd_hf.corpora.files.archives import open_archive
+from scd_hf.corpora.files.conll import looks_like_conll, read_conll
+from scd_hf.corpora.files.delimited import likely_header, looks_like_table, read_delimited
+from scd_hf.corpora.files.folders import input_names, names_in_folder
+from scd_hf.corpora.files.input_file import InputFile
+from scd_hf.corpora.files.json_records import looks_like_json, read_json
+from scd_hf.corpora.files.parquet import read_parquet
+from scd_hf.corpora.files.plain_text import read_plain_text
+from scd_hf.corpora.files.xlsx import read_xlsx
+from scd_hf.corpora.public.acos import looks_like_acos, read_acos
+from scd_hf.corpora.public.atepc import looks_like_atepc, read_atepc
+from scd_hf.corpora.public.hu_liu import looks_like_hu_liu, read_hu_liu
+from scd_hf.corpora.public.mmax2 import holds_mmax2, read_mmax2_archive, read_mmax2_folder
+from scd_hf.corpora.public.placeholder import looks_like_placeholder, read_placeholder
+from scd_hf.corpora.public.semeval import looks_like_xml, read_semeval
+from scd_hf.corpora.public.triplets import looks_like_triplets, read_triplets
+from scd_hf.corpora.public.word_tag import looks_like_word_tag, read_word_tag
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

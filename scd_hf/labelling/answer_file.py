@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from scd_hf.corpora.rows import record_from_row
+from scd_hf.corpora import record_from_row
 from scd_hf.errors import InputError
 from scd_hf.storage.files import atomic_write, can_be_folder, is_stream
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import IO, Any
 
-from scd_hf.corpora.span_table import span_rows
+from scd_hf.corpora import span_rows
 from scd_hf.records import Record
 from scd_hf.report.spreadsheet import BYTE_ORDER_MARK
 

@@ -7,7 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from scd_hf.corpora.checked_spans import checked_targets
+from scd_hf.corpora import checked_targets
 from scd_hf.errors import InputError
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.labelling.answer_file import AnswerFile, Answers

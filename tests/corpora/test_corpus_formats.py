@@ -153,7 +153,7 @@ def test_archive_paths_may_not_leave_the_folder(tmp_path, name, member):
 @pytest.mark.parametrize("name", ["a.zip", "a.xlsx"])
 @pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "MAX_ARCHIVE_MEMBERS", "MAX_RECORD_CHARACTERS"])
 def test_archive_limits(tmp_path, monkeypatch, name, limit):
-    monkeypatch.setattr(f"scd_hf.corpora.archives.{limit}", 3)
+    monkeypatch.setattr(f"scd_hf.corpora.files.archives.{limit}", 3)
     with pytest.raises(InputError, match="the limit"):
         list(read_records(zipped(tmp_path / name, {**MMAX2, "filler": "a" * 10**6})))
 

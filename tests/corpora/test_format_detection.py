@@ -115,6 +115,6 @@ def test_missing_or_empty_file(tmp_path, write, suffix, content):
 
 
 def test_imports_are_light():
-    code = "import sys, scd_hf.corpora, scd_hf.corpora.download; print(*sys.modules)"
+    code = "import sys, scd_hf.corpora, scd_hf.corpora.downloads.download; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "transformers", "datasets", "pandas", "pyarrow", "openpyxl"} & set(modules)

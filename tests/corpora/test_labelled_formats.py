@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scd_hf.corpora.span_table import span_rows
+from scd_hf.corpora.rows.span_table import span_rows
 from scd_hf.errors import InputError
 
 TEXT = "The tin lid leaks but the fan purrs"

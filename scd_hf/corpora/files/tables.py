@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from scd_hf.corpora.columns import columns_like, find_column, no_text_column
-from scd_hf.corpora.rows import file_records, text_name
+from scd_hf.corpora.rows.columns import columns_like, find_column, no_text_column
+from scd_hf.corpora.rows.records import file_records, text_name
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from scd_hf.corpora.archives import read_member
-from scd_hf.corpora.input_file import InputFile
+from scd_hf.corpora.files.archives import read_member
+from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.limits import check_document_size, check_record_length
-from scd_hf.corpora.marks import Mark, token_record
-from scd_hf.corpora.notes import ReadingNotes
-from scd_hf.corpora.safe_xml import parse_xml
+from scd_hf.corpora.public.notes import ReadingNotes
+from scd_hf.corpora.public.safe_xml import parse_xml
+from scd_hf.corpora.rows.marks import Mark, token_record
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from scd_hf.corpora.annotations import Annotation, annotated_record
-from scd_hf.corpora.input_file import InputFile
-from scd_hf.corpora.notes import POLARITY_WORDS, ReadingNotes
+from scd_hf.corpora.files.input_file import InputFile
+from scd_hf.corpora.public.annotations import Annotation, annotated_record
+from scd_hf.corpora.public.notes import POLARITY_WORDS, ReadingNotes
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import compress
 from pathlib import PurePosixPath
 
-from scd_hf.corpora.archives import open_archive, read_member
+from scd_hf.corpora.files.archives import open_archive, read_member
 
 UNLABELLED_BYTES = 3_000_000
 AUTHOR_COLUMNS = ("link", "author", "author_country")

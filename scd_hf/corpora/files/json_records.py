@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from scd_hf.corpora.input_file import HEAD_CHARACTERS, InputFile
-from scd_hf.corpora.json_corpora import corpus_converter, read_json_corpus
-from scd_hf.corpora.labelling_tools import row_of_task
-from scd_hf.corpora.rows import file_records, has_text
+from scd_hf.corpora.files.input_file import HEAD_CHARACTERS, InputFile
+from scd_hf.corpora.public.json_corpora import corpus_converter, read_json_corpus
+from scd_hf.corpora.rows.labelling_tools import row_of_task
+from scd_hf.corpora.rows.records import file_records, has_text
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any, cast
 
-from scd_hf.corpora.columns import find_column, free_name, json_value
+from scd_hf.corpora.rows.columns import find_column, free_name, json_value
 from scd_hf.errors import InputError
 from scd_hf.records import DEFAULT_LABEL, Opinion, Target
 from scd_hf.text.spans import whole_span

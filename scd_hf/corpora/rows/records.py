@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, cast
 
-from scd_hf.corpora.checked_spans import checked_opinions, checked_targets
-from scd_hf.corpora.columns import find_column, free_name, json_value, no_text_column
-from scd_hf.corpora.labelling_tools import exported_targets
 from scd_hf.corpora.limits import MAX_RECORDS_BEFORE_TEXT, check_record_length
-from scd_hf.corpora.marks import token_record
-from scd_hf.corpora.span_table import merged_records, span_columns
-from scd_hf.corpora.tags import TAG, TAG_HINT, token_spans
+from scd_hf.corpora.rows.checked_spans import checked_opinions, checked_targets
+from scd_hf.corpora.rows.columns import find_column, free_name, json_value, no_text_column
+from scd_hf.corpora.rows.labelling_tools import exported_targets
+from scd_hf.corpora.rows.marks import token_record
+from scd_hf.corpora.rows.span_table import merged_records, span_columns
+from scd_hf.corpora.rows.tags import TAG, TAG_HINT, token_spans
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -9,9 +9,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, groupby
 
-from scd_hf.corpora.annotations import Annotation, Range, annotated_record
-from scd_hf.corpora.input_file import InputFile
-from scd_hf.corpora.notes import ReadingNotes
+from scd_hf.corpora.files.input_file import InputFile
+from scd_hf.corpora.public.annotations import Annotation, Range, annotated_record
+from scd_hf.corpora.public.notes import ReadingNotes
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

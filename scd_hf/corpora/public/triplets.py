@@ -11,9 +11,9 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, cast
 
-from scd_hf.corpora.annotations import Annotation, Range, annotated_record, range_of_words, word_ranges
-from scd_hf.corpora.input_file import InputFile
-from scd_hf.corpora.notes import ReadingNotes
+from scd_hf.corpora.files.input_file import InputFile
+from scd_hf.corpora.public.annotations import Annotation, Range, annotated_record, range_of_words, word_ranges
+from scd_hf.corpora.public.notes import ReadingNotes
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

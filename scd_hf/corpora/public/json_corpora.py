@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from scd_hf.corpora.annotations import Annotation, Range, annotated_record, range_of_words, word_ranges
-from scd_hf.corpora.checked_spans import checked_targets, whole_number
-from scd_hf.corpora.input_file import InputFile
-from scd_hf.corpora.notes import ReadingNotes
-from scd_hf.corpora.rows import record_from_row
+from scd_hf.corpora.files.input_file import InputFile
+from scd_hf.corpora.public.annotations import Annotation, Range, annotated_record, range_of_words, word_ranges
+from scd_hf.corpora.public.notes import ReadingNotes
+from scd_hf.corpora.rows.checked_spans import checked_targets, whole_number
+from scd_hf.corpora.rows.records import record_from_row
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

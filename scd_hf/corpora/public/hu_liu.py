@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from scd_hf.corpora.annotations import Annotation, annotated_record
-from scd_hf.corpora.input_file import InputFile
-from scd_hf.corpora.notes import ReadingNotes
+from scd_hf.corpora.files.input_file import InputFile
+from scd_hf.corpora.public.annotations import Annotation, annotated_record
+from scd_hf.corpora.public.notes import ReadingNotes
 from scd_hf.records import Record
 
 TITLE = re.compile(r"\**\[t\]")

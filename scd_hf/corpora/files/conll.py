@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from scd_hf.corpora.input_file import InputFile
+from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.marks import token_record
-from scd_hf.corpora.tags import TAG, TAG_HINT, token_spans
+from scd_hf.corpora.rows.marks import token_record
+from scd_hf.corpora.rows.tags import TAG, TAG_HINT, token_spans
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

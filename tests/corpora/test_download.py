@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from scd_hf.corpora import download as module
-from scd_hf.corpora.download import CORPORA, CorpusFile, PublicCorpus, checksum, download
+from scd_hf.corpora.downloads import download as module
+from scd_hf.corpora.downloads.download import CORPORA, CorpusFile, PublicCorpus, checksum, download
 from scd_hf.errors import InputError
 
 
@@ -53,9 +53,9 @@ def server(tmp_path, monkeypatch):
         "other": PublicCorpus(["Another paper."], "CC0.", files[:1]),
     }
     monkeypatch.setattr(module, "CORPORA", corpora)
-    monkeypatch.setattr("scd_hf.corpora.recipes.UNLABELLED_BYTES", 26)
+    monkeypatch.setattr("scd_hf.corpora.downloads.recipes.UNLABELLED_BYTES", 26)
     waits = []
-    monkeypatch.setattr("scd_hf.corpora.fetching.sleep", waits.append)
+    monkeypatch.setattr("scd_hf.corpora.downloads.fetching.sleep", waits.append)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
     class Handler(http.server.SimpleHTTPRequestHandler):

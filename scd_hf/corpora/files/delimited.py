@@ -7,11 +7,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from scd_hf.corpora.columns import no_text_column
-from scd_hf.corpora.input_file import InputFile
+from scd_hf.corpora.files.input_file import InputFile
+from scd_hf.corpora.files.tables import (
+    HEADER_SEARCH_ROWS,
+    filled,
+    heads_a_table,
+    named_header,
+    sole_header,
+    table_records,
+)
 from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS
-from scd_hf.corpora.rows import text_name
-from scd_hf.corpora.tables import HEADER_SEARCH_ROWS, filled, heads_a_table, named_header, sole_header, table_records
+from scd_hf.corpora.rows.columns import no_text_column
+from scd_hf.corpora.rows.records import text_name
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Container, Iterable
 from pathlib import Path, PurePosixPath
 
-from scd_hf.corpora.input_file import format_suffix
+from scd_hf.corpora.files.input_file import format_suffix
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from scd_hf.corpora.marks import Mark
+from scd_hf.corpora.rows.marks import Mark
 from scd_hf.records import DEFAULT_LABEL
 
 TAG = re.compile(r"O|[BIESLU](?:-\S.*)?")

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from scd_hf.corpora.annotations import Annotation, annotated_record
-from scd_hf.corpora.input_file import InputFile
+from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.notes import ReadingNotes
-from scd_hf.corpora.safe_xml import parse_xml
+from scd_hf.corpora.public.annotations import Annotation, annotated_record
+from scd_hf.corpora.public.notes import ReadingNotes
+from scd_hf.corpora.public.safe_xml import parse_xml
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scd_hf.corpora.input_file import InputFile
+from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.records import Record
 
 

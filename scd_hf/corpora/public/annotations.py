@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from scd_hf.corpora.notes import ReadingNotes
+from scd_hf.corpora.public.notes import ReadingNotes
 from scd_hf.errors import InputError
 from scd_hf.records import Opinion, Record, Target
 from scd_hf.text.spans import whole_span

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from scd_hf.corpora.input_file import InputFile
+from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.rows import file_records
+from scd_hf.corpora.rows.records import file_records
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

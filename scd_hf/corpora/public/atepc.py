@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from scd_hf.corpora.annotations import Annotation, annotated_record
-from scd_hf.corpora.input_file import InputFile
+from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.marks import token_marks
-from scd_hf.corpora.notes import POLARITY_WORDS, ReadingNotes
-from scd_hf.corpora.tags import token_spans
+from scd_hf.corpora.public.annotations import Annotation, annotated_record
+from scd_hf.corpora.public.notes import POLARITY_WORDS, ReadingNotes
+from scd_hf.corpora.rows.marks import token_marks
+from scd_hf.corpora.rows.tags import token_spans
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from scd_hf.corpora.fetching import fetch_url
-from scd_hf.corpora.recipes import RECIPES, members_of
+from scd_hf.corpora.downloads.fetching import fetch_url
+from scd_hf.corpora.downloads.recipes import RECIPES, members_of
 from scd_hf.errors import InputError
 from scd_hf.storage.files import atomic_write
 

@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-from scd_hf.corpora.archives import open_archive
-from scd_hf.corpora.input_file import InputFile
-from scd_hf.corpora.tables import HEADER_SEARCH_ROWS, Cells, filled, named_header, sole_header, table_records
+from scd_hf.corpora.files.archives import open_archive
+from scd_hf.corpora.files.input_file import InputFile
+from scd_hf.corpora.files.tables import HEADER_SEARCH_ROWS, Cells, filled, named_header, sole_header, table_records
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

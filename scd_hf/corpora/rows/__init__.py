@@ -1,0 +1,1 @@
+"""A row of columns, from any file or from memory, as a checked record."""
