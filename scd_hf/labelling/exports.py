@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from scd_hf.corpora import span_rows
 from scd_hf.records import Record
-from scd_hf.report.spreadsheet import BYTE_ORDER_MARK
+from scd_hf.storage.spreadsheet import BYTE_ORDER_MARK
 
 
 def write_span_table(records: Iterable[Record], file: IO[str]) -> None:

@@ -15,11 +15,11 @@ from scd_hf.report.embedding import Embedder, fitting_model
 from scd_hf.report.mentions import collect_mentions
 from scd_hf.report.page import render_page
 from scd_hf.report.reviews import Reviews
-from scd_hf.report.spreadsheet import to_csv
 from scd_hf.report.tables import target_group_table, target_table, topic_table
 from scd_hf.report.topic_file import TopicFile, read_topic_file, topic_file_text
 from scd_hf.report.topics import find_topics
 from scd_hf.report.view import View
+from scd_hf.storage.spreadsheet import to_csv
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from scd_hf.corpora import find_column, read_records
 from scd_hf.errors import InputError
 from scd_hf.report.forms import fold
 from scd_hf.report.mentions import Mentions, counts_of
-from scd_hf.report.spreadsheet import from_text, to_csv
 from scd_hf.report.topics import IGNORED, PRODUCT, Topics
+from scd_hf.storage.spreadsheet import from_text, to_csv
 
 FORMAT = 1
 # The heading of an empty column, where it survives sorting and deleting rows. The checksum shows any edit.
