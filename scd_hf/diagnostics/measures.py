@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from scd_hf.modeling import POOL_DOMAIN
+from scd_hf.modeling import TARGET_DOMAIN
 from scd_hf.training.domains import FIRST_SOURCE
 from scd_hf.training.encoded_text import EncodedText
 from scd_hf.training.run import Run
@@ -31,7 +31,7 @@ def sample_domains(run: Run, phase: str) -> tuple[WordSample, WordSample]:
     """The same words of the first source and of the pool after every phase. `eval_dataset` gives the pool's tags."""
     run = run.after(phase)
     source = _sample(run, run.domains.sources[0].text, FIRST_SOURCE)
-    return source, _sample(run, run.eval_text or run.domains.require_pool(), POOL_DOMAIN)
+    return source, _sample(run, run.eval_text or run.domains.require_pool(), TARGET_DOMAIN)
 
 
 def phase_mmd(run: Run, phase: str) -> float:

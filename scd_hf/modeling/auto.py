@@ -4,11 +4,11 @@ from transformers import AutoConfig, AutoModelForTokenClassification
 
 from .configuration_scd import ScdConfig
 from .modeling_scd import ScdForTokenClassification, ScdOutput
-from .network import POOL_DOMAIN, Role
+from .network import TARGET_DOMAIN, Role
 
 AutoConfig.register(ScdConfig.model_type, ScdConfig, exist_ok=True)
 AutoModelForTokenClassification.register(ScdConfig, ScdForTokenClassification, exist_ok=True)
 ScdConfig.register_for_auto_class()
 ScdForTokenClassification.register_for_auto_class("AutoModelForTokenClassification")
 
-__all__ = ["POOL_DOMAIN", "Role", "ScdConfig", "ScdForTokenClassification", "ScdOutput"]
+__all__ = ["TARGET_DOMAIN", "Role", "ScdConfig", "ScdForTokenClassification", "ScdOutput"]

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any, Literal
 import torch
 from torch import nn
 
-from .decision import NEVER, as_continuation, decide_all
+from .decision import NEVER, DecisionRule, as_continuation, decide_all
 from .domain_head import DomainHead
 from .opinion_head import OpinionHead
 from .polarity_head import PolarityHead, with_types
-from .tagger import Tagger
+from .tagger import Tagger, TaggerOutput
 from .tidy import PLAIN
-from .words import WordLayout
+from .words import WordLayout, Words
 
 if TYPE_CHECKING:
     from .configuration_scd import ScdConfig
 
 Role = Literal["student", "teacher"]
-POOL_DOMAIN = 0
+TARGET_DOMAIN = 0
 
 
 class Network(nn.Module):
@@ -77,7 +77,7 @@ class Network(nn.Module):
         if head:
             return self.output_class(word_logits=self.heads[head](word_features, lengths))
         if domain_ids is None:
-            domain_ids = torch.full_like(lengths, POOL_DOMAIN)
+            domain_ids = torch.full_like(lengths, TARGET_DOMAIN)
 
         tagger = self.tagger_of(role)
         tagged = tagger(self.standardise(word_features, lengths, domain_ids), lengths, pos_ids)
@@ -104,6 +104,36 @@ class Network(nn.Module):
                 for words in (word_features, tagged.states)
             )
         return self.output_class(**output)
+
+    def encode(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, role: Role = "student") -> Words:
+        """Each row is one sentence that fits the encoder."""
+        layout = self.word_layout(input_ids, attention_mask)
+        features = layout.pool(self.encoder_of(role)(input_ids, attention_mask))
+        return Words(features, layout.lengths, self.word_classes(input_ids, attention_mask))
+
+    def tag(
+        self,
+        words: Words,
+        role: Role = "student",
+        domain_ids: torch.Tensor | None = None,
+        pos_ids: torch.Tensor | None = None,
+    ) -> TaggerOutput:
+        """The tagger's logits, before any decision.
+
+        Args:
+            domain_ids: Each sentence's domain, by default the target domain.
+            pos_ids: Each word's part of speech, for the `syntax_loss`.
+        """
+        if domain_ids is None:
+            domain_ids = torch.full_like(words.lengths, TARGET_DOMAIN)
+        return self.tagger_of(role)(self.standardise(words.features, words.lengths, domain_ids), words.lengths, pos_ids)
+
+    def decide(self, words: Words, role: Role = "student", domain: int = TARGET_DOMAIN) -> torch.Tensor:
+        """A row for each word, as `decide_all` lays it out. The threshold is the target domain's alone."""
+        logits = self.tag(words, role, torch.full_like(words.lengths, domain)).logits
+        heads = {name: head(words.features, words.lengths) for name, head in self.heads.items()}
+        rule = self.tagger_of(role).decision if domain == TARGET_DOMAIN else DecisionRule().to(logits.device)
+        return decide_all(logits, heads, words.lengths, words.classes, rule, self.config.span_reach)
 
     def word_layout(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> WordLayout:
         return WordLayout.of(self.piece_kinds[input_ids], attention_mask)

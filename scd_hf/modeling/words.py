@@ -5,10 +5,19 @@ tensor of sentence lengths.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 
 CONTINUES_WORD, STARTS_WORD, NOT_TEXT = 0, 1, 2
+
+
+class Words(NamedTuple):
+    """A packed batch, which every head reads."""
+
+    features: torch.Tensor  # (words, feature size)
+    lengths: torch.Tensor  # (sentences,)
+    classes: torch.Tensor | None = None  # (words,), if the model tidies its spans
 
 
 @dataclass

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from scd_hf.modeling import POOL_DOMAIN, ScdForTokenClassification
+from scd_hf.modeling import TARGET_DOMAIN, ScdForTokenClassification
 from scd_hf.training.encoded_text import EncodedText
 from scd_hf.training.sampler import SentenceSet
 
-FIRST_SOURCE = POOL_DOMAIN + 1
+FIRST_SOURCE = TARGET_DOMAIN + 1
 # The part of a batch's labelled half that the user's own labelled sentences take, and their weight in the loss.
 OWN_LABELS_PART = 0.5
 
@@ -28,7 +28,7 @@ class Domains:
             return SentenceSet(text, domain, np.arange(len(text)), text.gold_tag_ids(label2id))
 
         source_sets = [whole(text, domain) for domain, text in enumerate(sources, FIRST_SOURCE)]
-        return cls(source_sets, pool, whole(own, POOL_DOMAIN) if own else None)
+        return cls(source_sets, pool, whole(own, TARGET_DOMAIN) if own else None)
 
     def require_pool(self) -> EncodedText:
         if self.pool is None:
@@ -49,7 +49,7 @@ class Domains:
 
     def pool_set(self, tags: torch.Tensor | None = None) -> SentenceSet:
         pool = self.require_pool()
-        return SentenceSet(pool, POOL_DOMAIN, np.arange(len(pool)), tags)
+        return SentenceSet(pool, TARGET_DOMAIN, np.arange(len(pool)), tags)
 
     def set_statistics(self, model: ScdForTokenClassification) -> None:
         """Without a pool, its domain is standardised as the sources are."""
@@ -57,6 +57,6 @@ class Domains:
             for source in self.sources:
                 buffer[source.domain] = source.text.moments[which]
             if self.pool:
-                buffer[POOL_DOMAIN] = self.pool.moments[which]
+                buffer[TARGET_DOMAIN] = self.pool.moments[which]
             elif self.sources:
-                buffer[POOL_DOMAIN] = buffer[FIRST_SOURCE:].mean(0)
+                buffer[TARGET_DOMAIN] = buffer[FIRST_SOURCE:].mean(0)

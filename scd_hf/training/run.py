@@ -13,7 +13,7 @@ from accelerate.utils import gather_object, send_to_device
 from scd_hf.inference.batching import map_words
 from scd_hf.inference.decoding import annotated
 from scd_hf.inference.metrics import score_records
-from scd_hf.modeling import POOL_DOMAIN, Role, ScdForTokenClassification, ScdOutput
+from scd_hf.modeling import TARGET_DOMAIN, Role, ScdForTokenClassification, ScdOutput
 from scd_hf.modeling.decision import DecisionRule, decide_all
 from scd_hf.modeling.polarity_head import with_types
 from scd_hf.records import Record
@@ -112,22 +112,22 @@ class Run:
         prior = 0.0 if self.domains.own_labels else word_prior(logits, pool, self.args)
         return pseudo_labels(logits, torch.from_numpy(pool.lengths), prior, share, abstain, pool.word_classes)
 
-    def score(self, text: EncodedText, role: Role = "student", domain: int = POOL_DOMAIN) -> dict[str, Any]:
+    def score(self, text: EncodedText, role: Role = "student", domain: int = TARGET_DOMAIN) -> dict[str, Any]:
         return score_records(self.annotate(text, role, domain), text.records, self.model.config.span_types)
 
-    def targets(self, text: EncodedText, role: Role = "student", domain: int = POOL_DOMAIN) -> list[list[Any]]:
+    def targets(self, text: EncodedText, role: Role = "student", domain: int = TARGET_DOMAIN) -> list[list[Any]]:
         return [record["targets"] for record in self.annotate(text, role, domain)]
 
-    def annotate(self, text: EncodedText, role: Role = "student", domain: int = POOL_DOMAIN) -> list[Record]:
+    def annotate(self, text: EncodedText, role: Role = "student", domain: int = TARGET_DOMAIN) -> list[Record]:
         return annotated(text.records, text.windows, self.decisions(text, role, domain), self.model.config)
 
-    def decisions(self, text: EncodedText, role: Role, domain: int = POOL_DOMAIN) -> torch.Tensor:
+    def decisions(self, text: EncodedText, role: Role, domain: int = TARGET_DOMAIN) -> torch.Tensor:
         """As the model's `word_decisions`. The threshold is the pool's, so a source does without it."""
         if not text:
             return torch.zeros(0, self.model.config.num_labels)
         heads = {name: self.head_logits(text, name) for name in self.model.heads}
         inputs = self.word_logits(text, role, domain), heads, torch.from_numpy(text.lengths), text.word_classes
-        rule = self.model.tagger_of(role).decision if domain == POOL_DOMAIN else DecisionRule()
+        rule = self.model.tagger_of(role).decision if domain == TARGET_DOMAIN else DecisionRule()
         logits, heads, lengths, classes = send_to_device(inputs, self.args.device)
         return decide_all(logits, heads, lengths, classes, rule, self.model.config.span_reach).cpu()
 
@@ -140,7 +140,7 @@ class Run:
             lambda: map_words(read, text.batches, text.lengths, self.args.distributed_state),
         )
 
-    def word_logits(self, text: EncodedText, role: Role, domain: int = POOL_DOMAIN) -> torch.Tensor:
+    def word_logits(self, text: EncodedText, role: Role, domain: int = TARGET_DOMAIN) -> torch.Tensor:
         """Each process tags a part of the text, and all get the whole. The same weights tag a text only once."""
         model, processes = self.model, self.args.distributed_state
         weights = {name: value for name, value in model.network_of(role).state_dict().items() if "decision" not in name}
