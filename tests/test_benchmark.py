@@ -8,10 +8,10 @@ from scd_hf.benchmark.pairs import Data, parse_pair
 from scd_hf.benchmark.runs import Results, RunSpec, System
 from scd_hf.benchmark.studies import STUDIES
 from scd_hf.benchmark.tables import Row, Table
-from scd_hf.benchmark.wild_corpora import FAMILIES
 from scd_hf.diagnostics.measures import mmd
 from scd_hf.diagnostics.plots import plot_f1_curves
 from scd_hf.modeling.tokenization import split_words
+from scd_hf.ready.corpora import FAMILIES
 from scd_hf.training.presets import METHOD_SETTINGS, PRESETS
 from scd_hf.training.settings import Settings
 

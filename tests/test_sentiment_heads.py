@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from transformers import pipeline
 
 from scd_hf import TargetExtractor
-from scd_hf.benchmark.conventions import train_with_conventions
 from scd_hf.modeling.decision import decide, widened
 from scd_hf.modeling.tidy import FUNCTION_WORD, HYPHEN, MARK, PLAIN
+from scd_hf.ready.conventions import train_with_conventions
 from scd_hf.training.selection import labelled_sentences
 
 THINGS = ("screen", "keyboard", "battery", "soup")

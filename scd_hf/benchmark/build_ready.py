@@ -9,18 +9,18 @@ import os
 from pathlib import Path
 from statistics import fmean
 
-from scd_hf.benchmark.pairs import SPLIT_DOMAINS, read_public
-from scd_hf.benchmark.ready_recipe import RECIPES, TAUGHT_BY, train_ready
 from scd_hf.benchmark.runs import Results
-from scd_hf.benchmark.wild_corpora import CORPORA, check_files
 from scd_hf.benchmark.wild_studies import ready_tables
 from scd_hf.benchmark.workers import Workers
 from scd_hf.corpora.downloads import download
+from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
 from scd_hf.inference import ready
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.loading import load_checkpoint
 from scd_hf.inference.metrics import score_records
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.ready.corpora import CORPORA, check_files
+from scd_hf.ready.recipe import RECIPES, TAUGHT_BY, train_ready
 from scd_hf.training.caches import Caches
 
 # No text of these languages is trained on. The laptops are translated, and English ones are among the corpora.

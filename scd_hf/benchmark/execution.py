@@ -8,10 +8,11 @@ from pathlib import Path
 import torch
 from filelock import FileLock
 
-from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, parse_pair, read_public
+from scd_hf.benchmark.pairs import Data, parse_pair
 from scd_hf.benchmark.runs import RunSpec, System
 from scd_hf.benchmark.stock import fine_tune_stock, score_stock
 from scd_hf.benchmark.wild import execute_wild, most_doubted
+from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
 from scd_hf.diagnostics.measures import phase_mmd, source_f1
 from scd_hf.records import Record
 from scd_hf.trainer import ScdTrainer

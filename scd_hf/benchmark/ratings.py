@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from scd_hf.benchmark.pairs import public_file
 from scd_hf.corpora import read_records
+from scd_hf.corpora.downloads.public_files import public_file
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.text.sentences import record_sentences
 

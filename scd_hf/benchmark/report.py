@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from scd_hf.benchmark.meters import command_usage
-from scd_hf.benchmark.pairs import read_public
+from scd_hf.corpora.downloads.public_files import read_public
 
 CORPUS = [f"dmaste/{name}/train.txt" for name in ("electronics", "fashion", "beauty", "home")]
 COLUMNS = ("--group_by", "shop", "--date_column", "date", "--rating_column", "stars")

@@ -19,8 +19,9 @@ from transformers import pipeline
 
 from scd_hf.benchmark.execution import HAS_BF16
 from scd_hf.benchmark.meters import command_usage, matrix_limit, python_usage, timed
-from scd_hf.benchmark.pairs import SPLIT_DOMAINS, Data, read_public
+from scd_hf.benchmark.pairs import Data
 from scd_hf.benchmark.stock import EPOCHS, fine_tune_stock
+from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
 from scd_hf.inference.backends.weights import linear_weights
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.metrics import score_targets

@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from scd_hf.benchmark import published, wild_studies
-from scd_hf.benchmark.pairs import CUT_DOMAINS, TEN_PAIRS, WHOLE_DOMAINS, parse_pair
+from scd_hf.benchmark.pairs import TEN_PAIRS, parse_pair
 from scd_hf.benchmark.runs import System
 from scd_hf.benchmark.tables import Row, Table
+from scd_hf.corpora.downloads.public_files import CUT_DOMAINS, WHOLE_DOMAINS
 from scd_hf.training.presets import PRESETS
 
 FIVE_PAIRS = ("L-R", "D-R", "R-S", "R-L", "S-D")

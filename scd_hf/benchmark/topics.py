@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scd_hf.benchmark.pairs import SPLIT_DOMAINS, read_public
+from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
 from scd_hf.report.embedding import ENGLISH, MULTILINGUAL, Embedder
 from scd_hf.report.mentions import collect_mentions
 from scd_hf.report.topics import find_topics

@@ -10,15 +10,15 @@ from statistics import fmean
 
 from filelock import FileLock
 
-from scd_hf.benchmark import wild_corpora
-from scd_hf.benchmark.ready_recipe import RECIPES, SPAN_REACH, TAUGHT_BY, THRESHOLD, train_ready
 from scd_hf.benchmark.runs import RunSpec, System
 from scd_hf.benchmark.second_view import train_with_second_view
-from scd_hf.benchmark.wild_corpora import CORPORA, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
 from scd_hf.inference import ready
 from scd_hf.inference.metrics import score_records
 from scd_hf.labelling.suggest import by_worth, word_doubts
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.ready import corpora as wild_corpora
+from scd_hf.ready.corpora import CORPORA, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
+from scd_hf.ready.recipe import RECIPES, SPAN_REACH, TAUGHT_BY, THRESHOLD, train_ready
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.trainer import ScdTrainer

@@ -6,7 +6,7 @@ from typing import Any
 from scd_hf.benchmark.pairs import TEN_PAIRS
 from scd_hf.benchmark.runs import System
 from scd_hf.benchmark.tables import Row, Table
-from scd_hf.benchmark.wild_corpora import FAMILIES, FAMILIES_WITH_OPINIONS
+from scd_hf.ready.corpora import FAMILIES, FAMILIES_WITH_OPINIONS
 from scd_hf.records import POLARITIES
 
 FOUR_SOURCES = "R+L+D+S"

@@ -11,10 +11,10 @@ from scd_hf.benchmark.pairs import TEN_PAIRS, Data, parse_pair
 from scd_hf.benchmark.runs import Results, System
 from scd_hf.benchmark.studies import STUDIES
 from scd_hf.benchmark.tables import Row, Table
-from scd_hf.benchmark.wild_corpora import check_files
 from scd_hf.cli.options import positive
 from scd_hf.cli.settings import add_settings, given_settings
 from scd_hf.errors import InputError, require_extra
+from scd_hf.ready.corpora import check_files
 from scd_hf.storage.files import atomic_write
 from scd_hf.training.settings import METHODS
 

@@ -11,7 +11,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from scd_hf.benchmark.pairs import CUT_DOMAINS, SPLIT_DOMAINS, TRAIN_SHARE, WHOLE_DOMAINS, public_file, read_public
+from scd_hf.corpora.downloads.public_files import (
+    CUT_DOMAINS,
+    SPLIT_DOMAINS,
+    TRAIN_SHARE,
+    WHOLE_DOMAINS,
+    public_file,
+    read_public,
+)
 from scd_hf.records import Record, Target
 from scd_hf.text.sentences import record_sentences
 

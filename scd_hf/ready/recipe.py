@@ -8,9 +8,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from scd_hf.benchmark.conventions import train_with_conventions
-from scd_hf.benchmark.wild_corpora import WildCorpus, teaching, unlabelled
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.ready.conventions import train_with_conventions
+from scd_hf.ready.corpora import WildCorpus, teaching, unlabelled
 from scd_hf.records import Record
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
