@@ -8,6 +8,8 @@ from typing import NotRequired, TypedDict
 
 DEFAULT_LABEL = "ASP"
 POLARITIES = ("NEG", "NEU", "POS")
+STATEMENT_LABELS = ("NEG", "POS")
+SIGNAL_LABELS = ("LEAVING", "ESCALATING", "HARM")
 
 
 class Span(TypedDict):
@@ -34,12 +36,46 @@ class Target(Span):
     categories: NotRequired[list[str]]  # as a corpus names them: "FOOD#QUALITY"
 
 
+class Statement(Span):
+    """A clause that complains or praises, whether or not it names a target. Statements do not overlap."""
+
+    label: str  # one of STATEMENT_LABELS
+    score: NotRequired[float]
+
+
+class Signal(Span):
+    """A sentence that speaks of leaving, escalating or harm."""
+
+    label: str  # one of SIGNAL_LABELS
+    score: NotRequired[float]
+
+
+class Section(TypedDict):
+    """The part of the text that came from a column of complaints (NEG) or of praise (POS)."""
+
+    start: int
+    end: int
+    label: str
+
+
+class Category(TypedDict):
+    """A corpus's category that the text judges somewhere, with the polarity."""
+
+    category: str
+    label: str
+
+
 class Record(TypedDict):
     """A missing key means that nobody has looked, and an empty list that there is nothing."""
 
     text: str
     targets: NotRequired[list[Target]]
     implicit: NotRequired[list[Opinion]]  # opinions whose target is not named
+    statements: NotRequired[list[Statement]]
+    signals: NotRequired[list[Signal]]
+    sections: NotRequired[list[Section]]
+    polarities: NotRequired[list[str]]  # labels without offsets: those of all the statements in the text
+    categories: NotRequired[list[Category]]
     is_sentence: NotRequired[bool]
 
 

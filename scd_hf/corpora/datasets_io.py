@@ -39,7 +39,12 @@ def load_corpus(
     columns = {}
     for name in names:
         values = [record.get(name) for record in records]
-        columns[name] = _span_lists(values, name == "targets") if name in ("targets", "implicit") else _column(values)
+        if name in ("targets", "implicit", "statements", "signals"):
+            columns[name] = _span_lists(values, name == "targets")
+        elif name == "polarities":
+            columns[name] = pyarrow.array(values, pyarrow.list_(pyarrow.string()))
+        else:
+            columns[name] = _column(values)
     return datasets.Dataset(pyarrow.table(columns))
 
 

@@ -46,7 +46,7 @@ def test_semeval_offsets_polarity_and_account(read, marked, caplog):
     assert records[0]["text"] == " Tea & cake, cold soup"
     assert marked(records) == [[("Tea", "NEU"), ("cold soup", "NEU"), ("soup", "NEG")], []]
     [message] = caplog.messages
-    for part in ("1 repeating a span", "1 with an implicit target", "1 without usable offsets", "2 NEU for conflict"):
+    for part in ("1 repeating a span", "1 without usable offsets", "2 NEU for conflict"):
         assert part in message
 
 

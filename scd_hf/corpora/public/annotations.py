@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from scd_hf.corpora.public.notes import ReadingNotes
+from scd_hf.corpora.rows.labels import POLARITY_WORDS
 from scd_hf.errors import InputError
-from scd_hf.records import Opinion, Record, Target
+from scd_hf.records import STATEMENT_LABELS, Category, Opinion, Record, Target
 from scd_hf.text.spans import whole_span
 
 Range = tuple[int, int]
@@ -28,11 +29,13 @@ def annotated_record(
     *,
     has_opinions: bool = False,
     has_implicit: bool = False,
+    has_all_polarities: bool = False,
     is_sentence: bool = True,
 ) -> Record:
     """The `has_` flags say what the corpus labels, since an empty list claims that there is nothing to find."""
     by_target: dict[Range, list[Annotation]] = {}
     implicit = []
+    annotations = list(annotations)
     for given in annotations:
         annotation = given._replace(target=_whole(text, given.target), opinion=_whole(text, given.opinion))
         if annotation.target:
@@ -40,8 +43,6 @@ def annotated_record(
             by_target.setdefault(annotation.target, []).append(annotation)
         elif annotation.opinion:
             implicit.append(annotation)
-        else:
-            notes.left_out["with an implicit target"] += 1
 
     record: Record = {"text": text, "targets": []}
     for (start, end), group in sorted(by_target.items()):
@@ -54,6 +55,10 @@ def annotated_record(
         record["targets"].append(target)
     if has_implicit or implicit:
         record["implicit"] = _opinions(text, implicit, notes)
+    if notes.file.polarity and (has_all_polarities or has_implicit):
+        record["polarities"] = _polarities(annotations)
+        if any(annotation.category for annotation in annotations):
+            record["categories"] = _categories(annotations, notes)
     if is_sentence:
         record["is_sentence"] = True
     return record
@@ -70,6 +75,16 @@ def range_of_words(words: Sequence[Range], first: int, stop: int, place: str) ->
     if not 0 <= first < stop <= len(words):
         raise InputError(f"{place}: a span is empty or outside the text of {len(words)} words; count words from 0")
     return words[first][0], words[stop - 1][1]
+
+
+def _polarities(annotations: Iterable[Annotation]) -> list[str]:
+    stated = {POLARITY_WORDS.get(annotation.polarity.strip().lower()) for annotation in annotations}
+    return [label for label in STATEMENT_LABELS if label in stated or "conflict" in stated]
+
+
+def _categories(annotations: Iterable[Annotation], notes: ReadingNotes) -> list[Category]:
+    pairs = {(each.category, notes.label([each.polarity])) for each in annotations if each.category}
+    return [{"category": category, "label": label} for category, label in sorted(pairs)]
 
 
 def _whole(text: str, span: Range | None) -> Range | None:

@@ -7,7 +7,8 @@ from itertools import groupby
 from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
 from scd_hf.corpora.public.annotations import Annotation, annotated_record
-from scd_hf.corpora.public.notes import POLARITY_WORDS, ReadingNotes
+from scd_hf.corpora.public.notes import ReadingNotes
+from scd_hf.corpora.rows.labels import POLARITY_WORDS
 from scd_hf.corpora.rows.marks import token_marks
 from scd_hf.corpora.rows.tags import token_spans
 from scd_hf.errors import InputError

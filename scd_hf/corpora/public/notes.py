@@ -3,23 +3,12 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 from scd_hf.corpora.files.input_file import InputFile
+from scd_hf.corpora.rows.labels import POLARITY_WORDS
 from scd_hf.records import DEFAULT_LABEL
 
 logger = logging.getLogger(__name__)
-
-POLARITY_LABELS = {"positive": "POS", "negative": "NEG", "neutral": "NEU"}
-POLARITY_WORDS = (
-    POLARITY_LABELS | {label.lower(): label for label in POLARITY_LABELS.values()} | {"conflict": "conflict"}
-)
-
-
-def polarity_label(label: Any) -> Any:
-    """POS, NEG or NEU for a polarity in a user's words. Any other label stays."""
-    found = POLARITY_WORDS.get(label.strip().lower(), label) if isinstance(label, str) else label
-    return "NEU" if found == "conflict" else found
 
 
 class ReadingNotes:

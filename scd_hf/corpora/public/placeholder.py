@@ -5,7 +5,8 @@ from itertools import zip_longest
 
 from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.public.annotations import Annotation, annotated_record
-from scd_hf.corpora.public.notes import POLARITY_WORDS, ReadingNotes
+from scd_hf.corpora.public.notes import ReadingNotes
+from scd_hf.corpora.rows.labels import POLARITY_WORDS
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 

@@ -13,8 +13,6 @@ from scd_hf.errors import InputError
 from scd_hf.records import Record
 
 XML_START = re.compile(r"<\?xml\s|(?:<!--.*?-->\s*)*+<(?:!DOCTYPE\s+)?(?:sentences|Reviews)\b[^<]*<", re.DOTALL)
-# The annotation's element, and its attribute that quotes the target: 2014, then 2015 and 2016.
-QUOTING_ATTRIBUTES = {"aspectTerm": "term", "Opinion": "target"}
 
 
 def looks_like_xml(file: InputFile) -> bool:
@@ -22,10 +20,13 @@ def looks_like_xml(file: InputFile) -> bool:
 
 
 def read_semeval(file: InputFile) -> Iterator[Record]:
-    sentences = list(parse_xml(file.document(), file.name).iter("sentence"))
+    root = parse_xml(file.document(), file.name)
+    sentences = list(root.iter("sentence"))
     if not sentences:
         raise InputError(f"{file.name}: has no <sentence> elements; of XML files, only SemEval's can be read")
     notes = ReadingNotes(file)
+    # The laptops of 2014 mark only the opinions that name a target.
+    marks_all = any(element.tag in ("Opinion", "aspectCategory") for element in root.iter())
     for number, sentence in enumerate(sentences, 1):
         place = f"{file.name}, sentence {number}"
         text_element = sentence.find("text")
@@ -33,21 +34,20 @@ def read_semeval(file: InputFile) -> Iterator[Record]:
             raise InputError(f"{place}: needs a <text> element with no elements inside it; write < as &lt;")
         text = text_element.text or ""
         check_record_length(len(text), place)
-        yield annotated_record(text, _annotations(sentence, text, notes), notes)
+        is_marked = marks_all and sentence.get("OutOfScope", "").lower() != "true"
+        yield annotated_record(text, _annotations(sentence, text, notes), notes, has_all_polarities=is_marked)
     notes.report()
 
 
 def _annotations(sentence: Element, text: str, notes: ReadingNotes) -> Iterator[Annotation]:
     for element in sentence.iter():
-        if element.tag not in QUOTING_ATTRIBUTES:
+        if element.tag not in ("aspectTerm", "aspectCategory", "Opinion"):
             continue
         start, end = _offset(element, "from"), _offset(element, "to")
-        if element.get(QUOTING_ATTRIBUTES[element.tag]) == "NULL":
-            notes.left_out["with an implicit target"] += 1
-        elif 0 <= start < end <= len(text) and not text[start:end].isspace():
-            yield Annotation((start, end), element.get("polarity", ""), category=element.get("category"))
-        else:
-            notes.left_out["without usable offsets"] += 1
+        is_implicit = element.tag == "aspectCategory" or element.get("target") == "NULL"
+        has_span = not is_implicit and 0 <= start < end <= len(text) and not text[start:end].isspace()
+        notes.left_out["without usable offsets"] += not is_implicit and not has_span
+        yield Annotation((start, end) if has_span else None, element.get("polarity", ""), None, element.get("category"))
 
 
 def _offset(element: Element, attribute: str) -> int:

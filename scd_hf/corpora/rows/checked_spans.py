@@ -1,17 +1,21 @@
-"""A user's targets and opinions, checked against their text. Keys that mean nothing here pass through."""
+"""A user's targets, statements and other spans, checked against their text. Other keys pass through."""
 
 import json
+from itertools import pairwise
 from typing import Any, cast
 
 from scd_hf.corpora.rows.columns import find_column, free_name, json_value
+from scd_hf.corpora.rows.labels import polarity_label
 from scd_hf.errors import InputError
-from scd_hf.records import DEFAULT_LABEL, Opinion, Target
+from scd_hf.records import DEFAULT_LABEL, POLARITIES, SIGNAL_LABELS, STATEMENT_LABELS, Target
 from scd_hf.text.spans import whole_span
 
 TARGETS_HINT = 'write targets as a list like [{"start": 4, "end": 11}]'
 SPAN_KEYS = ("start", "end", "text", "label")
 # A `Dataset` gives None for these where a span lacks them.
 OPTIONAL_KEYS = ("score", "opinions", "categories")
+# A record's other lists of spans, with the labels that each allows.
+SPAN_LISTS = {"implicit": (), "statements": STATEMENT_LABELS, "signals": SIGNAL_LABELS, "sections": STATEMENT_LABELS}
 
 
 def checked_targets(targets: Any, text: str, place: str) -> list[Target]:
@@ -29,7 +33,7 @@ def checked_targets(targets: Any, text: str, place: str) -> list[Target]:
         first = distinct.setdefault((target["start"], target["end"]), target)
         if "opinions" in target:
             value = target.pop("opinions")
-            if (opinions := checked_opinions(value, text, place)) is None:
+            if (opinions := checked_spans("opinions", value, text, place)) is None:
                 target[free_name("opinions", {"opinions", *target})] = value
             else:
                 known = first.setdefault("opinions", [])
@@ -37,13 +41,44 @@ def checked_targets(targets: Any, text: str, place: str) -> list[Target]:
     return [cast(Target, distinct[span]) for span in sorted(distinct)]
 
 
-def checked_opinions(value: Any, text: str, place: str) -> list[Opinion] | None:
+def checked_spans(key: str, value: Any, text: str, place: str) -> list[dict[str, Any]] | None:
     """None if the value is no list of spans, but something of the user's own under the same name."""
     if isinstance(value, str):
         value = list_in_cell(value, place)
     if not isinstance(value, list) or not all(isinstance(item, dict) and find_column(item, "start") for item in value):
         return None
-    return [cast(Opinion, _checked_span(item, "opinion", text, place)) for item in value]
+    if not (labels := SPAN_LISTS.get(key)):
+        return [_checked_span(item, "opinion", text, place) for item in value]
+    kind = key.removesuffix("s")
+    spans = sorted((_checked_span(item, kind, text, place) for item in value), key=lambda span: span["start"])
+    for span in spans:
+        given = span.get("label", "")
+        span["label"] = polarity_label(given).strip().upper()
+        if span["label"] not in labels:
+            raise InputError(
+                f"{place}: {kind} {span['start']}..{span['end']} has the label {given[:40]!r}; "
+                f"give it one of {', '.join(labels)}"
+            )
+        if key == "sections":
+            del span["text"]
+    for first, second in pairwise(spans if key != "signals" else ()):
+        if second["start"] < first["end"]:
+            raise InputError(
+                f"{place}: the {key} {first['start']}..{first['end']} and {second['start']}..{second['end']} overlap; "
+                "end one where the other starts"
+            )
+    return spans
+
+
+def checked_polarities(value: Any, place: str) -> list[str] | None:
+    """None if the value is something of the user's own. A table's cell may hold JSON, or one polarity."""
+    if isinstance(value, str):
+        value = [value] if polarity_label(value) in POLARITIES else list_in_cell(value, place)
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        return None
+    if unknown := [item for item in value if polarity_label(item) not in POLARITIES]:
+        raise InputError(f'{place}: {unknown[0][:40]!r} is not a polarity; write polarities like ["NEG", "POS"]')
+    return [label for label in STATEMENT_LABELS if label in map(polarity_label, value)]
 
 
 def list_in_cell(cell: str, place: str) -> list[Any] | None:

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from scd_hf.corpora.public.notes import polarity_label
 from scd_hf.corpora.rows.checked_spans import list_in_cell, same_words, whole_number
 from scd_hf.corpora.rows.columns import find_column
+from scd_hf.corpora.rows.labels import polarity_label
 from scd_hf.errors import InputError
 from scd_hf.text.markup import shown_text
 

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, cast
 
 from scd_hf.corpora.limits import MAX_RECORDS_BEFORE_TEXT, check_record_length
-from scd_hf.corpora.rows.checked_spans import checked_opinions, checked_targets
+from scd_hf.corpora.rows.checked_spans import SPAN_LISTS, checked_polarities, checked_spans, checked_targets
 from scd_hf.corpora.rows.columns import find_column, free_name, json_value, no_text_column
 from scd_hf.corpora.rows.labelling_tools import exported_targets
 from scd_hf.corpora.rows.marks import token_record
@@ -18,7 +18,7 @@ from scd_hf.records import Record
 
 logger = logging.getLogger(__name__)
 
-RECORD_KEYS = ("text", "targets", "implicit", "is_sentence")
+RECORD_KEYS = ("text", "targets", *SPAN_LISTS, "polarities", "is_sentence")
 
 
 def file_records(
@@ -65,7 +65,6 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
     text = columns.pop(text_key, None)
     is_sentence = columns.pop("is_sentence", None)
     targets = columns.pop(find_column(columns, "targets"), None)
-    implicit = columns.pop("implicit", None)
 
     is_tagged = targets is None and columns.get("ner_tags") is not None
     if isinstance(columns.get("tokens"), list) and (is_tagged or text is None):
@@ -82,10 +81,15 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
 
     if targets not in (None, ""):
         record["targets"] = checked_targets(targets, record["text"], place)
-    if (opinions := checked_opinions(implicit, record["text"], place)) is not None:
-        record["implicit"] = opinions
-    elif implicit not in (None, ""):
-        columns["implicit"] = implicit
+    for key in filter(columns.__contains__, (*SPAN_LISTS, "polarities")):
+        value = columns[key]
+        checked = (
+            checked_spans(key, value, record["text"], place) if key in SPAN_LISTS else checked_polarities(value, place)
+        )
+        if checked is not None:
+            record[key] = checked  # type: ignore[literal-required]
+        if checked is not None or value in (None, ""):
+            del columns[key]
     if str(is_sentence).lower() in ("true", "1"):
         record["is_sentence"] = True
     for name in filter(columns.__contains__, RECORD_KEYS):

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
-from scd_hf.corpora.public.notes import polarity_label
 from scd_hf.corpora.rows.checked_spans import checked_targets, whole_number
 from scd_hf.corpora.rows.columns import find_column
+from scd_hf.corpora.rows.labels import polarity_label
 from scd_hf.errors import InputError
 from scd_hf.records import POLARITIES, Record
 from scd_hf.text.spans import is_inside_word
