@@ -1,11 +1,8 @@
-"""Writes format-1.tar.xz. Its files must come from the first release, so run it in a checkout of commit fca213b:
+"""Writes format-1.tar.xz. Its files must come from that release, so run it in a checkout of commit fca213b:
 
 PYTHONPATH=. python make_format_1.py format-1.tar.xz
 """
 
-import argparse
-import dataclasses
-import inspect
 import json
 import os
 import shutil
@@ -17,9 +14,8 @@ from pathlib import Path
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-import scd_hf
 from scd_hf import ScdTrainer, ScdTrainingArguments, TargetExtractor, load_corpus
-from scd_hf.cli import _parser, main
+from scd_hf.cli import main
 from scd_hf.modeling.tokenization import split_words
 
 DEMO = Path("examples/demo").absolute()
@@ -77,41 +73,6 @@ def write_benchmark(source):
     return command
 
 
-def interface():
-    (commands,) = (action.choices for action in _parser()._actions if isinstance(action, argparse._SubParsersAction))
-    flags = {
-        name: {
-            (action.option_strings or [action.dest])[-1]: {
-                "required": action.required,
-                "nargs": action.nargs,
-                "choices": action.choices and list(action.choices),
-            }
-            for action in command._actions
-        }
-        for name, command in commands.items()
-    }
-    calls = {"load_corpus": load_corpus}
-    for cls in (ScdTrainer, TargetExtractor, scd_hf.ScdForTokenClassification):
-        own = (name for name in vars(cls) if name in ("__init__", "__call__") or not name.startswith("_"))
-        calls |= {f"{cls.__name__}.{name}": getattr(cls, name) for name in own if callable(getattr(cls, name))}
-    parameters = {
-        name: [
-            {"name": one.name, "kind": one.kind.name, "required": one.default is one.empty}
-            for one in inspect.signature(call).parameters.values()
-        ]
-        for name, call in calls.items()
-        if not inspect.isclass(call)
-    }
-    fields = {
-        cls.__name__: [field.name for field in dataclasses.fields(cls) if field.name in own]
-        for cls, own in (
-            (ScdTrainingArguments, {*vars(scd_hf.training.settings.Settings), *vars(ScdTrainingArguments)}),
-            (scd_hf.ScdConfig, scd_hf.ScdConfig.__annotations__),
-        )
-    }
-    return {"names": scd_hf.__all__, "flags": flags, "parameters": parameters, "fields": fields}
-
-
 def write_all():
     shutil.copy(DEMO / "laptops.jsonl", "source.jsonl")
     source = list(load_corpus("source.jsonl"))
@@ -123,7 +84,7 @@ def write_all():
         targets[name] = TargetExtractor(name)(TEXTS)
     history = train("broken-run", source, BROKEN_RUN).history
     expected = {"texts": TEXTS, "targets": targets, "broken_run": {"settings": BROKEN_RUN, "history": history}}
-    expected |= {"benchmark_command": write_benchmark(source), "interface": interface()}
+    expected |= {"benchmark_command": write_benchmark(source)}
     Path("expected.json").write_text(json.dumps(expected, indent=1))
 
 

@@ -1,4 +1,4 @@
-"""The second promise: what a release stored opens whole."""
+"""The second promise: what commit fca213b stored opens whole."""
 
 from pathlib import Path
 
@@ -10,8 +10,8 @@ from scd_hf import ScdTrainer, ScdTrainingArguments, TargetExtractor, load_corpu
 
 
 @pytest.mark.parametrize("name", ["plain", "polarity", "fine-tuned", "soft-prompt"])
-def test_a_checkpoint_tags_as_it_did_and_gains_no_weight(name, released):
-    texts, expected = released["texts"], released["targets"][name]
+def test_a_checkpoint_tags_as_it_did_and_gains_no_weight(name, format_1):
+    texts, expected = format_1["texts"], format_1["targets"][name]
     assert expected[0]
     extractor = TargetExtractor(name)
     for record, targets in zip(extractor.annotate(texts), expected, strict=True):
@@ -29,9 +29,9 @@ def test_a_checkpoint_tags_as_it_did_and_gains_no_weight(name, released):
         ]
 
 
-def test_a_broken_run_goes_on_without_training_a_phase_again(released, caplog):
+def test_a_broken_run_goes_on_without_training_a_phase_again(format_1, caplog):
     caplog.set_level("INFO", "scd_hf")
-    settings, history = released["broken_run"].values()
+    settings, history = format_1["broken_run"].values()
     trainer = ScdTrainer(
         args=ScdTrainingArguments(output_dir="broken-run", **settings),
         source_dataset=load_corpus("source.jsonl"),
@@ -44,18 +44,18 @@ def test_a_broken_run_goes_on_without_training_a_phase_again(released, caplog):
 
 
 @pytest.mark.parametrize(("preset", "reused"), [("default", 0), ("benchmark", 3)])
-def test_a_broken_run_that_goes_on_in_another_folder_is_told_its_preset(released, caplog, preset, reused):
+def test_a_broken_run_that_goes_on_in_another_folder_is_told_its_preset(format_1, caplog, preset, reused):
     caplog.set_level("INFO", "scd_hf")
-    args = ScdTrainingArguments(output_dir="elsewhere", preset=preset, **released["broken_run"]["settings"])
+    args = ScdTrainingArguments(output_dir="elsewhere", preset=preset, **format_1["broken_run"]["settings"])
     trainer = ScdTrainer(args=args, source_dataset=load_corpus("source.jsonl"), target_dataset=load_corpus("pool.txt"))
     trainer.train("broken-run")
     assert caplog.text.count("found finished") == reused
     assert ("choose the preset benchmark" in caplog.text) == (not reused)
 
 
-def test_benchmark_results_give_their_table_without_a_new_run(released, cli):
+def test_benchmark_results_give_their_table_without_a_new_run(format_1, cli):
     table, runs = Path("results/results.md").read_text(), set(Path("results/runs").iterdir())
     # A result belongs to its settings, and that release's defaults now have this name.
-    code, output, _ = cli(*released["benchmark_command"], "--preset", "benchmark")
+    code, output, _ = cli(*format_1["benchmark_command"], "--preset", "benchmark")
     assert code == 0 and output.splitlines()[2:-1] == table.splitlines()[2:]
     assert set(Path("results/runs").iterdir()) == runs

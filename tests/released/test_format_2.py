@@ -1,0 +1,95 @@
+"""The second promise: what commit 69f177c stored opens whole, through the calls that its manual shows."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from safetensors.torch import load_file
+from transformers import pipeline
+
+from scd_hf import TargetExtractor, load_corpus
+
+
+def assert_holds(now, then):
+    """Everything that was there is still there. A later release may add keys."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value)
+    elif isinstance(then, list):
+        for pair in zip(now, then, strict=True):
+            assert_holds(*pair)
+    else:
+        assert now == (pytest.approx(then, abs=2e-3) if isinstance(then, float) else then)
+
+
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+@pytest.mark.parametrize("name", ["heads", "ready-style", "adapted"])
+def test_a_checkpoint_tags_as_it_did_and_keeps_its_weights(name, format_2):
+    texts, expected = format_2["texts"], format_2["records"][name]
+    assert expected[0]["targets"][0]["opinions"] and expected[1]["implicit"]
+    extractor = TargetExtractor(name)
+    assert_holds(list(extractor.annotate(texts)), expected)
+
+    extractor.model.save_pretrained("saved-again")
+    stored, again = (load_file(f"{folder}/model.safetensors") for folder in (name, "saved-again"))
+    assert sorted(float(one.sum()) for one in stored.values()) == sorted(float(one.sum()) for one in again.values())
+    for folder in (name, "saved-again"):
+        spans = pipeline("token-classification", model=folder, aggregation_strategy="simple")(texts[0])
+        assert [(span["start"], span["end"], span["entity_group"]) for span in spans] == [
+            (target["start"], target["end"], target["label"]) for target in expected[0]["targets"]
+        ]
+
+
+@pytest.mark.parametrize("folder", ["broken-default", "broken-eta", "broken-adapting"])
+def test_a_broken_run_ends_with_the_method_that_it_began_with(folder, format_2, cli, caplog):
+    flags, history, finished = format_2["broken_runs"][folder].values()
+    assert cli("train", *flags, "--output_dir", folder, "--resume_from_checkpoint")[0] == 0
+    assert caplog.text.count("found finished") == finished > 0
+    log = json.loads(Path(folder, "training_log.json").read_text())
+    assert_holds(log, [{name: phase[name] for name in ("stage", "steps", "loss")} for phase in history])
+
+
+def test_benchmark_results_give_their_table_without_a_new_run(format_2, cli):
+    table, runs = Path("results/results.md").read_text(), set(Path("results/runs").iterdir())
+    code, output, _ = cli(*format_2["benchmark_command"])
+    assert code == 0 and output.splitlines()[2:-1] == table.splitlines()[2:]
+    assert set(Path("results/runs").iterdir()) == runs
+
+
+@pytest.mark.parametrize("name", ["labels.jsonl", "labels.csv"])
+def test_labels_are_read_and_learnt(name, format_2, cli):
+    assert_holds(list(load_corpus(name)), format_2["labels"][name])
+    assert cli("train", "--model", "heads", "--target_labelled", name, "--output_dir", "taught")[0] == 0
+    assert TargetExtractor("taught")(format_2["texts"]) != TargetExtractor("heads")(format_2["texts"])
+
+
+def test_a_tagged_file_is_reported_under_the_edited_topics(format_2, cli):
+    flags = ("--tagged", "--input", "tagged.jsonl", "--topic_model", "none", "--topics", "topics.csv")
+    assert cli("report", *flags, "--group_by", "shop", "--rating_column", "stars", "--output", "next.html")[0] == 0
+    with open("next.topics.csv", encoding="utf-8-sig", newline="") as file:
+        complaints = {row["topic"]: int(row["NEG"]) for row in csv.DictReader(file)}
+    complaining = {
+        record["text"]
+        for record in read_lines("tagged.jsonl")
+        for target in record["targets"]
+        if target["text"] in ("screen", "keyboard") and target["label"] == "NEG"
+    }
+    assert complaints["hardware"] == len(complaining) > 50 and "screen" not in complaints
+
+
+def test_a_report_replaces_its_own_earlier_files(format_2, cli):
+    assert (
+        cli("report", "--tagged", "--input", "tagged.jsonl", "--topic_model", "none", "--output", "report.html")[0] == 0
+    )
+    assert "battery life" in Path("report.html").read_text()
+
+
+def test_a_stopped_predict_goes_on(format_2, cli, caplog):
+    done = read_lines("long.jsonl.partial/records.jsonl")
+    assert cli("predict", "--model", "heads", "--input", "long.txt", "--output", "long.jsonl")[0] == 0
+    assert "afresh" not in caplog.text and 0 < len(done) < 200
+    assert_holds(read_lines("long.jsonl"), done[:1] * 200)
