@@ -1,0 +1,53 @@
+"""A codebook: the categories that statements are counted in."""
+
+import unicodedata
+from dataclasses import dataclass
+
+OTHER = "(other)"
+PRODUCT = "(product)"
+LABELS = ("NEG", "POS")
+
+
+@dataclass(frozen=True)
+class Category:
+    """With a `topic` it is a problem under that topic, and else a topic itself. A `label` limits it to one side."""
+
+    name: str
+    description: str = ""
+    examples: tuple[str, ...] = ()
+    label: str = ""
+    topic: str = ""
+
+
+@dataclass(frozen=True)
+class Codebook:
+    categories: tuple[Category, ...]
+
+    @property
+    def topics(self) -> list[str]:
+        """In the order of their rows, with `(other)` last."""
+        names = dict.fromkeys(category.topic or category.name for category in self.categories)
+        return [*(name for name in names if name != OTHER), OTHER]
+
+    @property
+    def described_topics(self) -> set[str]:
+        """Those with a row of their own. Any other topic is the sum of its problems."""
+        return {category.name for category in self.categories if not category.topic} - {PRODUCT, OTHER}
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether it holds a user's own categories."""
+        return bool(self.described_topics)
+
+    def extended(self, categories: list[Category]) -> "Codebook":
+        return Codebook((*self.categories, *categories))
+
+
+def fold(text: str) -> str:
+    """Without differences of case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def as_cell(text: str) -> str:
+    """A statement as the file holds it, where line breaks and bars part the examples."""
+    return " ".join(text.replace("|", "/").split())

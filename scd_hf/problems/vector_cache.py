@@ -1,0 +1,64 @@
+"""Each text is embedded once: its vector stays in memory, and for a built-in encoder in the cache as well."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from scd_hf.storage.cache import keep, mark_used
+from scd_hf.storage.files import cache_root
+
+CACHED_FILES = 200
+BLOCK = 8192
+# The zip's checksums show any damage.
+DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile, NotImplementedError)
+
+
+class VectorCache:
+    """Vectors have 16 bits whether new or old, so that the cache never changes a result. It holds no text."""
+
+    def __init__(self, embed: Callable[[list[str]], np.ndarray], key: str | None) -> None:
+        self._embed, self._key = embed, key
+        self._hashes = pd.Index([], dtype=np.uint64)
+        self.vectors = np.zeros((0, 0), np.float16)
+
+    def rows(self, texts: Sequence[str]) -> np.ndarray:
+        """Where in `vectors` the texts are."""
+        hashes = np.array([xxh3_64_intdigest(text.encode(errors="replace")) for text in texts], np.uint64)
+        missing, places = np.unique(hashes, return_index=True)
+        is_new = self._hashes.get_indexer(missing) < 0
+        missing, places = missing[is_new], places[is_new]
+        found = self._read(missing) if len(missing) else []
+        is_new = ~np.isin(missing, np.concatenate([missing[:0], *(keys for keys, _ in found)]))
+        if new := [texts[place] for place in places[is_new]]:
+            blocks = [self._embed(new[at : at + BLOCK]).astype(np.float16) for at in range(0, len(new), BLOCK)]
+            found.append((missing[is_new], np.concatenate(blocks)))
+            self._write(*found[-1])
+        if found:
+            self._hashes = pd.Index(np.concatenate([self._hashes, *(keys for keys, _ in found)]))
+            self.vectors = np.concatenate([part for part in (self.vectors, *(part for _, part in found)) if len(part)])
+        return self._hashes.get_indexer(hashes)
+
+    def _read(self, missing: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        found = []
+        for path in self._folder().glob(f"{self._key}-*.npz") if self._key else ():
+            with suppress(*DAMAGE), path.open("rb") as file, np.load(file) as stored:
+                keys = stored["keys"]
+                if (is_wanted := np.isin(keys, missing)).any():
+                    found.append((keys[is_wanted], stored["vectors"][is_wanted]))
+                    missing = missing[~np.isin(missing, keys)]
+                    mark_used(path)
+        return found
+
+    def _write(self, keys: np.ndarray, vectors: np.ndarray) -> None:
+        if self._key:
+            path = self._folder() / f"{self._key}-{xxh3_64_hexdigest(keys.tobytes())}.npz"
+            keep(path, partial(np.savez, keys=keys, vectors=vectors), CACHED_FILES)
+
+    def _folder(self) -> Path:
+        return cache_root() / "vectors"
