@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from scd_hf.cli import benchmark, convert, download, evaluate, export, label, predict, report, suggest, train
+from scd_hf.cli.inputs import reading_inputs
 from scd_hf.cli.streams import STANDARD_OUTPUT, is_main_process
 from scd_hf.errors import InputError
 from scd_hf.storage.files import naming_a_full_disk
@@ -25,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         _set_up_streams()  # First, since a Windows code page lacks letters of the help.
         options = _parser().parse_args(argv)
-        with _unwinding_on_signals():
+        with _unwinding_on_signals(), reading_inputs(sys.argv[1:] if argv is None else argv, options):
             options.run(options)
         with naming_a_full_disk(STANDARD_OUTPUT):
             sys.stdout.flush()

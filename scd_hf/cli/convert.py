@@ -1,10 +1,10 @@
-"""Write any corpus or table as JSON Lines records."""
+"""Write any corpus or table as records: JSON Lines, CSV or Parquet."""
 
 import argparse
 
 from scd_hf.cli.inputs import add_input_options, check_output, open_records
 from scd_hf.cli.options import add_output, add_polarity
-from scd_hf.cli.streams import write_json
+from scd_hf.cli.outputs import check_suffix, guarded_output, write_records
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,4 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     check_output(options.output, options.file)
-    write_json(open_records(options.file, options, options.polarity), options.output)
+    check_suffix(options.output)
+    with guarded_output(options.output):
+        write_records(open_records(options.file, options, options.polarity), options.output)

@@ -2,18 +2,28 @@
 
 import argparse
 import os
+import shlex
+import stat
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
 from scd_hf.cli.streams import is_distributed
 from scd_hf.corpora import INPUT_FORMATS, read_records
 from scd_hf.corpora.files.folders import names_in_folder
+from scd_hf.corpora.rows.columns import NoTextColumnError
+from scd_hf.corpora.rows.likely_columns import likely_columns
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
 Paths = str | Sequence[str]
+COLUMN_OPTIONS = {
+    "text_column": "a table's column of text, unless it is named text or is the only one",
+    "complaint_column": "a column in which everything is a complaint, such as cons",
+    "praise_column": "a column in which everything is praise, such as pros",
+}
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +39,8 @@ def add_input(parser: argparse.ArgumentParser) -> None:
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--text_column", help="a table's column of text, unless it is named text or is the only one")
+    for name, meaning in COLUMN_OPTIONS.items():
+        parser.add_argument(f"--{name}", action="append", metavar="COLUMN", help=f"{meaning}; may be repeated")
     parser.add_argument("--encoding", help="such as cp1252, for files without a byte-order mark [utf-8]")
     parser.add_argument(
         "--input_format",
@@ -47,9 +58,30 @@ def open_records(paths: Paths, options: argparse.Namespace, polarity: bool = Fal
     for path in paths:
         if path != "-" and not os.path.exists(path):
             raise InputError(f"{path}: cannot be read (No such file or directory); check the path")
-    how = {"text_column": options.text_column, "encoding": options.encoding, "input_format": options.input_format}
+    # From here to the command's end, each new file is as private as the input.
+    os.umask(os.umask(0o077) | _withheld_permissions(paths))
+    how = {name: getattr(options, name) for name in (*COLUMN_OPTIONS, "encoding", "input_format")}
     records = chain.from_iterable(read_records(path, polarity=polarity, **how) for path in paths)
     return chain([next(records)], records)
+
+
+@contextmanager
+def reading_inputs(arguments: Sequence[str], options: argparse.Namespace) -> Iterator[None]:
+    """Around a whole command: suggests the flags that it lacks, and puts back the umask that `open_records` sets."""
+    os.umask(umask := os.umask(0o077))
+    try:
+        yield
+    except NoTextColumnError as error:
+        flags = list(likely_columns(error.rows))
+        if error.wanted or not any(name in COLUMN_OPTIONS for name, _ in flags):
+            raise
+        command = ["scd-hf", *arguments]
+        for name, column in flags:
+            if name in COLUMN_OPTIONS or (hasattr(options, "date_column") and getattr(options, name) is None):
+                command += [f"--{name}={column}"] if column.startswith("-") else [f"--{name}", column]
+        raise InputError(f"{error}, as in: {shlex.join(command)}") from None
+    finally:
+        os.umask(umask)
 
 
 def input_files(paths: Paths) -> list[str]:
@@ -61,7 +93,10 @@ def input_files(paths: Paths) -> list[str]:
 
 
 def check_output(output: str | os.PathLike[str] | None, inputs: Paths) -> None:
-    """Refuse to write over an input, or to where the next run would read the output as input."""
+    """Refuse to write over an input, or to where the next run would read the output as input.
+
+    An output that exists keeps its permissions when it is replaced, so it is made as private as the inputs here.
+    """
     if output in (None, "-"):
         return
     output = Path(str(output))
@@ -70,6 +105,20 @@ def check_output(output: str | os.PathLike[str] | None, inputs: Paths) -> None:
             raise InputError(f"{output}: is inside the input folder {path}; write to another folder")
         if _is_same_file(output, path):
             raise InputError(f"{output}: is also the input, which would be lost; write to another file")
+    if output.is_file() and (withheld := _withheld_permissions(inputs)):
+        with suppress(PermissionError):  # It is another user's.
+            output.chmod(stat.S_IMODE(output.stat().st_mode) & ~withheld)
+
+
+def _withheld_permissions(paths: Paths) -> int:
+    """All the permissions of the group, and of others, if there is an input that they may not read."""
+    withheld = 0
+    for path in {*_listed(paths), *input_files(paths)}:
+        with suppress(OSError, ValueError):  # As in `_is_same_file`.
+            mode = os.stat(sys.stdin.fileno() if path == "-" else path).st_mode
+            if stat.S_ISREG(mode) or stat.S_ISDIR(mode):
+                withheld |= (0 if mode & stat.S_IRGRP else 0o070) | (0 if mode & stat.S_IROTH else 0o007)
+    return withheld
 
 
 def _is_same_file(output: Path, path: str) -> bool:

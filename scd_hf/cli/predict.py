@@ -1,4 +1,4 @@
-"""Find the targets in each record, and write the records as JSON Lines."""
+"""Find the targets in each record, and write the records as JSON Lines, CSV or Parquet."""
 
 import argparse
 import sys
@@ -7,9 +7,11 @@ from pathlib import Path
 
 from scd_hf.cli.inputs import add_input, check_output, open_records
 from scd_hf.cli.options import add_model, add_output
+from scd_hf.cli.outputs import check_suffix, guarded_output, write_records
 from scd_hf.cli.progress import with_progress
-from scd_hf.cli.streams import is_distributed, json_line, write_json
+from scd_hf.cli.streams import is_distributed
 from scd_hf.cli.tagging import Survey, load_quick_extractor, survey, tag, with_warnings
+from scd_hf.corpora.writers import TABLE_WRITERS, json_line
 from scd_hf.storage.files import is_stream
 
 
@@ -21,6 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     check_output(options.output, options.input)
+    check_suffix(options.output)
+    with guarded_output(options.output):
+        _predict(options)
+
+
+def _predict(options: argparse.Namespace) -> None:
     to_file = options.output not in (None, "-") and not is_stream(Path(options.output))
     # The reader of a pipe, such as `head`, should not have to wait for a survey.
     found = survey(options) if to_file or sys.stdout.seekable() else None
@@ -28,13 +36,14 @@ def run(options: argparse.Namespace) -> None:
         _write_resumably(options, found)
     else:
         records = open_records(options.input, options)
-        write_json(tag(load_quick_extractor(options), records, found.records if found else None), options.output)
+        write_records(tag(load_quick_extractor(options), records, found.records if found else None), options.output)
 
 
 def _write_resumably(options: argparse.Namespace, found: Survey) -> None:
     from scd_hf.storage.partial_output import partial_output
 
-    with partial_output(Path(options.output)) as output:
+    path = Path(options.output)
+    with partial_output(path, TABLE_WRITERS.get(path.suffix.lower())) as output:
         extractor = load_quick_extractor(options)
         memo = output.resume({"input": found.digest, "model": extractor.fingerprint()})
         records = islice(open_records(options.input, options), output.records, None)

@@ -1,12 +1,13 @@
 """The commands' input and output."""
 
-import json
+import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+from scd_hf.corpora.writers import json_line
 from scd_hf.storage.files import atomic_write, naming_a_full_disk
 
 STANDARD_OUTPUT = "standard output"
@@ -28,10 +29,14 @@ def write_json(values: Iterable[Any], path: str | None = None) -> None:
         file.writelines(map(json_line, values))
 
 
-def json_line(value: Any) -> str:
-    # Line separators would split the line for some readers.
-    line = json.dumps(value, ensure_ascii=False)
-    return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+@contextmanager
+def quiet_readers() -> Iterator[None]:
+    """For a look at a file whose warnings come at another time, or do not matter."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def is_distributed() -> bool:

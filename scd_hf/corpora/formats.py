@@ -1,7 +1,7 @@
 """Which reader a file needs."""
 
-import logging
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from scd_hf.corpora.files.archives import open_archive
 from scd_hf.corpora.files.conll import looks_like_conll, read_conll
-from scd_hf.corpora.files.delimited import likely_header, looks_like_table, read_delimited
+from scd_hf.corpora.files.delimited import looks_like_table, read_delimited, refuse_unnamed_table
 from scd_hf.corpora.files.folders import input_names, names_in_folder
 from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.files.json_records import looks_like_json, read_json
@@ -26,10 +26,9 @@ from scd_hf.corpora.public.placeholder import looks_like_placeholder, read_place
 from scd_hf.corpora.public.semeval import looks_like_xml, read_semeval
 from scd_hf.corpora.public.triplets import looks_like_triplets, read_triplets
 from scd_hf.corpora.public.word_tag import looks_like_word_tag, read_word_tag
+from scd_hf.corpora.rows.text_columns import Names, TextColumns
 from scd_hf.errors import InputError
 from scd_hf.records import Record
-
-logger = logging.getLogger(__name__)
 
 READERS: dict[str, Callable[[InputFile], Iterator[Record]]] = {
     "text": read_plain_text,
@@ -52,6 +51,7 @@ INPUT_FORMATS = tuple(READERS)
 BINARY_FORMATS = ("xlsx", "parquet")
 FORMAT_OF_SUFFIX = {f".{name}": name for name in ("csv", "xlsx", "parquet", "json", "jsonl", "conll", "atepc")} | {
     ".ndjson": "jsonl",
+    ".xlsm": "xlsx",
     ".xml": "semeval",
 }
 # In the order in which they are tried.
@@ -67,28 +67,41 @@ CONTENT_TESTS: dict[str, Callable[[InputFile], bool]] = {
     "atepc": looks_like_atepc,
     "conll": looks_like_conll,
 }
-SUFFIXES_READ_IN_FOLDERS = {*FORMAT_OF_SUFFIX, ".tsv", ".txt", ".seg"}
-UNREAD_SUFFIXES = {".xls", ".xlsb", ".xlsm", ".ods", ".numbers", ".doc", ".docx", ".pdf"}
-UNREAD_SUFFIXES |= {".zst", ".7z", ".rar", ".tar", ".tgz"}
+# In a folder these are refused too, since to pass over them would lose reviews.
+UNREAD_TABLES = {".xls", ".xlsb", ".ods", ".numbers", ".zst", ".7z", ".rar", ".tar", ".tgz", ".zip"}
+UNREAD_SUFFIXES = {*UNREAD_TABLES, ".doc", ".docx", ".pdf"}
+SUFFIXES_READ_IN_FOLDERS = {*FORMAT_OF_SUFFIX, *UNREAD_TABLES, ".tsv", ".txt", ".seg"}
+LABEL_MARK = re.compile(r"####[^\s#]|\$T\$")
 
 
 def read_records(
     path: str | os.PathLike[str],
     *,
-    text_column: str | None = None,
+    text_column: Names = None,
+    complaint_column: Names = None,
+    praise_column: Names = None,
     polarity: bool = False,
     encoding: str | None = None,
     input_format: str | None = None,
+    allow_short_rows: bool = False,
 ) -> Iterator[Record]:
     """The records of a file in any known format, of the files in a folder or zip, or of standard input for `-`.
 
-    `text_column` names the text in a table or in JSON. With `polarity`, the public corpora's targets are labelled
+    Each `_column` names one or several columns of a table or keys in JSON, which are joined into the text.
+    With `polarity`, the public corpora's targets are labelled
     POS, NEG or NEU in place of ASP. Text without a byte-order mark is in `encoding`, by default UTF-8. `input_format`
     is one of `INPUT_FORMATS`; without it, suffix and content tell. Bad input raises `InputError` when it is reached.
+    `allow_short_rows` is for lists that people type, in which a row may leave out its last cells.
     """
     if input_format not in (None, *INPUT_FORMATS):
         raise InputError(f"Unknown input_format {input_format!r}; choose from {', '.join(INPUT_FORMATS)}")
-    options = text_column, polarity, encoding, input_format
+    options = (
+        TextColumns.of(text_column, complaint_column, praise_column),
+        polarity,
+        encoding,
+        input_format,
+        allow_short_rows,
+    )
     if str(path) == "-":
         file = InputFile("standard input", None, lambda: nullcontext(sys.stdin.buffer), *options)
     else:
@@ -116,7 +129,7 @@ def _read_folder(file: InputFile, folder: Path) -> Iterator[Record]:
     if holds_mmax2(names):
         yield from read_mmax2_folder(file, folder, names)
         return
-    for path in (folder / name for name in _inputs_among(file, names, ".zip")):
+    for path in (folder / name for name in _inputs_among(file, names)):
         yield from _read(replace(file, name=str(path), path=path, open_bytes=partial(open, path, "rb")))
 
 
@@ -131,8 +144,8 @@ def _read_zip(file: InputFile) -> Iterator[Record]:
             )
 
 
-def _inputs_among(file: InputFile, names: Iterable[str], *more_suffixes: str) -> list[str]:
-    return input_names(file.name, names, None if file.input_format else {*SUFFIXES_READ_IN_FOLDERS, *more_suffixes})
+def _inputs_among(file: InputFile, names: Iterable[str]) -> list[str]:
+    return input_names(file.name, names, None if file.input_format else SUFFIXES_READ_IN_FOLDERS)
 
 
 def _format(file: InputFile) -> str | None:
@@ -150,14 +163,9 @@ def _format(file: InputFile) -> str | None:
         return next((name for name in ("acos", "csv", "atepc", "conll") if CONTENT_TESTS[name](file)), "tsv")
     if name := next((name for name, fits in CONTENT_TESTS.items() if fits(file)), None):
         return name
-    if file.text_column:
+    if file.columns.names:
         return "csv"
-    if header := likely_header(file):
-        logger.warning(
-            "%s: read as plain text, a review a line; if %.200s are columns, give --input_format csv and --text_column",
-            file.name,
-            header,
-        )
-    elif 3 * sum("####" in line or "$T$" in line for line in file.sample) >= len(file.sample):
-        logger.warning("%s: read as plain text; if it holds labels, name their form with --input_format", file.name)
+    refuse_unnamed_table(file)
+    if 2 * sum(bool(LABEL_MARK.search(line)) for line in file.sample) > max(len(file.sample), 2):
+        raise InputError(f"{file.name}: seems to hold labels, in no known form; if not, give --input_format text")
     return "text"

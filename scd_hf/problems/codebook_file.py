@@ -12,7 +12,8 @@ import pandas as pd
 from scd_hf.corpora import find_column, read_records
 from scd_hf.errors import InputError
 from scd_hf.problems.codebook import OTHER, PRODUCT, Category, Codebook, fold
-from scd_hf.storage.spreadsheet import from_text, to_csv
+from scd_hf.storage.formulas import from_text
+from scd_hf.storage.spreadsheet import to_csv
 
 FORMAT = 1
 MAX_CATEGORIES = 1000
@@ -46,7 +47,7 @@ def codebook_text(codebook: Codebook, is_reused: bool = False) -> str:
 def read_codebook(path: str | os.PathLike[str], encoding: str | None = None) -> Codebook:
     """Any table with the column `category` will do."""
     try:
-        rows: list[Any] = list(read_records(path, text_column="category", encoding=encoding))
+        rows: list[Any] = list(read_records(path, text_column="category", encoding=encoding, allow_short_rows=True))
     except InputError as error:
         if "--text_column" not in str(error):
             raise

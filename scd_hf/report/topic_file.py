@@ -13,7 +13,8 @@ from scd_hf.errors import InputError
 from scd_hf.report.forms import fold
 from scd_hf.report.mentions import Mentions, counts_of
 from scd_hf.report.topics import IGNORED, PRODUCT, Topics
-from scd_hf.storage.spreadsheet import from_text, to_csv
+from scd_hf.storage.formulas import from_text
+from scd_hf.storage.spreadsheet import to_csv
 
 FORMAT = 1
 # The heading of an empty column, where it survives sorting and deleting rows. The checksum shows any edit.
@@ -49,7 +50,7 @@ def read_topic_file(path: str | os.PathLike[str], encoding: str | None = None) -
     names = {PRODUCT: PRODUCT, IGNORED: IGNORED}
     wrong_table = InputError(f"{path}: needs the columns 'topic' and 'target'; give a report's PAGE.grouping.csv")
     try:
-        rows = list(read_records(path, text_column="target", encoding=encoding))
+        rows = list(read_records(path, text_column="target", encoding=encoding, allow_short_rows=True))
     except InputError as error:
         raise (wrong_table if "--text_column" in str(error) else error) from None
     for name in rows[0]:

@@ -9,7 +9,7 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -97,8 +97,13 @@ class _Unusable(Exception):
 
 
 @contextmanager
-def partial_output(path: Path) -> Iterator[PartialOutput]:
-    """If the block fails, what it finished is kept. If it finished nothing, nothing is left."""
+def partial_output(
+    path: Path, convert: Callable[[IO[bytes], IO[bytes]], None] | None = None
+) -> Iterator[PartialOutput]:
+    """If the block fails, what it finished is kept. If it finished nothing, nothing is left.
+
+    `convert` writes the finished lines in another format.
+    """
     destination = Path(os.path.realpath(path))  # A symbolic link stays a link.
     folder = destination.with_name(f"{destination.name}.partial")
     if not can_be_folder(destination.parent):
@@ -114,9 +119,13 @@ def partial_output(path: Path) -> Iterator[PartialOutput]:
     try:
         with lock, naming_a_full_disk(path):
             yield output
-            if destination.exists():
-                shutil.copymode(destination, output.lines_path)  # A private file stays private.
-            output.lines_path.replace(destination)
+            if convert:
+                with output.lines_path.open("rb") as lines, atomic_write(destination, "wb") as file:
+                    convert(lines, file)
+            else:
+                if destination.exists():
+                    shutil.copymode(destination, output.lines_path)  # A private file stays private.
+                output.lines_path.replace(destination)
             output.state_path.unlink(missing_ok=True)
     finally:
         if output.state_path.exists():

@@ -1,13 +1,11 @@
 """CSV that a spreadsheet opens safely."""
 
 import csv
-import re
 
 import pandas as pd
 
-# Where a cell may begin: Excel splits at ";" in many countries, and then ignores the quotes around a text.
-FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=['\s"]*[=+\-@＝＋－＠])""")
-GUARD = re.compile(r"""(?:^|(?<=[;\t\r\n]))'(?=['\s"]*[=+\-@＝＋－＠])""")
+from scd_hf.storage.formulas import as_text
+
 # Without it, Excel reads UTF-8 as the local code page.
 BYTE_ORDER_MARK = "\ufeff"
 
@@ -26,11 +24,3 @@ def to_csv(table: pd.DataFrame) -> str:
     header = pd.DataFrame(columns=table.columns.map(as_text)).to_csv(index=False, lineterminator="\r\n")
     rows = cells.to_csv(index=False, header=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\r\n")
     return BYTE_ORDER_MARK + header + rows
-
-
-def as_text(cell: str) -> str:
-    return FORMULA.sub("'", cell)
-
-
-def from_text(cell: str) -> str:
-    return GUARD.sub("", cell)

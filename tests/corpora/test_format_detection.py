@@ -70,7 +70,7 @@ def test_unknown_names(read, options):
         ['{"error": 5} is all the app shows'],
         ["[Update] it broke", "[1] see above"],
         ['"Great", they said'],
-        ["Great\t5", "Poor\t1"],
+        ["Hot, fast", "Cold, slow", "Paid 1,000"],
         ["Size S", "Size L", "Vitamin B"],
         ["A fat O", "It came late", "I like the B-side"],
         ["call,text,browse", "It does it all"],

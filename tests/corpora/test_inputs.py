@@ -68,6 +68,7 @@ def test_no_output_replaces_an_input(write, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "content", ["Review ID\tReview Text\n1\tHot\n", "Our reviews\nid,text\n1,Hot\n", "Hot####+\nCold####-\n"]
 )
-def test_plain_text_that_may_be_more_names_the_flag(read, caplog, content):
-    assert read("a.txt", content) == [{"text": line} for line in content.splitlines()]
-    assert "--input_format" in caplog.text
+def test_plain_text_that_may_be_more_is_refused(read, content):
+    with pytest.raises(InputError, match="if not, give --input_format text"):
+        read("a.txt", content)
+    assert read("a.txt", content, input_format="text") == [{"text": line} for line in content.splitlines()]

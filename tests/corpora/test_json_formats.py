@@ -90,7 +90,7 @@ def test_a_record_may_lack_the_text(read, monkeypatch):
     assert [record["text"] for record in read("a.jsonl", lines, text_column="body")] == ["", "", "Hot", ""]
     with pytest.raises(InputError, match=r"no column is named 'bod' \(found: 'id', 'Body'\)"):
         read("a.jsonl", lines, text_column="bod")
-    monkeypatch.setattr("scd_hf.corpora.rows.records.MAX_RECORDS_BEFORE_TEXT", 2)
+    monkeypatch.setattr("scd_hf.corpora.rows.file_rows.MAX_RECORDS_BEFORE_TEXT", 2)
     with pytest.raises(InputError, match="no column is named 'body'"):
         read("a.jsonl", lines, text_column="body")
 

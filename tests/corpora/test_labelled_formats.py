@@ -142,15 +142,17 @@ def test_bad_labels_name_their_place(read, content, cause):
 
 
 def test_span_table_merges_rows_that_stand_apart(read):
-    rows = ["text,span,label,ordinal,id", "tea or tea,tea,neutral,1,7", "Oh,,,,8", "tea or tea,or,PART,,9"]
+    rows = ["text,span,label,ordinal,id", "tea or tea,tea,neutral,1,7", "Oh,,,,8", "tea or tea,or,Pos,,9"]
     first, second = read("a.csv", "\n".join(rows))
-    assert [(target["start"], target["label"]) for target in first["targets"]] == [(4, "PART"), (7, "NEU")]
+    assert [(target["start"], target["label"]) for target in first["targets"]] == [(4, "POS"), (7, "NEU")]
     assert (first["id"], second) == ("7", {"text": "Oh", "targets": [], "id": "8"})
 
 
-def test_span_table_warns_of_likely_slips(read, caplog):
-    read("a.csv", "text,span,label,ordinal\nsteak and tea,tea,pos,0\nA lid,lid,negativ,")
-    assert "line 2: by its ordinal, 'tea' is part of" in caplog.text and "line 3: its label 'negativ'" in caplog.text
+def test_span_table_names_likely_slips(read, marked, caplog):
+    assert marked(read("a.csv", "text,span,label,ordinal\nsteak and tea,tea,DRINK,0")) == [[("tea", "DRINK")]]
+    assert "line 2: by its ordinal, 'tea' is part of" in caplog.text
+    with pytest.raises(InputError, match="line 3: its label 'negativ' is no polarity"):
+        read("a.csv", "text,span,label\nThe tea,tea,pos\nA lid,lid,negativ")
 
 
 def test_columns_that_only_sound_like_labels(read):

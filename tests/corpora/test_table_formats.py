@@ -50,9 +50,8 @@ def test_repeated_and_missing_names_lose_nothing(read):
     ]
 
 
-def test_short_row_warns(read, caplog):
-    assert read("a.csv", "text,id\nHot\n") == [{"text": "Hot", "id": ""}]
-    assert "line 2: fewer cells" in caplog.text
+def test_a_typed_list_may_have_short_rows(read):
+    assert read("a.csv", "text,id\nHot\n", allow_short_rows=True) == [{"text": "Hot", "id": ""}]
 
 
 def test_targets_in_a_cell(read, marked):
@@ -90,7 +89,7 @@ def test_xlsx(tmp_path, caplog):
         {"text": "", "id": 8, "day": None},
         {"text": "10", "id": 9, "day": None},
     ]
-    assert "reading only this sheet, not 'Sheet'" in caplog.text
+    assert "without the text column: 'Sheet'" in caplog.text
 
 
 def test_parquet_values_become_json(tmp_path):
@@ -109,13 +108,6 @@ def test_parquet_values_become_json(tmp_path):
         list(read_records(tmp_path / "a.parquet"))
 
 
-def test_a_row_without_text_is_kept_and_named_once(tmp_path, caplog):
-    path = tmp_path / "reviews.csv"
-    path.write_text("id,text\n1,Fine.\n2,\nTotal,\n")
-    assert [record["text"] for record in read_records(path)] == ["Fine.", "", ""]
-    assert caplog.text.count("has no text") == 1 and "line 3" in caplog.text and "totals" not in caplog.text
-
-
 def test_stray_quotes_join_no_rows_of_a_tsv_file(tmp_path):
     path = tmp_path / "reviews.tsv"
     path.write_text('id\ttext\n1\t"Best, she said\n2\tbad\n3\tit is 5"\n4\t"two\nlines"\n')
@@ -126,11 +118,6 @@ def test_stray_quotes_join_no_rows_of_a_tsv_file(tmp_path):
 def test_a_table_of_one_column_needs_no_flag(name, header, tmp_path):
     (tmp_path / name).write_text(f'{header}\n"Good soup,\nbad wine"\nNice\n')
     assert [record["text"] for record in read_records(tmp_path / name)] == ["Good soup,\nbad wine", "Nice"]
-
-
-def test_a_table_without_a_suffix_or_a_text_column_warns(tmp_path, caplog):
-    (tmp_path / "piped").write_text("id,review\n1,Good soup\n")
-    assert len(list(read_records(tmp_path / "piped"))) == 2 and "--text_column" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """CSV and TSV, with whichever separator the header shows. Cells stay the strings that they are."""
 
 import csv
-import logging
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,16 +12,14 @@ from scd_hf.corpora.files.tables import (
     filled,
     heads_a_table,
     named_header,
+    no_text_column,
     sole_header,
     table_records,
 )
 from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS
-from scd_hf.corpora.rows.columns import no_text_column
 from scd_hf.corpora.rows.records import text_name
 from scd_hf.errors import InputError
 from scd_hf.records import Record
-
-logger = logging.getLogger(__name__)
 
 TITLE_ROWS = 5
 SEPARATORS = ",\t;|"
@@ -34,20 +31,20 @@ def looks_like_table(file: InputFile) -> bool:
     """Whether text under another suffix has a header with the text column, and rows as wide as that."""
     for separator in NO_SEPARATOR + SEPARATORS:
         rows = [cells for cells in _head_rows(file, separator) if filled(cells)]
-        if len(rows) > 1 and text_name(rows[0], file.text_column):
+        if len(rows) > 1 and text_name(rows[0], file.columns.first):
             return 2 * sum(len(cells) == len(rows[0]) for cells in rows[1:]) > len(rows) - 1
     return False
 
 
-def likely_header(file: InputFile) -> list[str]:
-    """A row near the top that reads like several names, if all the rows below it are as wide."""
+def refuse_unnamed_table(file: InputFile) -> None:
+    """Read as lines of text, a table would have its names and addresses quoted as reviews."""
     for separator in SEPARATORS:
         rows = [cells for cells in _head_rows(file, separator) if filled(cells)]
         for index, cells in enumerate(rows[:TITLE_ROWS]):
-            are_names = len(cells) > 1 and all(len(cell.split()) <= 4 for cell in cells) and not _is_spaced(cells)
-            if are_names and heads_a_table(rows[index:]):
-                return cells
-    return []
+            alike = sum(len(other) == len(cells) for other in rows[index:])
+            is_header = len(filled(cells)) > 1 and not any(cell.startswith(" ") for cell in cells)
+            if is_header and alike > 1 and 2 * alike > len(rows) and 5 * alike >= 4 * len(rows[index:]):
+                raise no_text_column(f"{file.name}, a table (if not, give --input_format text)", None, rows[index:])
 
 
 def read_delimited(file: InputFile) -> Iterator[Record]:
@@ -55,7 +52,9 @@ def read_delimited(file: InputFile) -> Iterator[Record]:
     separator, header_index = _layout(file)
     header = _head_rows(file, separator)[header_index]
     rows = _rows(file, separator, width=len(header), is_spaced=_is_spaced(header))
-    return table_records(rows, header_index, file.text_column, omits_empty_cells=False)
+    if file.allow_short_rows:
+        rows = ((place, cells + [""] * (len(header) - len(cells))) for place, cells in rows)
+    return table_records(rows, header_index, file.columns, omits_empty_cells=False)
 
 
 def _layout(file: InputFile) -> tuple[str, int]:
@@ -64,7 +63,7 @@ def _layout(file: InputFile) -> tuple[str, int]:
     headers = [
         (separator, index)
         for separator, rows in heads.items()
-        if (index := named_header(rows, file.text_column)) is not None
+        if (index := named_header(rows, file.columns.first)) is not None
     ]
 
     def rank(header: tuple[str, int]) -> tuple[bool, int, int]:
@@ -79,8 +78,8 @@ def _layout(file: InputFile) -> tuple[str, int]:
         rows = [cells for cells in rows if filled(cells)]
         wide = [cells for cells in rows if len(filled(cells)) > 1]
         if wide and (wide[0] is rows[0] or (2 * len(wide) > len(rows) and not _is_spaced(wide[0]))):
-            raise no_text_column(file.name, file.text_column, wide[0])
-    return NO_SEPARATOR, sole_header(heads[NO_SEPARATOR], file.name, file.text_column)
+            raise no_text_column(file.name, file.columns.first, rows[rows.index(wide[0]) :])
+    return NO_SEPARATOR, sole_header(heads[NO_SEPARATOR], file.name, file.columns.first)
 
 
 def _head_rows(file: InputFile, separator: str) -> list[list[str]]:
@@ -94,13 +93,19 @@ def _is_spaced(cells: list[str]) -> bool:
     return len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
 
 
-def _are_whole_rows(lines: list[tuple[int, str]], joined: list[str], width: int) -> bool:
-    """Whether lines that quotes join into one row are each as wide as a row, with numbers in the same columns."""
-    rows = [line.split("\t") for _, line in lines]
-    plain = [index for index, cell in enumerate(joined[:width]) if "\n" not in cell and "\r" not in cell]
-    return all(len(row) == width for row in rows) and all(
-        row[index][:1].isdigit() == joined[index][:1].isdigit() for row in rows for index in plain
-    )
+def _are_whole_rows(lines: list[str], joined: list[str], separator: str, is_spaced: bool) -> bool:
+    """Whether lines that quotes join into one row are each as wide as it, with numbers in the same columns."""
+    rows = [line.split(separator) for line in lines if not line.isspace()]
+    numeric = {
+        index: cell.strip()[:1].isdigit() for index, cell in enumerate(joined) if len(f"{cell} ".splitlines()) < 2
+    }
+    if any(len(row) != len(joined) for row in rows):
+        return False
+    is_prose = separator != "\t" and not is_spaced and any(cell.startswith(" ") for row in rows for cell in row[1:])
+    # One separator in a cell of two lines may be chance.
+    has_evidence = (len(rows) - 1) * (len(joined) - 1) + any(numeric.values()) + (separator == "\t") > 1
+    are_alike = all(row[index].strip(' "')[:1].isdigit() == numeric[index] for row in rows for index in numeric)
+    return len(rows) > 1 < len(joined) and has_evidence and are_alike and not is_prose
 
 
 def _rows(file: InputFile, separator: str, width: int, is_spaced: bool) -> Iterator[tuple[str, list[str]]]:
@@ -120,11 +125,13 @@ def _rows(file: InputFile, separator: str, width: int, is_spaced: bool) -> Itera
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=is_spaced, strict=True):
-                if separator == "\t" and len(taken) > 1 and _are_whole_rows(taken, cells, width):
-                    logger.warning(
-                        "%s: taking its quote for a character, not for a cell of several lines", file.place(taken[0][0])
+                if len(taken) > 1 and _are_whole_rows([line for _, line in taken], cells, separator, is_spaced):
+                    if separator == "\t":
+                        raise csv.Error("the quotes are characters")
+                    raise InputError(
+                        f"{file.place(taken[0][0])}: a stray quote joins the rows from here to line {taken[-1][0]}; "
+                        "delete it, or double it and put the cell in quotes"
                     )
-                    raise csv.Error("two stray quotes have joined whole rows")
                 yield file.place(taken[0][0]), cells
                 taken.clear()
             return

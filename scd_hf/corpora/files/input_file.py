@@ -7,7 +7,7 @@ import io
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,11 +18,12 @@ from typing import Any
 import webencodings
 
 from scd_hf.corpora.limits import MAX_RECORD_CHARACTERS, check_document_size, check_record_length
+from scd_hf.corpora.rows.text_columns import TextColumns
 from scd_hf.errors import InputError
 
 HEAD_LINES = 200
 HEAD_CHARACTERS = 2**20
-BLOCK_BYTES = 2**14
+BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "UTF-8", codecs.BOM_UTF16_LE: "UTF-16LE", codecs.BOM_UTF16_BE: "UTF-16BE"}
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 UNDECODABLE_BYTE = re.compile("[\udc80-\udcff]")
 # Without a byte-order mark it may decode without complaint, to a NUL beside each letter.
@@ -42,10 +43,11 @@ class InputFile:
     name: str
     path: Path | None  # None for standard input and for a member of an archive
     open_bytes: Callable[[], AbstractContextManager[Any]]
-    text_column: str | None
+    columns: TextColumns
     polarity: bool
     encoding: str | None
     input_format: str | None
+    allow_short_rows: bool
     _cleanup: ExitStack = field(default_factory=ExitStack, init=False)
 
     @contextmanager
@@ -113,12 +115,17 @@ class InputFile:
 
     @cached_property
     def _unread_lines(self) -> Iterator[str]:
-        blocks = iter(lambda: self.binary.read1(BLOCK_BYTES), b"")
-        number, name = 0, self.encoding or "UTF-8"
+        stream = self.binary if hasattr(self.binary, "peek") else io.BufferedReader(self.binary)
+        marked = (name for mark, name in BYTE_ORDER_MARKS.items() if stream.peek(3).startswith(mark))
+        number, name = 0, next(marked, self.encoding or "UTF-8")
+        # Bad bytes are let through the decoder, which works in blocks, so that the message can name their line.
+        text = io.TextIOWrapper(stream, _codec(name), errors="surrogateescape", newline="")
+        if stream is not self.binary:
+            self._cleanup.callback(stream.detach)
+        self._cleanup.callback(text.detach)  # Standard input stays open.
         try:
-            # Bad bytes are let through the decoder, which works in blocks, so that the message can name their line.
-            pieces, _ = webencodings.iter_decode(blocks, _encoding(name), errors="surrogateescape")
-            for number, line in enumerate(_split_lines(pieces), 1):
+            # A line past the limit comes in parts, so that an endless one cannot fill the memory.
+            for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD_CHARACTERS + 1), ""), 1):
                 if (not line.isascii() and UNDECODABLE_BYTE.search(line)) or (number <= 2 and UTF_16.search(line)):
                     raise self._undecodable(number, name)
                 yield line.removeprefix("\ufeff") or "\n"  # Files joined end to end each bring a byte-order mark.
@@ -132,27 +139,11 @@ class InputFile:
         )
 
 
-def _encoding(name: str) -> webencodings.Encoding:
-    """By its name on the web or in Python."""
+def _codec(name: str) -> str:
+    """Python's name for an encoding that is named as on the web or in Python."""
+    codec = known.codec_info.name if (known := webencodings.lookup(name)) else name
     try:
-        if not webencodings.lookup(name):
-            "a".encode(name)  # Fails for the codecs that are not for text, such as zlib.
-        return webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
+        "a".encode(codec)  # Also fails for the codecs that are not for text, such as zlib.
     except (LookupError, ValueError):
         raise InputError(f"Unknown encoding {name!r}; give --encoding a name such as cp1252 or shift_jis") from None
-
-
-def _split_lines(pieces: Iterable[str]) -> Iterator[str]:
-    """A line past the limit comes in parts, so that an endless one cannot fill the memory."""
-    held: list[str] = []
-    length = 0
-    for piece in pieces:
-        held.append(piece)
-        length += len(piece)
-        if "\n" in piece or "\r" in piece or length > MAX_RECORD_CHARACTERS:
-            lines = io.StringIO("".join(held), newline="").readlines()
-            is_whole = lines[-1].endswith("\n") or len(lines[-1]) > MAX_RECORD_CHARACTERS
-            held = [""] if is_whole else [lines.pop()]
-            length = len(held[0])
-            yield from lines
-    yield from io.StringIO("".join(held), newline="")
+    return codec

@@ -8,8 +8,10 @@ from typing import Any
 
 from scd_hf.corpora.files.input_file import HEAD_CHARACTERS, InputFile
 from scd_hf.corpora.public.json_corpora import corpus_converter, read_json_corpus
+from scd_hf.corpora.rows.columns import find_column, nested_values
+from scd_hf.corpora.rows.file_rows import file_records
 from scd_hf.corpora.rows.labelling_tools import row_of_task
-from scd_hf.corpora.rows.records import file_records, has_text
+from scd_hf.corpora.rows.records import has_text
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
@@ -33,8 +35,17 @@ def read_json(file: InputFile) -> Iterator[Record]:
         seen = list(islice(items, 1))
     if convert := corpus_converter(item for _, item in seen):
         return read_json_corpus(file, chain(seen, items), convert)
-    rows = ((place, row_of_task(item, place, file.text_column)) for place, item in chain(seen, items))
-    return file_records(rows, file.text_column)
+    rows = ((place, _row(item, place, file)) for place, item in chain(seen, items))
+    return file_records(rows, file.columns)
+
+
+def _row(item: Any, place: str, file: InputFile) -> Any:
+    """A text that lies deeper becomes a column under its path, such as `review.body`."""
+    row = row_of_task(item, place, file.columns.first)
+    for name in file.columns.names:
+        if "." in name and isinstance(row, dict) and not find_column(row, name):
+            row = row | {path: value for path, value in nested_values(row) if find_column([path], name)}
+    return row
 
 
 def _is_document(file: InputFile) -> bool:
@@ -60,13 +71,13 @@ def _document_items(document: Any, file: InputFile) -> list[tuple[str, Any]]:
 
 def _unwrapped(document: dict[str, Any], file: InputFile) -> list[Any]:
     """An API answers with an object that holds the list of reviews. Any other object is one record."""
-    if has_text(row_of_task(document, file.name, file.text_column), file.text_column) or corpus_converter([document]):
+    if has_text(_row(document, file.name, file), file.columns.first) or corpus_converter([document]):
         return [document]
-    lists = dict(_lists_within(document, ""))
+    lists = {repr(path): value for path, value in nested_values(document) if isinstance(value, list) and value}
     with_text = {
         name: items
         for name, items in lists.items()
-        if any(isinstance(item, dict) and has_text(item, file.text_column) for item in items)
+        if any(isinstance(item, dict) and has_text(_row(item, file.name, file), file.columns.first) for item in items)
     }
     candidates = with_text or lists
     if len(candidates) > 1:
@@ -77,14 +88,6 @@ def _unwrapped(document: dict[str, Any], file: InputFile) -> list[Any]:
     # A list of strings beside other values is more likely one record's tags than reviews.
     items = next(iter(candidates.values()), None)
     return items if items and (isinstance(items[0], dict) or len(document) == 1) else [document]
-
-
-def _lists_within(value: Any, name: str) -> Iterator[tuple[str, list[Any]]]:
-    if isinstance(value, list) and value:
-        yield repr(name[1:]), value
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _lists_within(inner, f"{name}.{key}")
 
 
 def _parse(text: str, file: InputFile, first_line: int) -> Any:

@@ -6,7 +6,8 @@ from typing import Any
 
 from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.limits import check_record_length
-from scd_hf.corpora.rows.records import file_records
+from scd_hf.corpora.rows.file_rows import file_records
+from scd_hf.corpora.rows.text_columns import TextColumns
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
@@ -23,10 +24,10 @@ def read_parquet(file: InputFile) -> Iterator[Record]:
         table = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
         _check_cell_sizes(table.metadata, file.name)
         names, tag_names = table.schema_arrow.names, _tag_names(table.schema_arrow)
-        text_column = file.text_column or (names[0] if len(names) == 1 else None)
+        is_sole_text = not file.columns.names and len(names) == 1 and names != ["tokens"]
         rows = (row for batch in table.iter_batches(BATCH_ROWS, use_threads=False) for row in batch.to_pylist())
         placed = ((f"{file.name}, row {number}", row) for number, row in enumerate(rows, 1))
-        yield from file_records(placed, None if text_column == "tokens" else text_column, tag_names)
+        yield from file_records(placed, TextColumns.of(names) if is_sole_text else file.columns, tag_names)
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError) as error:
         raise InputError(f"{file.name}: not a sound Parquet file ({str(error)[:120]!r}); write it again") from None
 

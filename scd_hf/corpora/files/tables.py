@@ -3,25 +3,36 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
 from typing import Any
 
-from scd_hf.corpora.rows.columns import columns_like, find_column, no_text_column
-from scd_hf.corpora.rows.records import file_records, text_name
+from scd_hf.corpora.files.extra_rows import is_survey_header, is_total
+from scd_hf.corpora.rows.columns import NoTextColumnError, columns_like, find_column
+from scd_hf.corpora.rows.file_rows import file_records
+from scd_hf.corpora.rows.records import text_name
+from scd_hf.corpora.rows.text_columns import TextColumns
 from scd_hf.errors import InputError
 from scd_hf.records import Record
+from scd_hf.storage.formulas import from_text
 
 logger = logging.getLogger(__name__)
 
 Cells = Sequence[Any]
 HEADER_SEARCH_ROWS = 30
+# The last column of a table that we wrote, in which cells that a spreadsheet would run are guarded.
+FORMAT_COLUMN = "scd_hf_format"
+FORMAT_VERSION = "1"
 
 
 def filled(cells: Cells) -> list[Any]:
     return [cell for cell in cells if not _is_empty(cell)]
 
 
-def named_header(rows: Sequence[Cells], text_column: str | None) -> int | None:
-    """The index of the row that names the text column. A title or the export's date may stand above it."""
+def named_header(rows: Sequence[Cells], text_column: str | None, is_strict: bool = False) -> int | None:
+    """The index of the row that names the text column. A title or the export's date may stand above it.
+
+    Unless `is_strict`, a name that the user gave is taken for the header wherever it stands.
+    """
     found = None
     widest_above, has_numbers_above = 0, True
     for index, cells in enumerate(rows[:HEADER_SEARCH_ROWS]):
@@ -29,7 +40,7 @@ def named_header(rows: Sequence[Cells], text_column: str | None) -> int | None:
         if text_name(cells, text_column) and found is None:
             # A mere cell that reads "text" must not turn the rows above it into a title.
             stands_apart = width > widest_above or not filled(rows[index - 1]) or (has_numbers_above and not has_number)
-            if text_column or stands_apart:
+            if stands_apart or (text_column and not is_strict):
                 found = index
                 if width > 1:
                     break
@@ -45,12 +56,22 @@ def heads_a_table(rows: Sequence[Cells]) -> bool:
     return bool(below) and all(len(cells) == len(rows[0]) for cells in below)
 
 
+def no_text_column(name: str, text_column: str | None, rows: Sequence[Cells]) -> NoTextColumnError:
+    """For a table of which the first row is the header."""
+    header, *body = rows
+    body = [cells for cells in body if not is_survey_header(cells, header)] or [[]]
+    named = [
+        {str(key).strip(): cell for key, cell in zip_longest(header, cells) if not _is_empty(key)} for cells in body
+    ]
+    return NoTextColumnError(name, text_column, named)
+
+
 def sole_header(rows: Sequence[Cells], name: str, text_column: str | None) -> int:
     """The index of the header of a table that names no text column, and so must have just one column."""
     widest = max(rows, key=lambda cells: len(filled(cells)))
-    if text_column or len(filled(widest)) > 1:
-        raise no_text_column(name, text_column, filled(widest))
     index = next(index for index, cells in enumerate(rows) if cells is widest)
+    if text_column or len(filled(widest)) > 1:
+        raise no_text_column(name, text_column, rows[index:])
     header = str(next(iter(filled(widest)), ""))
     # A survey's column is headed by its question.
     is_prose = not header.rstrip().endswith("?") and (len(header.split()) > 3 or header.rstrip().endswith((*".!。",)))
@@ -65,21 +86,44 @@ def sole_header(rows: Sequence[Cells], name: str, text_column: str | None) -> in
 
 
 def table_records(
-    rows: Iterable[tuple[str, Cells]], header_index: int, text_column: str | None, omits_empty_cells: bool
+    rows: Iterable[tuple[str, Cells]], header_index: int, columns: TextColumns, omits_empty_cells: bool
 ) -> Iterator[Record]:
-    """Records from (place, cells) rows. A short row is normal if the format `omits_empty_cells`, else suspect."""
+    """Records from (place, cells) rows. A short row is normal if the format `omits_empty_cells`, else a fault."""
     rows = iter(rows)
     title = [next(rows)[1] for _ in range(header_index)]
     place, header = next(rows)
     if any(map(filled, title)):
         logger.warning("%s: taking this as the header, and what stands above it as a title", place)
-    names = _distinct_names(header)
-    unnamed = {name for name, cell in zip(names, header, strict=True) if _is_empty(cell)}
-    text_key = text_name(names, text_column) or next(name for name in names if name not in unnamed)
-    alike = [name.strip() for name in columns_like(header, text_key)]
-    if len(alike) > 1 and alike.count((text_column or "text").strip()) != 1:
-        raise InputError(f"{place}: {len(alike)} columns are named {text_key!r}; rename those that are not the reviews")
-    return file_records(_named_rows(rows, header, names, unnamed, text_key, omits_empty_cells), text_key)
+    rows = (row for row in rows if filled(row[1]) or (row[1] == [""] and len(header) == 1))  # The latter is `""`.
+    headers, below = [header], list(islice(rows, 2))
+    while below and is_survey_header(below[0][1], header):
+        logger.warning("%s: skipped as a further header row of a survey", below[0][0])
+        headers.append(below.pop(0)[1])
+    titles = [next(iter(filled(cells)), None) for cells in zip_longest(*headers)]
+    names = _distinct_names(titles)
+    unnamed = {name for name, cell in zip(names, titles, strict=True) if cell is None}
+    if not columns.names:
+        columns = TextColumns.of(text_name(names, None) or next(name for name in names if name not in unnamed))
+        wanted = ["text"]
+    else:
+        wanted = list(columns.names)
+    for name in wanted:
+        alike = [found.strip() for found in columns_like(header, name)]
+        if len(alike) > 1 and alike.count(name.strip()) != 1:
+            raise InputError(f"{place}: {len(alike)} columns are named {name!r}; rename those that are not the reviews")
+    text_indices = [names.index(key) for name in columns.names if (key := text_name(names, name))]
+    reviews = _reviews(chain(below, rows), headers, text_indices)
+    return file_records(_named_rows(reviews, names, unnamed, omits_empty_cells), columns)
+
+
+def _reviews(
+    rows: Iterable[tuple[str, Cells]], headers: list[Cells], text_indices: list[int]
+) -> Iterator[tuple[str, Cells]]:
+    for place, cells in rows:
+        if is_total(cells, text_indices):
+            logger.warning("%s: skipped as a row of totals", place)
+        elif len(cells) == 1 or cells not in headers:  # Exports that were joined end to end repeat their headers.
+            yield place, cells
 
 
 def _distinct_names(header: Cells) -> list[str]:
@@ -95,36 +139,21 @@ def _distinct_names(header: Cells) -> list[str]:
 
 
 def _named_rows(
-    rows: Iterable[tuple[str, Cells]],
-    header: Cells,
-    names: list[str],
-    unnamed: set[str],
-    text_key: str,
-    omits_empty_cells: bool,
+    rows: Iterable[tuple[str, Cells]], names: list[str], unnamed: set[str], omits_empty_cells: bool
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    warn_of_short_row, warn_of_no_text = not omits_empty_cells, True
     for place, cells in rows:
-        is_quoted_empty_text = cells == [""] and len(header) == 1
-        if not filled(cells) and not is_quoted_empty_text:
-            continue
-        if len(names) > 1 and cells == header:  # Exports that were joined end to end.
-            continue
-        if filled(cells[len(names) :]):
+        is_short = not omits_empty_cells and not unnamed.issuperset(names[len(cells) :])
+        if is_short or filled(cells[len(names) :]):
             raise InputError(
-                f"{place}: has {len(cells)} cells, but the header has {len(names)}; "
-                "name every column, and put quotes around a text that holds the separator"
+                f"{place}: has {len(cells)} cells, but the header has {len(names)}; give each row a cell for each "
+                "named column, and put quotes around a text that holds the separator or a line break"
             )
-        if warn_of_short_row and not unnamed.issuperset(names[len(cells) :]):
-            logger.warning(
-                "%s: fewer cells than the header, so the rest are empty; does a text lack its quotes?", place
-            )
-            warn_of_short_row = False
         row = dict.fromkeys(names, None if omits_empty_cells else "") | dict(zip(names, cells, strict=False))
-        kept = {name: cell for name, cell in row.items() if name not in unnamed or not _is_empty(cell)}
-        if warn_of_no_text and _is_empty(row[text_key]):
-            logger.warning("%s: has no text; such rows are kept, with an empty one", place)
-            warn_of_no_text = False
-        yield place, kept
+        if FORMAT_COLUMN in row:
+            if str(row.pop(FORMAT_COLUMN) or FORMAT_VERSION) != FORMAT_VERSION:
+                raise InputError(f"{place}: was written by a later version of scd-hf; upgrade it")
+            row = {from_text(name): from_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
+        yield place, {name: cell for name, cell in row.items() if name not in unnamed or not _is_empty(cell)}
 
 
 def _is_empty(cell: Any) -> bool:

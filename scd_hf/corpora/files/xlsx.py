@@ -1,16 +1,17 @@
-"""Excel workbooks: the first visible sheet that has the text column."""
+"""Excel workbooks: every visible sheet that has the text column."""
 
 import logging
 import re
 import warnings
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 from xml.etree.ElementTree import ParseError
 
 from scd_hf.corpora.files.archives import open_archive
 from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.files.tables import HEADER_SEARCH_ROWS, Cells, filled, named_header, sole_header, table_records
+from scd_hf.corpora.rows.columns import free_name
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
@@ -38,18 +39,28 @@ def _read_workbook(file: InputFile) -> Iterator[Record]:
     heads = {title: rows for title, rows in heads.items() if any(map(filled, rows))}
     if not heads:
         return
-    headers = {title: named_header(rows, file.text_column) for title, rows in heads.items()}
-    title = next((title for title, index in headers.items() if index is not None), next(iter(heads)))
-    name = f"{file.name}, sheet {title!r}"
-    header_index = headers[title]
-    if header_index is None:
-        if len(heads) > 1 and not file.text_column:
+    wanted = file.columns.first
+    # A sheet of notes may mention the column's name, so with several sheets a header has to look like one.
+    headers = _headers(heads, wanted, is_strict=True) or _headers(heads, wanted, is_strict=False)
+    if not headers:
+        title = max(heads, key=lambda title: sum(len(filled(cells)) for cells in heads[title]))
+        if len(heads) > 1 and not wanted and all(len(filled(cells)) < 2 for cells in heads[title]):
             raise InputError(f"{file.name}: no sheet has a column named 'text'; name one with --text_column")
-        header_index = sole_header(heads[title], name, file.text_column)
-    if others := [other for other in heads if other != title]:
-        logger.warning("%s: reading only this sheet, not %s", name, ", ".join(map(repr, others)))
-    rows = ((f"{name}, row {number}", cells) for number, cells in enumerate(_rows(file, sheets[title]), 1))
-    yield from table_records(rows, header_index, file.text_column, omits_empty_cells=True)
+        headers = {title: sole_header(heads[title], f"{file.name}, sheet {title!r}", wanted)}
+    if others := [title for title in heads if title not in headers]:
+        logger.warning(
+            "%s: passing over the sheets without the text column: %s", file.name, ", ".join(map(repr, others))
+        )
+    for title, index in headers.items():
+        numbered = enumerate(_rows(file, sheets[title]), 1)
+        rows = ((f"{file.name}, sheet {title!r}, row {number}", cells) for number, cells in numbered)
+        for record in table_records(rows, index, file.columns, omits_empty_cells=True):
+            yield cast(Record, {**record, free_name("sheet", record): title}) if len(headers) > 1 else record
+
+
+def _headers(heads: dict[str, list[Cells]], text_column: str | None, is_strict: bool) -> dict[str, int]:
+    indices = {title: named_header(rows, text_column, is_strict) for title, rows in heads.items()}
+    return {title: index for title, index in indices.items() if index is not None}
 
 
 def _workbook(file: InputFile, stored_results: bool = False) -> Any:

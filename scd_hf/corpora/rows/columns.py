@@ -3,12 +3,26 @@
 import datetime
 import math
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from scd_hf.errors import InputError
 
 HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class NoTextColumnError(InputError):
+    """It keeps the first rows, from which the command line suggests a column."""
+
+    def __init__(self, place: str, wanted: str | None, rows: Sequence[Mapping[Any, Any]]) -> None:
+        self.place, self.wanted, self.rows = place, wanted, rows[:200]
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        listing = ", ".join(repr(str(name)[:40]) for name in names[:20]) or "none"
+        fix = "name the right one with --text_column"
+        super().__init__(f"{place}: no column is named {wanted or 'text'!r} (found: {listing}); {fix}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.place, self.wanted, self.rows)
 
 
 def find_column(names: Iterable[Any], wanted: str) -> str | None:
@@ -24,11 +38,31 @@ def columns_like(names: Iterable[Any], wanted: str) -> list[str]:
     return [name for name in names if isinstance(name, str) and name.strip().casefold() == key]
 
 
-def no_text_column(place: str, wanted: str | None, names: Iterable[Any]) -> InputError:
-    listing = ", ".join(repr(str(name)[:40]) for name in list(names)[:20]) or "none"
-    return InputError(
-        f"{place}: no column is named {wanted or 'text'!r} (found: {listing}); name the right one with --text_column"
-    )
+def name_words(name: str) -> str:
+    """`review title`, for `reviewTitle` and `Review_Title`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def nested_values(row: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The values of an object and of the objects within it, each with its path."""
+    for name, value in row.items():
+        if isinstance(value, dict):
+            yield from nested_values(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def cell_text(value: Any, column: str, place: str) -> str:
+    if isinstance(value, bytes):
+        raise InputError(f"{place}: column {column!r} holds bytes; store it as strings")
+    if isinstance(value, list | dict):
+        fix = (
+            f"name a key in it, as in --text_column {column}.KEY"
+            if isinstance(value, dict)
+            else "it must be one string"
+        )
+        raise InputError(f"{place}: {column!r} holds a {type(value).__name__}; {fix}")
+    return "" if value is None or value != value else str(value)
 
 
 def free_name(name: str, taken: Container[str]) -> str:

@@ -1,55 +1,20 @@
-"""A user's rows, from a file or from memory, checked and turned into records."""
+"""A user's row, from a file or from memory, checked and turned into a record."""
 
-import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
-from scd_hf.corpora.limits import MAX_RECORDS_BEFORE_TEXT, check_record_length
+from scd_hf.corpora.limits import check_record_length
 from scd_hf.corpora.rows.checked_spans import SPAN_LISTS, checked_polarities, checked_spans, checked_targets
-from scd_hf.corpora.rows.columns import find_column, free_name, json_value, no_text_column
+from scd_hf.corpora.rows.columns import NoTextColumnError, cell_text, find_column, free_name, json_value
 from scd_hf.corpora.rows.labelling_tools import exported_targets
 from scd_hf.corpora.rows.marks import token_record
-from scd_hf.corpora.rows.span_table import merged_records, span_columns
+from scd_hf.corpora.rows.span_table import span_columns
 from scd_hf.corpora.rows.tags import TAG, TAG_HINT, token_spans
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
-logger = logging.getLogger(__name__)
-
 RECORD_KEYS = ("text", "targets", *SPAN_LISTS, "polarities", "is_sentence")
-
-
-def file_records(
-    rows: Iterable[tuple[str, Any]], text_column: str | None, tag_names: Sequence[str] = ()
-) -> Iterator[Record]:
-    """Records from a file's (place, row) pairs. Exports often leave out the text's key where there is no text."""
-    rows = iter(rows)
-    ahead = []
-    for place, row in rows:
-        ahead.append((place, row))
-        if has_text(row, text_column) or len(ahead) == MAX_RECORDS_BEFORE_TEXT:
-            break
-    if not ahead:
-        return
-    if not has_text(row, text_column):
-        raise no_text_column(ahead[0][0], text_column, dict.fromkeys(name for _, row in ahead for name in row))
-    text_key, columns = None, None
-    if isinstance(row, Mapping):
-        text_key, columns = text_name(row, text_column), span_columns(row)
-    text_column = text_key if columns else text_column
-
-    def records() -> Iterator[tuple[str, Record]]:
-        has_warned = False
-        for place, row in chain(ahead, rows):
-            if not has_text(row, text_column):
-                if not has_warned:
-                    logger.warning("%s: has no %r; such records get an empty text", place, text_key or "text")
-                has_warned, row = True, {text_column or "text": None, **row}
-            yield place, record_from_row(row, place, text_column, tag_names)
-
-    yield from merged_records(records(), columns) if columns else (record for _, record in records())
 
 
 def record_from_row(row: Any, place: str, text_column: str | None = None, tag_names: Sequence[str] = ()) -> Record:
@@ -60,7 +25,7 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
         raise InputError(f'{place}: found {type(row).__name__}, not a record; write {{"text": "..."}} or a string')
     text_key = text_name(row, text_column)
     if text_key and isinstance(row[text_key], bytes):
-        raise InputError(f"{place}: column {text_key!r} holds bytes; store it as strings")
+        cell_text(row[text_key], text_key, place)  # Refuses them, before they become hexadecimal.
     columns = json_value(row, place)
     text = columns.pop(text_key, None)
     is_sentence = columns.pop("is_sentence", None)
@@ -72,11 +37,11 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
         if text not in (None, record["text"]):
             columns[text_key] = text
     elif text_key:
-        record = {"text": _text(text, text_key, place)}
+        record = {"text": cell_text(text, text_key, place)}
         if targets in (None, "") and columns:
             targets = exported_targets(columns, record["text"], place)
     else:
-        raise no_text_column(place, text_column, row)
+        raise NoTextColumnError(place, text_column, [row])
     check_record_length(len(record["text"]), place)
 
     if targets not in (None, ""):
@@ -104,18 +69,13 @@ def text_name(names: Iterable[Any], text_column: str | None) -> str | None:
         # One option serves all the files of a command, so labelled records may keep their own `text`.
         if found := find_column(names, text_column):
             return found
-        return "text" if "text" in names and ("targets" in names or span_columns(names)) else None
+        is_labelled = any(key in names for key in ("targets", "statements", "polarities"))
+        return "text" if "text" in names and (is_labelled or span_columns(names)) else None
     return find_column(names, "text") or (find_column(names, "sentence") if span_columns(names) else None)
 
 
 def has_text(row: Any, text_column: str | None) -> bool:
     return not isinstance(row, Mapping) or bool(text_name(row, text_column)) or isinstance(row.get("tokens"), list)
-
-
-def _text(value: Any, column: str, place: str) -> str:
-    if isinstance(value, list | dict):
-        raise InputError(f"{place}: {column!r} holds a {type(value).__name__}; it must be one string")
-    return "" if value is None else str(value)
 
 
 def _token_record(tokens: list[Any], tags: Any, tag_names: Sequence[str], place: str) -> Record:

@@ -9,13 +9,11 @@ from scd_hf.corpora.rows.checked_spans import checked_targets, whole_number
 from scd_hf.corpora.rows.columns import find_column
 from scd_hf.corpora.rows.labels import polarity_label
 from scd_hf.errors import InputError
-from scd_hf.records import POLARITIES, Record
+from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
+from scd_hf.storage.formulas import as_text, from_text
 from scd_hf.text.spans import is_inside_word
 
 logger = logging.getLogger(__name__)
-
-# A spreadsheet would run such a cell as a formula, so it is written with one more apostrophe before it.
-FORMULA_LIKE = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 
 
 class SpanColumns(NamedTuple):
@@ -49,14 +47,14 @@ def merged_records(rows: Iterable[tuple[str, Record]], columns: SpanColumns) -> 
     for place, record in rows:
         cells: dict[Any, Any] = dict(record)
         span, label, ordinal, start, end = (_cell(cells.pop(name, None)) for name in columns)
-        text = cells["text"] = record["text"] if columns.start else _unprotected(record["text"])
+        text = cells["text"] = record["text"] if columns.start else from_text(record["text"])
         merged = by_text.setdefault(text, cast(Record, {"text": text, "targets": []} | cells))
         if not span or (columns.start and span == "NULL"):
             continue
         if start or end:
             target: dict[str, Any] = {"start": start, "end": end, "text": span}
         else:
-            first, stop = _locate(text, _unprotected(span), ordinal, place)
+            first, stop = _locate(text, from_text(span), ordinal, place)
             target = {"start": first, "end": stop}
         [new] = checked_targets([target | {"label": polarity_label(label)}], text, place)
         first_places.setdefault(new["label"], place)
@@ -64,9 +62,9 @@ def merged_records(rows: Iterable[tuple[str, Record]], columns: SpanColumns) -> 
             if (old["start"], old["end"]) == (new["start"], new["end"]) and old["label"] != new["label"]:
                 raise InputError(f"{place}: {span[:60]!r} is {old['label']} in an earlier row; keep one of the rows")
         merged["targets"] = checked_targets([*merged["targets"], new], text, place)
-    if first_places.keys() & POLARITIES:
-        for other in [label for label in first_places if label not in POLARITIES][:5]:
-            logger.warning("%s: its label %r is no polarity, unlike other rows'", first_places[other], other[:40])
+    if first_places.keys() & POLARITIES and (others := [label for label in first_places if label not in POLARITIES]):
+        found = "has no label" if others[0] == DEFAULT_LABEL else f"its label {others[0][:40]!r} is no polarity"
+        raise InputError(f"{first_places[others[0]]}: {found}, unlike other rows; write positive, negative or neutral")
     yield from by_text.values()
 
 
@@ -74,12 +72,12 @@ def span_rows(record: Record) -> Iterator[Mapping[str, Any]]:
     """The rows that `merged_records` reads back as this record, safe to open in a spreadsheet."""
     text = record["text"]
     if not record.get("targets"):
-        yield {"text": _protected(text), "span": "", "label": "", "ordinal": ""}
+        yield {"text": as_text(text), "span": "", "label": "", "ordinal": ""}
     for target in record.get("targets", []):
         span = text[target["start"] : target["end"]]
         starts = [start for start, _ in _mentions(text, span)]
         ordinal = starts.index(target["start"])
-        yield {"text": _protected(text), "span": _protected(span), "label": target["label"], "ordinal": ordinal}
+        yield {"text": as_text(text), "span": as_text(span), "label": target["label"], "ordinal": ordinal}
 
 
 def _locate(text: str, span: str, ordinal: str, place: str) -> tuple[int, int]:
@@ -114,11 +112,3 @@ def _mentions(text: str, span: str, flags: int = 0) -> list[tuple[int, int]]:
 
 def _cell(value: Any) -> str:
     return "" if value is None else str(value).strip()
-
-
-def _protected(cell: str) -> str:
-    return f"'{cell}" if FORMULA_LIKE.match(cell) else cell
-
-
-def _unprotected(cell: str) -> str:
-    return cell.removeprefix("'") if FORMULA_LIKE.match(cell) else cell
