@@ -30,7 +30,8 @@ def likely_columns(rows: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str
     texts = [name for name in plain if TEXT_NAME.search(name_words(name))]
     if not texts and not labelled:
         texts = sorted(plain or prose, key=prose.__getitem__)[-1:]
-    titles = [name for name in prose if TITLE_NAME.fullmatch(name_words(name)) and name not in texts]
+    varied = [name for name in prose if name not in texts and 2 * len(set(cells[name])) > len(cells[name])]
+    titles = [name for name in varied if TITLE_NAME.fullmatch(name_words(name))]
     yield from (("text_column", name) for name in titles + texts)
     yield from (("complaint_column" if labelled[name] == "NEG" else "praise_column", name) for name in labelled)
     if dates:
