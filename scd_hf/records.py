@@ -76,6 +76,7 @@ class Record(TypedDict):
     sections: NotRequired[list[Section]]
     polarities: NotRequired[list[str]]  # labels without offsets: those of all the statements in the text
     categories: NotRequired[list[Category]]
+    language: NotRequired[str]  # an ISO 639 code
     is_sentence: NotRequired[bool]
 
 

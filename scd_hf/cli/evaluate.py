@@ -21,7 +21,7 @@ def run(options: argparse.Namespace) -> None:
     from scd_hf.training.selection import labelled_records
 
     extractor = load_extractor(options)
-    types = extractor.model.config.span_types
+    types = extractor.span_types
     polarity = options.polarity or has_polarity(types)
     records = labelled_records(options.data, open_records(options.data, options, polarity))
     write_json([score_records(tag(extractor, records, len(records)), records, types)])

@@ -1,18 +1,17 @@
 """Write a model as an ordinary checkpoint, or put its encoder's graph for ONNX Runtime into its own folder."""
 
 import argparse
-import os
 from pathlib import Path
 
 from scd_hf.cli.options import MODEL_HELP
 from scd_hf.cli.streams import write_json
 from scd_hf.errors import InputError, require_extra
-from scd_hf.inference import READY_MODELS
+from scd_hf.inference import AUTO, is_ready_model
 from scd_hf.storage.run_folder import check_output_dir, drop_progress, publishing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, metavar="M", help=MODEL_HELP)
+    parser.add_argument("--model", default=AUTO, metavar="M", help=f"{MODEL_HELP} [{AUTO}: ready]")
     parser.add_argument("--output_dir", metavar="DIR", help="becomes a checkpoint for the stock pipeline and the Hub")
     parser.add_argument("--overwrite_output_dir", action="store_true", help="write even if it is not empty")
 
@@ -20,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if options.output_dir:
         _write_checkpoint(options)
-    elif options.model in READY_MODELS and not os.path.isdir(options.model):
+    elif is_ready_model(options.model):
         raise InputError(f"{options.model}: has no folder of its own; name one with --output_dir")
     else:
         _write_graph(options)

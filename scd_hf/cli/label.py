@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> None:
     AnswerFile(labels).read()  # A faulty file is refused before the model is loaded.
     with _listening(options.port) as listener:
         places = candidates(", ".join(options.input), open_records(options.input, options))
-        extractor = load_extractor(options)
+        extractor = load_extractor(options, [place.sentence for place in places])
 
         import torch
         from waitress import create_server

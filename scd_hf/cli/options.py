@@ -2,10 +2,10 @@
 
 import argparse
 
-from scd_hf.inference import READY_MODELS
+from scd_hf.inference import AUTO, READY_MODELS
 from scd_hf.inference.backends import BACKENDS
 
-MODEL_HELP = f"{', '.join(READY_MODELS)}, or a checkpoint's folder or Hub name"
+MODEL_HELP = f"{AUTO} (by the language), {', '.join(READY_MODELS)}, or a checkpoint's folder or Hub name"
 
 
 def add_polarity(parser: argparse.ArgumentParser) -> None:
@@ -13,8 +13,8 @@ def add_polarity(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="ready", metavar="M", help=f"{MODEL_HELP} [ready]")
-    parser.add_argument("--backend", choices=BACKENDS, help="[auto, the fastest here; torch for a format-1 checkpoint]")
+    parser.add_argument("--model", default=AUTO, metavar="M", help=f"{MODEL_HELP} [{AUTO}]")
+    parser.add_argument("--backend", choices=BACKENDS, default="auto", help="[auto: the fastest here]")
     parser.add_argument("--device", help="such as cpu, cuda or cuda:1 [a GPU if there is one]")
 
 

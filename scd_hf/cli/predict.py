@@ -2,15 +2,14 @@
 
 import argparse
 import sys
-from itertools import islice
 from pathlib import Path
 
-from scd_hf.cli.inputs import add_input, check_output, open_records
+from scd_hf.cli.inputs import add_input, check_output
 from scd_hf.cli.options import add_model, add_output
 from scd_hf.cli.outputs import check_suffix, guarded_output, write_records
 from scd_hf.cli.progress import with_progress
 from scd_hf.cli.streams import is_distributed
-from scd_hf.cli.tagging import Survey, load_quick_extractor, survey, tag, with_warnings
+from scd_hf.cli.tagging import Survey, load_extractor, open_reviews, survey, tag, with_warnings
 from scd_hf.corpora.writers import TABLE_WRITERS, json_line
 from scd_hf.storage.files import is_stream
 
@@ -35,8 +34,8 @@ def _predict(options: argparse.Namespace) -> None:
     if found and to_file and not is_distributed():
         _write_resumably(options, found)
     else:
-        records = open_records(options.input, options)
-        write_records(tag(load_quick_extractor(options), records, found.records if found else None), options.output)
+        records = open_reviews(options)
+        write_records(tag(load_extractor(options), records, found.records if found else None), options.output)
 
 
 def _write_resumably(options: argparse.Namespace, found: Survey) -> None:
@@ -44,9 +43,9 @@ def _write_resumably(options: argparse.Namespace, found: Survey) -> None:
 
     path = Path(options.output)
     with partial_output(path, TABLE_WRITERS.get(path.suffix.lower())) as output:
-        extractor = load_quick_extractor(options)
-        memo = output.resume({"input": found.digest, "model": extractor.fingerprint()})
-        records = islice(open_records(options.input, options), output.records, None)
-        chunks = with_warnings(extractor.annotate_chunks(records, memo=memo), extractor)
-        for chunk in with_progress(chunks, found.records, output.records):
+        extractor = load_extractor(options)
+        job = {"input": found.digest, "model": extractor.fingerprint()}
+        memo = output.resume(job, lambda: list(map(json_line, next(extractor.annotate_chunks(open_reviews(options))))))
+        chunks = extractor.annotate_chunks(open_reviews(options), memo=memo, skip=output.records)
+        for chunk in with_progress(with_warnings(chunks, extractor), found.records, output.records):
             output.append(list(map(json_line, chunk)), memo)

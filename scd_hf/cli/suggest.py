@@ -33,15 +33,13 @@ def run(options: argparse.Namespace) -> None:
     sentences = [place.sentence for place in candidates(name, records, max(SAMPLE, 3 * options.count), options.seed)]
     if len(sentences) < options.count:
         logger.warning("%s: has only %d different sentences, so all are suggested", name, len(sentences))
-    extractor = load_extractor(options)
+    extractor = load_extractor(options, sentences)
     chosen = suggest(extractor, sentences, options.count)
     if options.format == "csv":
         with open_output(options.output) as file:
             write_span_table(chosen, file)
     elif options.format == "label-studio":
         write_json([list(map(label_studio_task, chosen))], options.output)
-        logger.info(
-            "Give the project this labelling set-up: %s", label_studio_set_up(extractor.model.config.span_types)
-        )
+        logger.info("Give the project this labelling set-up: %s", label_studio_set_up(extractor.span_types))
     else:
         write_json(chosen, options.output)

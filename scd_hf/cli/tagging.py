@@ -4,7 +4,7 @@ import argparse
 import gc
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from scd_hf.cli.inputs import input_files, open_records
 from scd_hf.cli.progress import with_progress
 from scd_hf.cli.streams import is_distributed
+from scd_hf.inference import AUTO, resolve_model
 from scd_hf.records import Record
 from scd_hf.storage.files import is_stream
-from scd_hf.text.suitability import why_unsuited
 
 if TYPE_CHECKING:
     from scd_hf.inference.extractor import TargetExtractor
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 # Reviews have a target in every 50 to 300.
-MOST_CHARACTERS_A_TARGET = 2000
+MAX_CHARACTERS_PER_TARGET = 2000
 
 
 class Survey(NamedTuple):
@@ -31,7 +31,8 @@ class Survey(NamedTuple):
     digest: str
 
 
-def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
+def load_extractor(options: argparse.Namespace, texts: Sequence[str] | None = None) -> "TargetExtractor":
+    """With `texts`, it has one model: for `auto`, that of their main language."""
     with collecting_no_garbage():
         import torch
 
@@ -43,26 +44,22 @@ def load_extractor(options: argparse.Namespace) -> "TargetExtractor":
 
             processes = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
             device = processes.device  # Each process has its own.
-        return TargetExtractor(options.model, backend=options.backend, device=device, processes=processes)
+        name = options.model if texts is None else resolve_model(options.model, texts)
+        return TargetExtractor(name, backend=options.backend, device=device, processes=processes)
 
 
-def load_quick_extractor(options: argparse.Namespace) -> "TargetExtractor":
-    """For a command that only tags. From the second run of a model on, it imports no Transformers."""
-    with collecting_no_garbage():
-        from scd_hf.inference.backends.devices import usable_device
-        from scd_hf.inference.extractor import TargetExtractor
-        from scd_hf.inference.snapshots import load_snapshot, save_snapshot, snapshot_path
+def open_reviews(options: argparse.Namespace, polarity: bool = False) -> Iterator[Record]:
+    """The records of `--input`. Under `auto`, each of several inputs has a main language of its own."""
+    if options.model != AUTO or len(options.input) == 1:
+        return open_records(options.input, options, polarity)
+    from scd_hf.text.language import chunks_with_languages, with_language
 
-        may_be_onnx = options.backend in (None, "auto", "onnx") and usable_device(options.device).type == "cpu"
-        path = snapshot_path(options.model, options.backend) if may_be_onnx and not is_distributed() else None
-        if path and (snapshot := load_snapshot(path)):
-            return TargetExtractor(snapshot)
-        extractor = load_extractor(options)
-        if path and extractor.backend.name == "onnx":
-            save_snapshot(extractor.backend.model, path)
-            if snapshot := load_snapshot(path):  # The first run, too, so that a later one can go on with its job.
-                return TargetExtractor(snapshot)
-        return extractor
+    inputs = chain(
+        [open_records(options.input[0], options, polarity)],
+        (open_records(path, options, polarity) for path in options.input[1:]),
+    )
+    chunks = chain.from_iterable(map(chunks_with_languages, inputs))
+    return chain.from_iterable(map(with_language, *pair) for pair in chunks)
 
 
 def tag(extractor: "TargetExtractor", records: Iterable[Record], total: int | None) -> Iterator[Record]:
@@ -71,7 +68,9 @@ def tag(extractor: "TargetExtractor", records: Iterable[Record], total: int | No
 
 def with_warnings(chunks: Iterable[list[Record]], extractor: "TargetExtractor") -> Iterator[list[Record]]:
     """Say at once if the text does not suit the model, and at the end if next to nothing was found."""
-    encoder = (extractor.model.config.provenance or {}).get("encoder", "")
+    from scd_hf.text.suitability import why_unsuited
+
+    encoder = "" if extractor.is_auto else (extractor.backend.model.config.provenance or {}).get("encoder", "")
     characters = targets = 0
     fault = None
     for chunk in chunks:
@@ -80,7 +79,7 @@ def with_warnings(chunks: Iterable[list[Record]], extractor: "TargetExtractor") 
         characters += sum(len(record["text"]) for record in chunk)
         targets += sum(len(record["targets"]) for record in chunk)
         yield chunk
-    if not fault and characters > MOST_CHARACTERS_A_TARGET * max(targets, 1):
+    if not fault and characters > MAX_CHARACTERS_PER_TARGET * max(targets, 1):
         logger.warning("Found only %d targets. Is the text reviews, in a language that the model reads?", targets)
 
 

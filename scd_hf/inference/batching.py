@@ -9,21 +9,13 @@ import torch
 if TYPE_CHECKING:
     from accelerate import PartialState
 
-# Padded pieces in a batch of the encoder. A CPU is fastest while a layer's activations fit its cache.
-CPU_BUDGET = 1536
-ACCELERATOR_BUDGET = 32768
 
-
-def piece_budget(device: torch.device) -> int:
-    return CPU_BUDGET if device.type == "cpu" else ACCELERATOR_BUDGET
-
-
-def batches_by_length(lengths: Sequence[int] | np.ndarray, budget: int) -> Iterator[np.ndarray]:
-    """Sentence numbers, the longest first, in batches of at most `budget` padded places (or of one sentence)."""
+def batches_by_length(lengths: Sequence[int] | np.ndarray, max_tokens: int) -> Iterator[np.ndarray]:
+    """Sentence numbers, the longest first, in batches of at most `max_tokens` with padding (or of one sentence)."""
     order = np.argsort(-np.asarray(lengths), kind="stable")
     start = 0
     while start < len(order):
-        size = max(budget // lengths[order[start]], 1)
+        size = max(max_tokens // lengths[order[start]], 1)
         yield order[start : start + size]
         start += size
 
@@ -36,7 +28,7 @@ def map_words(
 ) -> torch.Tensor:
     """Apply `function`, which gives a row for each word of a batch, and pack the rows in the sentences' order.
 
-    With `processes`, each takes a share of the batches, and all get the whole result.
+    With `processes`, each takes some of the batches, and all get the whole result.
     """
     mine = batches[processes.process_index :: processes.num_processes] if processes else batches
     with torch.no_grad():

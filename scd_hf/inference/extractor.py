@@ -1,31 +1,31 @@
-"""A checkpoint as a function from text to targets."""
+"""A model as a function from text to targets."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, overload
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self, overload
 
-import numpy as np
 import torch
 
 from scd_hf.corpora import as_records
-from scd_hf.inference.backends.choice import Backend, open_backend
-from scd_hf.inference.backends.devices import usable_device
-from scd_hf.inference.backends.weights import used_weights
-from scd_hf.inference.batching import batches_by_length, map_words
+from scd_hf.inference import AUTO, ENGLISH_MODEL, MULTILINGUAL_MODEL, is_ready_model, ready_model_for
+from scd_hf.inference.backends import has_onnx
+from scd_hf.inference.backends.choice import Backend, check_backend, open_backend
+from scd_hf.inference.backends.devices import on_device, usable_device
 from scd_hf.inference.decoding import annotated
+from scd_hf.inference.loading import load_backend, load_checkpoint, source_digest
 from scd_hf.inference.memo import Memo, Page
-from scd_hf.inference.windows import Window, cut_windows, pad
+from scd_hf.inference.windows import cut_windows
 from scd_hf.modeling.network import Network, Role
-from scd_hf.records import Record, Target
+from scd_hf.records import POLARITIES, Record, Target
 from scd_hf.storage.fingerprints import fingerprint
+from scd_hf.text.chunks import chunks_of
+from scd_hf.text.language import chunks_with_languages, with_language
 
 if TYPE_CHECKING:
     from accelerate import PartialState
 
 Targets = list[Target]
-# Text read ahead: enough to sort into even batches, and all that is ever held in memory.
-CHUNK_CHARACTERS = 200_000
 
 
 class TargetExtractor:
@@ -36,29 +36,36 @@ class TargetExtractor:
         extract(["One review.", "Another."])  # a list like that for each
 
     Args:
-        model: `ready`, `ready-fast`, `ready-multilingual`, a checkpoint's folder or Hub name, or a loaded model.
+        model: `auto` (each text goes to the ready model of its language), `ready`, `ready-fast`,
+            `ready-multilingual`, a checkpoint's folder or Hub name, or a loaded model.
         backend: `auto` (the fastest here), `torch` (float32 on a CPU, 16 bits on a GPU), `float32`, `bf16` or `onnx`.
-            By default `auto`, or `torch` for a checkpoint of format 1.
-        device: By default a GPU if there is one. A loaded model stays where it is.
-        processes: Under `torchrun`, share the work. Every process must then pass the same texts.
+        device: By default a GPU if there is one, or where a loaded model is. That model is never moved.
+        processes: Under `torchrun`, split the work. Every process must then pass the same texts.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] | Network = "ready",
+        model: str | os.PathLike[str] | Network = AUTO,
         *,
-        backend: str | None = None,
+        backend: str | None = "auto",
         device: str | torch.device | None = None,
         processes: "PartialState | None" = None,
     ) -> None:
+        self._backend_name, self._processes = backend or "auto", processes
+        check_backend(self._backend_name)
+        self.is_auto = model == AUTO and is_ready_model(AUTO)
+        # What a pickle carries, and what `auto` has loaded since.
+        self._kept: dict[Any, Backend] = {}
+        self._loaded: dict[Any, Backend] = {}
         if isinstance(model, str | os.PathLike):
-            from scd_hf.inference.loading import load_checkpoint
-
-            device = usable_device(device or (processes.device if processes else None))
-            model = load_checkpoint(model)
-        self.model = model.to(usable_device(device)).eval() if device else model.eval()
-        self.backend = open_backend(self.model, backend)
-        self._processes = processes
+            self._name: Any = ENGLISH_MODEL if self.is_auto else model
+            self._device = usable_device(device or (processes.device if processes else None))
+            if not self.is_auto:
+                self.load_all()
+        else:
+            self._name, self._device = None, usable_device(device) if device else model.device
+            self.model = on_device(model, self._device).eval()
+            self._kept[None] = open_backend(self.model, self._backend_name)
 
     @overload
     def __call__(self, texts: str) -> Targets: ...  # type: ignore[overload-overlap]
@@ -75,48 +82,72 @@ class TargetExtractor:
             yield from chunk
 
     def annotate_chunks(
-        self, records: Iterable[Any], role: Role = "student", memo: list[Page] | None = None
+        self, records: Iterable[Any], role: Role = "student", memo: list[Page] | None = None, skip: int = 0
     ) -> Iterator[list[Record]]:
-        """A chunk's result depends on only its records and `memo`, which it updates. So a job can go on after any."""
+        """A job can go on after any chunk, given `memo`, which this updates, and the number of records to `skip`."""
         remembered = Memo(memo)
-        for chunk in _chunks(as_records(records)):
-            yield self._annotate_chunk(chunk, remembered, role)
+        for chunk, names in self._routed_chunks(as_records(records)):
+            if skip > 0:
+                skip -= len(chunk)
+                continue
+            remembered.add_page()
+            tagged = {}
+            for name in dict.fromkeys(names):
+                own = [record for record, other in zip(chunk, names, strict=True) if other == name]
+                tagged[name] = iter(self._annotate(own, name, remembered, role))
+            yield [next(tagged[name]) for name in names]
+
+    @cached_property
+    def model(self) -> Network:
+        """The model in Transformers; under `auto`, the English one. The `onnx` back end tags without it."""
+        if self.backend.name != "onnx" or self._name is None:
+            return self.backend.model
+        return load_checkpoint(self._name).to(self._device)
+
+    @property
+    def backend(self) -> Backend:
+        """What runs `model`."""
+        return self._backend_of(self._name)
+
+    @property
+    def span_types(self) -> list[str]:
+        return list(POLARITIES) if self.is_auto else self.backend.model.config.span_types
+
+    def load_all(self) -> Self:
+        """Load now what `auto` would load on need. A pickle then carries it, and needs no network where it goes."""
+        for name in (ENGLISH_MODEL, MULTILINGUAL_MODEL) if self.is_auto else (self._name,):
+            self._kept[name] = self._backend_of(name)
+        return self
 
     def fingerprint(self) -> str:
         """Of all that the results depend on, beside the text."""
-        config = {name: value for name, value in self.model.config.to_dict().items() if not name.startswith("_")}
-        tokenizer = self.model.tokenizer.backend_tokenizer.to_str()
-        graph = self.backend.model.encoder.metadata if self.backend.name == "onnx" else None
-        return fingerprint(
-            used_weights(self.model), config, tokenizer, graph, self.backend.name, self.model.device.type
-        )
+        if not self.is_auto:
+            return self.backend.fingerprint()
+        sources = [source_digest(name) for name in (ENGLISH_MODEL, MULTILINGUAL_MODEL)]
+        return fingerprint(sources, self._backend_name, has_onnx(), self._device.type)
 
-    def _annotate_chunk(self, chunk: Sequence[Record], memo: Memo, role: Role) -> list[Record]:
-        windows = cut_windows(self.model, chunk)
-        outputs = memo.outputs(windows, partial(word_decisions, self.backend, role=role, processes=self._processes))
-        return annotated(chunk, windows, outputs, self.model.config)
+    def __getstate__(self) -> dict[str, Any]:
+        """The same before and after use, and another for other weights: `datasets.map` names its cache by it."""
+        state = {name: value for name, value in vars(self).items() if name != "model"}
+        return state | {"_loaded": {}, "_fingerprint": self.is_auto and self.fingerprint()}
 
+    def _backend_of(self, name: Any) -> Backend:
+        if name not in self._kept and name not in self._loaded:
+            self._loaded[name] = load_backend(name, self._backend_name, self._device)
+        return self._kept.get(name) or self._loaded[name]
 
-def word_decisions(
-    backend: Backend, windows: Sequence[Window], role: Role = "student", processes: "PartialState | None" = None
-) -> torch.Tensor:
-    """One row for each word, packed, with all that decoding needs of the model."""
+    def _routed_chunks(self, records: Iterable[Record]) -> Iterator[tuple[list[Record], list[Any]]]:
+        """Each chunk, with the name of the model for each of its records."""
+        if not self.is_auto:
+            yield from ((chunk, [self._name] * len(chunk)) for chunk in chunks_of(records))
+            return
+        for chunk, languages in chunks_with_languages(records):
+            pairs = zip(chunk, languages, strict=True)
+            yield [with_language(*pair) for pair in pairs], list(map(ready_model_for, languages))
 
-    def read(batch: np.ndarray) -> torch.Tensor:
-        return backend.model(**pad([windows[index] for index in batch], backend.model), role=role).word_decisions
-
-    batches = list(batches_by_length([len(window.input_ids) for window in windows], backend.piece_budget))
-    with backend.precision():
-        return map_words(read, batches, np.array([len(window.words) for window in windows]), processes)
-
-
-def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
-    chunk, size = [], 0
-    for record in records:
-        chunk.append(record)
-        size += len(record["text"]) + 20  # Empty texts must fill a chunk too.
-        if size >= CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+    def _annotate(self, records: Sequence[Record], name: Any, memo: Memo, role: Role) -> list[Record]:
+        backend = self._backend_of(name)
+        windows = cut_windows(backend.model, records)
+        decide = partial(backend.word_decisions, role=role, processes=self._processes)
+        decisions = memo.decisions(name if self.is_auto else "", windows, decide)
+        return annotated(records, windows, decisions, backend.model.config)

@@ -1,28 +1,71 @@
-"""Load checkpoints and encoders, with one clear line when that fails."""
+"""From a model's name to something that runs, with one clear line when that fails."""
 
+import hashlib
 import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
+import torch
+import xxhash
 from safetensors import SafetensorError
 
 from scd_hf.errors import InputError
-from scd_hf.inference import READY_MODELS, ready
-from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.modeling.encoders import load_transformer
+from scd_hf.inference import AUTO, ENGLISH_MODEL, is_ready_model
+from scd_hf.inference.backends import has_onnx
+from scd_hf.inference.backends.choice import Backend, open_backend
+from scd_hf.storage.files import NO_ROOM
 from scd_hf.storage.run_folder import is_unfinished
+
+if TYPE_CHECKING:
+    from scd_hf.modeling import ScdForTokenClassification
 
 logger = logging.getLogger(__name__)
 
+PACKAGE = Path(__file__).parents[1]
+Name = str | os.PathLike[str]
 
-def load_checkpoint(name: str | os.PathLike[str]) -> ScdForTokenClassification:
-    """A folder wins over a ready model of the same name."""
+
+def load_backend(name: Name, backend: str, device: torch.device) -> Backend:
+    """From the model's snapshot, if it has run in ONNX Runtime before."""
+    may_be_onnx = has_onnx() and (backend == "onnx" or (backend == "auto" and device.type == "cpu"))
+    # The files of a model on the Hub can change unseen.
+    if not may_be_onnx or not (is_ready_model(name) or Path(name).is_dir()) or is_unfinished(Path(name)):
+        return open_backend(load_checkpoint(name).to(device), backend)
+
+    from scd_hf.inference.backends.onnx_network import OnnxNetwork
+
+    key = f"{source_digest(name)}-{backend}"
+    if snapshot := OnnxNetwork.load(key):
+        return Backend("onnx", snapshot)
+    opened = open_backend(load_checkpoint(name), backend)
+    if isinstance(opened.model, OnnxNetwork):
+        opened.model.save(key)
+    return opened
+
+
+def source_digest(name: Name) -> str:
+    """Of all the files that a local or ready model is made from, so a changed or damaged one is checked anew."""
+    patterns = () if is_ready_model(name) else ("*config.json", "tokenizer.json", "*.safetensors", "*.onnx")
+    files = sorted(file for pattern in patterns for file in Path(name).glob(pattern))
+    for part in ("modeling", "inference"):
+        files += sorted(file for file in (PACKAGE / part).rglob("*") if file.suffix in (".py", ".json", ".safetensors"))
+    digest = xxhash.xxh3_128(b"" if patterns else str(name).encode())
+    for file in files:
+        with file.open("rb") as content:
+            digest.update(hashlib.file_digest(content, xxhash.xxh3_128).digest())
+    return digest.hexdigest()
+
+
+def load_checkpoint(name: Name) -> "ScdForTokenClassification":
+    """Without text to go by, `auto` is the English model."""
+    from scd_hf.modeling import ScdForTokenClassification
+
+    if is_ready_model(name):
+        return _load_ready(ENGLISH_MODEL if name == AUTO else str(name))
     folder = Path(name)
-    if name in READY_MODELS and not folder.is_dir():
-        return _load_ready(ready.FOLDER / name)
     if is_unfinished(folder) and not (folder / "config.json").exists():
         raise InputError(f"{name}: its training did not finish; repeat that command with --resume_from_checkpoint")
     if is_unfinished(folder):
@@ -33,38 +76,52 @@ def load_checkpoint(name: str | os.PathLike[str]) -> ScdForTokenClassification:
     return model
 
 
-def _load_ready(path: Path) -> ScdForTokenClassification:
-    description = ready.describe(path)
-    try:
+def _load_ready(name: str) -> "ScdForTokenClassification":
+    from scd_hf.inference import ready
+    from scd_hf.modeling.encoders import load_transformer
+
+    description = ready.describe(ready.FOLDER / name)
+    with explaining_load_errors(description["encoder"]):
         encoder = load_transformer(description["encoder"], description["encoder_layers"])
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise InputError(
-            f"{path.name}: needs {description['encoder']}, which is not whole in the Hugging Face cache and "
-            "could not be downloaded; connect to the network once, and try again"
-        ) from error
-    return ready.on_encoder(path, encoder)
+    return ready.on_encoder(ready.FOLDER / name, encoder)
 
 
 @contextmanager
-def explaining_load_errors(name: str | os.PathLike[str]) -> Iterator[None]:
-    if Path(name).exists() and not (Path(name) / "config.json").is_file():
+def explaining_load_errors(name: Name) -> Iterator[None]:
+    from scd_hf.modeling.downloads import damaged_file
+
+    path = Path(name)
+    if path.exists() and not (path / "config.json").is_file():
         raise InputError(f"{name}: is not a model's folder, which holds config.json; name that folder")
     try:
         yield
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        reason = str(error).strip().splitlines()[0].rstrip(".")
-        if isinstance(error, OSError) and not Path(name).exists():
-            reason = f"it is no folder here, and {_hub_answer(error)}"
+    except Exception as error:  # Tokenizers raises plain ones.
+        if path.is_dir() and (damaged := damaged_file(path)):
+            reason = f"its {damaged.name} is damaged; train or copy it again"
+        elif isinstance(error, OSError) and not path.exists():
+            reason = _download_fault(str(name), error)
+        elif isinstance(error, OSError | ValueError | RuntimeError | SafetensorError):
+            reason = str(error).strip().splitlines()[0].rstrip(".")
+        else:
+            raise
         raise InputError(f"{name}: cannot be loaded: {reason}") from error
 
 
-def _hub_answer(error: BaseException | None) -> str:
-    """Transformers wraps the Hub's error in several of its own."""
-    while error and not isinstance(error, HfHubHTTPError):
+def _download_fault(name: str, error: BaseException | None) -> str:
+    from huggingface_hub.constants import HF_HUB_CACHE
+    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
+
+    from scd_hf.modeling.downloads import PINNED_COMMITS
+
+    if getattr(error, "errno", None) in NO_ROOM:
+        return f"{HF_HUB_CACHE} has no room for it; free some, or set HF_HOME"
+    while error and not isinstance(error, HfHubHTTPError):  # Transformers wraps it in several of its own.
         error = error.__cause__ or error.__context__
     status = getattr(getattr(error, "response", None), "status_code", 404)
-    if status == 403 or isinstance(error, GatedRepoError):
-        return f"the Hub refused access to it ({status}); ask for access, and log in with hf auth login"
     if status == 429 or status >= 500:
         return f"the Hub is not serving it now ({status}); try again later"
-    return "the Hub gave no such model with safetensors weights; check the name and the connection"
+    if name in PINNED_COMMITS:
+        return "it is not whole in the Hugging Face cache; connect to the network once, and try again"
+    if status == 403 or isinstance(error, GatedRepoError):
+        return f"the Hub refused access to it ({status}); ask for access, and log in with hf auth login"
+    return "it is no folder here, and the Hub gave no such model with safetensors weights; check name and connection"

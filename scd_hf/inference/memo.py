@@ -10,7 +10,7 @@ from scd_hf.inference.windows import Window
 
 REMEMBERED_CHUNKS = 10
 
-# For each distinct window of a chunk, by its pieces: a row of the model's outputs for each word.
+# For each distinct window of a chunk, by its model and tokens: a row of decisions for each word.
 Page = dict[bytes, np.ndarray]
 
 
@@ -20,13 +20,19 @@ class Memo:
     def __init__(self, pages: list[Page] | None = None) -> None:
         self.pages = [] if pages is None else pages
 
-    def outputs(self, windows: Sequence[Window], compute: Callable[[list[Window]], torch.Tensor]) -> torch.Tensor:
-        """The packed outputs for one chunk's windows. `compute` sees only those that are new."""
-        keys = [window.input_ids.tobytes() for window in windows]
-        known = ChainMap(*self.pages)
-        page = {key: known[key].copy() for key in set(keys) if key in known}  # A view would hold its old page alive.
+    def add_page(self) -> None:
+        """For the next chunk."""
+        self.pages[:] = [*self.pages, {}][-REMEMBERED_CHUNKS:]
+
+    def decisions(
+        self, model: str, windows: Sequence[Window], decide: Callable[[list[Window]], torch.Tensor]
+    ) -> torch.Tensor:
+        """The packed decisions on windows of the current chunk. `decide` sees only those that are new."""
+        prefix = f"{model}/".encode()
+        keys = [prefix + window.input_ids.tobytes() for window in windows]
+        known, page = ChainMap(*self.pages), self.pages[-1]
+        page |= {key: known[key].copy() for key in set(keys) if key in known}  # A view would hold its old page alive.
         if new := {key: window for key, window in zip(keys, windows, strict=True) if key not in page}:
             ends = np.cumsum([len(window.words) for window in new.values()])
-            page.update(zip(new, np.split(compute(list(new.values())).numpy(), ends[:-1]), strict=True))
-        self.pages[:] = [*self.pages, page][-REMEMBERED_CHUNKS:]
+            page.update(zip(new, np.split(decide(list(new.values())).numpy(), ends[:-1]), strict=True))
         return torch.from_numpy(np.concatenate([page[key] for key in keys])) if keys else torch.zeros(0)

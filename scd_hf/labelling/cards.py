@@ -4,8 +4,9 @@ from typing import Any
 
 import torch
 
+from scd_hf.inference.backends.choice import open_backend
 from scd_hf.inference.decoding import annotated
-from scd_hf.inference.windows import cut_windows, pad
+from scd_hf.inference.windows import cut_windows
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.records import Record
 from scd_hf.training.selection import Place
@@ -13,13 +14,12 @@ from scd_hf.training.selection import Place
 CONTEXT_CHARACTERS = 500
 
 
-@torch.no_grad()
 def card(model: ScdForTokenClassification, place: Place) -> dict[str, Any]:
     """A word's `label` is the type that it would have as a target, and its `gap` the text since the word before."""
     text, config = place.sentence, model.config
     records: list[Record] = [{"text": text, "is_sentence": True}]
     windows = cut_windows(model, records)
-    decisions = model(**pad(windows, model)).word_decisions if windows else torch.zeros(0, config.num_labels)
+    decisions = open_backend(model, "torch").word_decisions(windows) if windows else torch.zeros(0, config.num_labels)
     likeliest = (decisions[:, 1 : config.num_labels].argmax(1) + 1).split([len(one.words) for one in windows])
     words, done = [], 0
     for window, tags in zip(windows, likeliest, strict=True):

@@ -8,7 +8,7 @@ from itertools import islice
 
 import torch
 
-from scd_hf.inference.extractor import TargetExtractor, word_decisions
+from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.windows import Window, cut_windows
 from scd_hf.records import Record
 
@@ -32,11 +32,11 @@ def suggest(extractor: TargetExtractor, sentences: Sequence[str], count: int) ->
 
 
 def doubts(extractor: TargetExtractor, sentences: Sequence[str]) -> list[Doubts]:
-    model = extractor.model
+    model = extractor.backend.model
     records: list[Record] = [{"text": sentence, "is_sentence": True} for sentence in sentences]
     if not (windows := cut_windows(model, records)):
         return [{} for _ in records]
-    return word_doubts(records, windows, word_decisions(extractor.backend, windows)[:, : model.config.num_labels])
+    return word_doubts(records, windows, extractor.backend.word_decisions(windows)[:, : model.config.num_labels])
 
 
 def word_doubts(records: Sequence[Record], windows: Sequence[Window], tag_logits: torch.Tensor) -> list[Doubts]:

@@ -1,8 +1,9 @@
-"""Encoders turn a padded batch of pieces into (sentences, pieces, features)."""
+"""Encoders turn a padded batch of tokens into (sentences, tokens, features)."""
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from transformers import (
 from transformers.utils import logging
 
 from .configuration_scd import ScdConfig
+from .downloads import damaged_file, model_folder
 from .tokenization import adapt_tokenizer
 
 
@@ -46,6 +48,33 @@ class TransformerLayers(nn.Module):
         width = (self.transformer.config.hidden_size,)
         scaled = [nn.functional.layer_norm(output.hidden_states[layer], width) for layer in self.layers]
         return sum(scaled[1:], scaled[0]) / len(scaled)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Asking for hidden states leaves hooks, which cannot be pickled. Transformers sets them again when needed."""
+        weights = {id(tensor): tensor for tensor in (*self.parameters(), *self.buffers())}
+        transformer = copy.deepcopy(self.transformer, weights)
+        for module in transformer.modules():
+            vars(module).pop("_output_capturing_hooks_installed", None)
+            module._forward_hooks.clear()
+        return vars(self) | {"_modules": {"transformer": transformer}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        with torch.device("meta"):  # A class tells Transformers where its hidden states are only when one is built.
+            type(self.transformer)(copy.deepcopy(self.transformer.config))
+
+
+class LastLayer(nn.Module):
+    """A transformer's own output, as a sentence encoder averages it."""
+
+    layers = None
+
+    def __init__(self, transformer: PreTrainedModel) -> None:
+        super().__init__()
+        self.transformer = transformer
+
+    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        return self.transformer(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
 
 
 Encoder = WordVectors | TransformerLayers
@@ -76,7 +105,8 @@ def describe_encoder(encoder: Encoder) -> dict[str, Any]:
 
 def load_transformer(name: str, layers: Sequence[int] | None) -> tuple[TransformerLayers, PreTrainedTokenizerFast]:
     """A pretrained transformer without the layers above those that are read, and its tokenizer made to our words."""
-    config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    with _naming_damage(name) as folder:
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     depth = config.num_hidden_layers
     layers = [depth + 1 + layer if layer < 0 else layer for layer in layers or _middle_layers(depth)]
     if min(layers) < 0 or not 0 < max(layers) <= depth:
@@ -84,22 +114,42 @@ def load_transformer(name: str, layers: Sequence[int] | None) -> tuple[Transform
     config.num_hidden_layers = max(layers)
     if getattr(config, "layer_types", None):
         config.layer_types = config.layer_types[: max(layers)]
+    transformer, tokenizer = load_pretrained(name, config)
+    # RoBERTa and its kin spend two of their positions on padding.
+    positions = getattr(config, "max_position_embeddings", None) or math.inf
+    return TransformerLayers(transformer, layers), adapt_tokenizer(tokenizer, positions - 2)
 
+
+def load_pretrained(name: str, config: PreTrainedConfig | None = None) -> tuple[PreTrainedModel, Any]:
+    """A transformer and its own tokenizer, from a folder or the Hub. Transformers would make up what is missing."""
     verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # The layers cut off would be listed as a fault.
+    logging.set_verbosity_error()  # Layers that are cut off would be listed as a fault.
     try:
-        transformer, report = _auto_class(config).from_pretrained(
-            name, config=config, dtype=torch.float32, use_safetensors=True, output_loading_info=True
-        )
+        with _naming_damage(name) as folder:
+            config = config or AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            transformer, report = _auto_class(config).from_pretrained(
+                folder, config=config, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+            )
+            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     finally:
         logging.set_verbosity(verbosity)
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ValueError(f"it lacks weights such as {missing[0]}")
+    if not any(Path(folder, file).is_file() for file in ("tokenizer.json", *tokenizer.vocab_files_names.values())):
+        raise ValueError("it lacks its tokenizer's vocabulary; copy or download it again")
+    transformer.name_or_path = transformer.config.name_or_path = name
+    return transformer, tokenizer
 
-    # RoBERTa and its kin spend two of their positions on padding.
-    positions = getattr(config, "max_position_embeddings", None) or math.inf
-    tokenizer = adapt_tokenizer(AutoTokenizer.from_pretrained(name, trust_remote_code=False), positions - 2)
-    return TransformerLayers(transformer, layers), tokenizer
+
+@contextmanager
+def _naming_damage(name: str) -> Iterator[str]:
+    folder = model_folder(name)
+    try:
+        yield str(folder)
+    except Exception as error:  # Tokenizers raises plain ones.
+        if path := damaged_file(folder):
+            raise ValueError(f"{path} is damaged; delete it, and download or copy it again") from error
+        raise
 
 
 def _middle_layers(depth: int) -> list[int]:

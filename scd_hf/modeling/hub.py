@@ -9,9 +9,12 @@ from typing import Any
 
 from huggingface_hub import CommitInfo, HfApi, ModelCard
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+from safetensors import SafetensorError
 from transformers import PreTrainedModel
 
 from .model_card import UNKNOWN_LICENSE
+
+FILE_VECTORS = "word vectors from a file"
 
 
 def upload(
@@ -27,12 +30,21 @@ def upload(
     max_shard_size: int | str = "50GB",
     **commit: Any,
 ) -> CommitInfo | Future[CommitInfo]:
+    if may_hold_users_words(model):
+        raise ValueError(
+            "The model's vocabulary holds the words of your text, so it is not uploaded; "
+            "if they may be shared, save the model and upload its folder with hf upload"
+        )
+    scratch = tempfile.TemporaryDirectory()
+    try:
+        model.save_pretrained(scratch.name, max_shard_size=max_shard_size)
+    except (OSError, SafetensorError) as error:
+        raise OSError(f"{scratch.name}: cannot hold the model for the upload ({error}); set TMPDIR") from error
+
     api = HfApi(token=token)
     repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
     if revision and not revision.startswith("refs/pr") and not commit.get("create_pr"):
         api.create_branch(repo_id, branch=revision, exist_ok=True)
-    scratch = tempfile.TemporaryDirectory()
-    model.save_pretrained(scratch.name, max_shard_size=max_shard_size)
 
     card = ModelCard.load(path := Path(scratch.name, "README.md"))
     own_tags = [*card.data.tags, *(model.model_tags or ()), *([tags] if isinstance(tags, str) else tags or ())]
@@ -50,6 +62,11 @@ def upload(
             return api.upload_folder(repo_id=repo_id, folder_path=scratch.name, revision=revision, **commit)
 
     return send() if blocking else api.run_as_future(send)
+
+
+def may_hold_users_words(model: PreTrainedModel) -> bool:
+    """Word vectors that came from no file were trained on the user's text."""
+    return model.config.encoder_config is None and (model.config.provenance or {}).get("encoder") != FILE_VECTORS
 
 
 def _give_way(card: ModelCard, existing: ModelCard) -> None:

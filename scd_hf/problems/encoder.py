@@ -12,7 +12,7 @@ from scd_hf.problems import pretrained
 from scd_hf.problems.codebook import fold
 from scd_hf.problems.spelling import spelling_vectors
 from scd_hf.problems.vector_cache import BLOCK, VectorCache
-from scd_hf.text.language import guess_language
+from scd_hf.text.language import tell_languages
 
 EXAMPLES = Path(__file__).with_name("weights") / "examples.json"
 # The cosine distance within which two targets are one topic.
@@ -76,7 +76,7 @@ def choose_encoder(name: str, texts: Iterable[str] = ()) -> SentenceEncoder:
     if name == "none":
         return SentenceEncoder(name, spelling_vectors, scale=0.4)
     if name == "auto":
-        is_foreign = [guess_language(text) != "en" for text in texts]
+        is_foreign = [language != "en" for language in tell_languages({"text": text} for text in texts)]
         name = (pretrained.MULTILINGUAL if 20 * sum(is_foreign) > len(is_foreign) else pretrained.ENGLISH).name
     if built_in := pretrained.BUILT_IN.get(name):
         tokenizer, transformer = pretrained.load_built_in(built_in)

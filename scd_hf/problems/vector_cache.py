@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from scd_hf.storage.cache import keep, mark_used
-from scd_hf.storage.files import cache_root
+from scd_hf.storage.cache import cache_root, keep, mark_used
 
-CACHED_FILES = 200
 BLOCK = 8192
 # The zip's checksums show any damage.
 DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile, NotImplementedError)
@@ -58,7 +56,7 @@ class VectorCache:
     def _write(self, keys: np.ndarray, vectors: np.ndarray) -> None:
         if self._key:
             path = self._folder() / f"{self._key}-{xxh3_64_hexdigest(keys.tobytes())}.npz"
-            keep(path, partial(np.savez, keys=keys, vectors=vectors), CACHED_FILES)
+            keep(path, partial(np.savez, keys=keys, vectors=vectors))
 
     def _folder(self) -> Path:
         return cache_root() / "vectors"

@@ -8,7 +8,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from scd_hf.errors import InputError
-from scd_hf.storage.files import atomic_write, cache_root
+from scd_hf.storage.cache import cache_root
+from scd_hf.storage.files import atomic_write
 
 logger = logging.getLogger(__name__)
 

@@ -11,6 +11,8 @@ from typing import IO, Any
 
 from scd_hf.errors import InputError
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str], mode: str = "w") -> Iterator[IO[Any]]:
@@ -41,15 +43,14 @@ def naming_a_full_disk(name: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and error.filename is None:
+        if error.errno in NO_ROOM and error.filename is None:
             error.filename = str(name)
         raise
-
-
-def cache_root() -> Path:
-    from huggingface_hub.constants import HF_HOME
-
-    return Path(os.environ.get("SCD_HF_CACHE") or Path(HF_HOME) / "scd_hf")
+    except Exception as error:  # Safetensors and Tokenizers give the number only in their message.
+        for number in NO_ROOM:
+            if f"(os error {number})" in str(error):
+                raise OSError(number, os.strerror(number), str(name)) from error
+        raise
 
 
 def can_be_folder(path: Path) -> bool:

@@ -11,6 +11,8 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 from zipfile import BadZipFile
@@ -24,7 +26,7 @@ from scd_hf.storage.files import atomic_write, can_be_folder, naming_a_full_disk
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _OUR_FILES = re.compile(r"lock|records\.jsonl|state\.json|memo-\d+\.npz|\.state\.json\.\w+\.tmp")
 
 Page = dict[bytes, np.ndarray]
@@ -39,12 +41,15 @@ class PartialOutput:
         self.records = self._chunks = self._bytes = 0
         self._digest = xxhash.xxh3_128()
 
-    def resume(self, job: dict[str, str]) -> list[Page]:
-        """Go on with what an equal `job` has left, and return the pages of its memo."""
+    def resume(self, job: dict[str, str], first_lines: Callable[[], Sequence[str]]) -> list[Page]:
+        """Go on with what an equal `job` has left, and return the pages of its memo.
+
+        Another release fingerprints models in another way. Its job goes on if it began with today's `first_lines`.
+        """
         self._job, pages = job, []
         if self.state_path.exists():
             try:
-                pages = self._restore()
+                pages = self._restore(first_lines)
                 logger.info(f"{self.folder}: going on after its {self.records:,} records")
             except _Unusable as reason:
                 logger.warning(f"{self.folder}: {reason}, so the tagging starts afresh")
@@ -70,11 +75,13 @@ class PartialOutput:
             json.dump(state | {"pages": len(pages), "bytes": self._bytes, "digest": self._digest.hexdigest()}, file)
         self._page_path(self._chunks - len(pages) - 1).unlink(missing_ok=True)
 
-    def _restore(self) -> list[Page]:
+    def _restore(self, first_lines: Callable[[], Sequence[str]]) -> list[Page]:
         try:
             state = json.loads(self.state_path.read_bytes())
             if state["format_version"] != FORMAT_VERSION:
-                raise _Unusable("was left by another release")
+                if state["format_version"] > FORMAT_VERSION or not self._begins_with(first_lines()):
+                    raise _Unusable("was left by another release, with other results")
+                state |= {"pages": 0, "job": state["job"] | {"model": self._job["model"]}}
             if changed := [name for name, value in self._job.items() if state["job"][name] != value]:
                 raise _Unusable(f"was left for another {' and '.join(changed)}")
             self._chunks, self._bytes = state["chunks"], state["bytes"]
@@ -85,8 +92,16 @@ class PartialOutput:
             if self._digest.hexdigest() != state["digest"]:
                 raise _Unusable("is damaged")
             return [_read_page(self._page_path(chunk)) for chunk in range(self._chunks - state["pages"], self._chunks)]
+        except InputError:
+            raise
         except (OSError, ValueError, LookupError, TypeError, EOFError, BadZipFile):
             raise _Unusable("is damaged") from None
+
+    def _begins_with(self, lines: Sequence[str]) -> bool:
+        """Scores may differ in their last digit."""
+        parse = partial(json.loads, parse_float=lambda _: None)
+        with self.lines_path.open("rb") as file:
+            return list(map(parse, islice(file, len(lines)))) == list(map(parse, lines))
 
     def _page_path(self, chunk: int) -> Path:
         return self.folder / f"memo-{chunk}.npz"
@@ -144,13 +159,14 @@ def _durable(path: Path, mode: str) -> Iterator[IO[bytes]]:
 
 
 def _write_page(file: IO[bytes], page: Page) -> None:
-    sizes = np.array([(len(key), len(rows)) for key, rows in page.items()], dtype=np.int64).reshape(-1, 2)
-    rows = np.concatenate(list(page.values())) if page else np.zeros(0)
-    np.savez(file, sizes=sizes, keys=np.frombuffer(b"".join(page), dtype=np.uint8), rows=rows)
+    sizes = np.array([(len(key), *rows.shape) for key, rows in page.items()], dtype=np.int64).reshape(-1, 3)
+    values = np.concatenate([rows.ravel() for rows in page.values()]) if page else np.zeros(0)
+    np.savez(file, sizes=sizes, keys=np.frombuffer(b"".join(page), dtype=np.uint8), values=values)
 
 
 def _read_page(path: Path) -> Page:
     with np.load(path) as stored:
-        key_ends, row_ends = stored["sizes"].cumsum(0).T
-        keys, rows = np.split(stored["keys"], key_ends)[:-1], np.split(stored["rows"], row_ends)[:-1]
-    return dict(zip((key.tobytes() for key in keys), rows, strict=True))
+        key_sizes, heights, widths = stored["sizes"].T
+        keys = np.split(stored["keys"], key_sizes.cumsum())[:-1]
+        values = np.split(stored["values"], (heights * widths).cumsum())[:-1]
+    return {key.tobytes(): rows.reshape(-1, width) for key, rows, width in zip(keys, values, widths, strict=True)}

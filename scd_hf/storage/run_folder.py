@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scd_hf.errors import InputError
-from scd_hf.storage.files import atomic_write, can_be_folder
+from scd_hf.storage.files import atomic_write, can_be_folder, naming_a_full_disk
 
 PROGRESS_FOLDER = "progress"
 # In format 1, the presets had other values.
@@ -54,8 +54,8 @@ def progress_format(folder: Path) -> int | None:
     try:
         version = int(json.loads(marker.read_bytes())["format_version"])
     except (ValueError, KeyError, TypeError):
-        mend = json.dumps({"format_version": FORMAT_VERSION})
-        raise InputError(f"{marker}: is damaged; write {mend} into it, or delete {folder} to start anew") from None
+        marked = json.dumps({"format_version": FORMAT_VERSION})
+        raise InputError(f"{marker}: is damaged; write {marked} into it, or delete {folder} to start anew") from None
     if version > FORMAT_VERSION:
         raise InputError(f"{folder}: was written by a newer release; upgrade scd-hf")
     return version
@@ -75,7 +75,7 @@ def publishing(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     for leftover in folder.glob(".saving-*"):
         shutil.rmtree(leftover)
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
+    with naming_a_full_disk(folder), tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
         yield Path(scratch)
         (folder / "config.json").unlink(missing_ok=True)
         for file in sorted(Path(scratch).iterdir(), key=lambda file: file.name == "config.json"):

@@ -1,46 +1,110 @@
-"""A text's language, as far as splitting it into sentences needs to know: by its script or its commonest words."""
+"""Which language a review is in, as an ISO 639 code, by the Compact Language Detector 2."""
 
-import re
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
-SAMPLE_CHARACTERS = 400
-# Words that are also common in English ("die", "per", "come") are left out, so that English is never taken for another.
-COMMON_WORDS = {
-    "en": "the and is was it of to for with this that but not very are have my you",
-    "de": "der das und ist nicht sehr ich ein eine mit für auf aber zu sich auch es den dem sind wir habe gut von wie",
-    "es": "el la los las es muy que una con pero por para del está y se en lo de un bien más fue mi",
-    "fr": "le la les est très et une pas pour avec mais je des du il que en de un ce qui bien dans au nous était",
-    "it": "il la le è molto che non una con ma di della sono gli e un del ho anche più era",
-    "pt": "o os é muito que não uma com mas para da e um de em foi bem por mais está",
-    "nl": "de het een en niet zeer erg ik voor maar van zijn dat ook goed te op heel",
-    "da": "og er det ikke meget jeg en et med på til af har som",
-    "pl": "jest nie się bardzo na że z w ale jak od dla po był",
-    "fi": "ja ei oli että mutta hyvä se kun ovat myös erittäin",
-    "ru": "и не на что очень это но как был с все",
-    "uk": "і не на що дуже це але як був з все",
-    "bg": "и не на че много това но като беше с е",
-}
-ENGLISH = set(COMMON_WORDS["en"].split())
-LANGUAGES_OF_WORD: dict[str, list[str]] = {}
-for _language, _words in COMMON_WORDS.items():
-    for _word in _words.split():
-        LANGUAGES_OF_WORD.setdefault(_word, []).append(_language)
+import pycld2
+import regex
 
-# The scripts whose sentences end in ways of their own, or that have abbreviations.
-SCRIPTS = re.compile(
-    "(?P<ru>[а-я]{3})|(?P<el>[ά-ώ]{3})|(?P<hy>[ա-ֆ]{3})|(?P<ar>[\u0621-\u064a]{3})|(?P<hi>[\u0900-\u097f]{3})"
-    "|(?P<my>[\u1000-\u109f]{3})"
-)
+from scd_hf.records import Record
+from scd_hf.text.chunks import chunks_of
+from scd_hf.text.markup import mask_markup
+
+ENGLISH = "en"
+SAMPLE_CHARACTERS = 600
+# In Latin letters, fewer words are often a name, or fit several languages.
+MIN_WORDS = 4
+# From so many short texts, read as one, the detector tells the language of them all.
+SHORT_TEXTS_READ = 200
+
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
+_OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}]")
+# The detector has some codes of its own, and takes informal English for Scots.
+_ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh", "sco": ENGLISH}
+_DETECTED = {name: code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES and name[:2] != "X_"}
+_NAMES = {_ISO_CODES.get(code, code): name for name, code in _DETECTED.items() if code not in ("sco", "zh-Hant")}
 
 
-def guess_language(text: str) -> str:
-    """An ISO 639-1 code. English, unless at least two different words speak for another language, and more so."""
-    sample = text[:SAMPLE_CHARACTERS].lower()
-    words = LANGUAGES_OF_WORD.keys() & sample.split()
-    if len(words - ENGLISH) >= 2:
-        votes = Counter(language for word in words for language in LANGUAGES_OF_WORD[word])
-        best = max(COMMON_WORDS, key=votes.__getitem__)  # Of equals, the first.
-        if votes[best] >= 2:
-            return best
-    script = None if sample.isascii() else SCRIPTS.search(sample)
-    return str(script.lastgroup) if script else "en"
+def detect_language(text: str, expected: str = ENGLISH) -> str | None:
+    """`None` if the text is short or doubtful, which it also is if it could pass for the `expected` language."""
+    return _detect(_words(text), expected, MIN_WORDS)
+
+
+def main_language(texts: Sequence[str]) -> str:
+    """The commonest. Without any sign of another, it is English."""
+    return _commonest(_votes(texts, list(map(detect_language, texts))))
+
+
+def tell_languages(records: Iterable[Record]) -> Iterator[str]:
+    for _, languages in chunks_with_languages(records):
+        yield from languages
+
+
+def chunks_with_languages(records: Iterable[Record]) -> Iterator[tuple[list[Record], list[str]]]:
+    """A short or doubtful text goes with its record's own `language`, if that is a code, or else with the main one.
+
+    The main language is that of all records up to the end of the chunk, so a stream gives what a file gives.
+    """
+    votes: Counter[str] = Counter()
+    for chunk in chunks_of(records):
+        texts = [record["text"] for record in chunk]
+        detected = list(map(detect_language, texts))
+        votes += _votes(texts, detected)
+        main, languages = _commonest(votes), []
+        for record, language in zip(chunk, detected, strict=True):
+            expected = _stated_language(record) or main
+            if expected not in (ENGLISH, language):
+                language = detect_language(record["text"], expected)
+            languages.append(language or expected)
+        yield chunk, languages
+
+
+def with_language(record: Record, language: str) -> Record:
+    """An input's own column of that name stays as it is."""
+    return record if record.get("language") is not None else {**record, "language": language}
+
+
+def language_name(code: str) -> str:
+    """In English. An unknown code is its own name."""
+    return _NAMES[code].replace("_", " ").title() if code in _NAMES else code
+
+
+def _stated_language(record: Record) -> str | None:
+    code = str(record.get("language")).lower().replace("_", "-").partition("-")[0]
+    return code if code in _NAMES else None
+
+
+def _votes(texts: Sequence[str], detected: Sequence[str | None]) -> Counter[str]:
+    """A survey may have only short answers. Together they tell their language."""
+    votes = Counter(filter(None, detected))
+    doubtful = [text for text, language in zip(texts, detected, strict=True) if not language and _WORD.search(text)]
+    words = [word for text in islice(dict.fromkeys(doubtful), SHORT_TEXTS_READ) for word in _words(text)]
+    if language := _detect(words, ENGLISH, min_words=1):
+        votes[language] += len(doubtful)
+    return votes
+
+
+def _commonest(votes: Counter[str]) -> str:
+    return max([ENGLISH, *sorted(votes)], key=votes.__getitem__)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(mask_markup(text[: 2 * SAMPLE_CHARACTERS]).lstrip()[:SAMPLE_CHARACTERS].lower())
+
+
+def _detect(words: list[str], expected: str, min_words: int) -> str | None:
+    sample = " ".join(words)
+    # Another script tells much even in one word.
+    is_other_script = not sample.isascii() and 2 * len(_OTHER_SCRIPT.findall(sample)) > len(sample)
+    if len(words) < min_words and not is_other_script:
+        return None
+
+    def ask(**hint: str) -> str | None:
+        is_reliable, _, ((_, code, _, _), *_) = pycld2.detect(sample, True, bestEffort=is_other_script, **hint)
+        code = _ISO_CODES.get(code, code)
+        return code if is_reliable and code in _NAMES else None
+
+    language = ask()
+    is_doubtful = language not in (None, expected) and ask(hintLanguage=_NAMES[expected]) == expected
+    return None if is_doubtful else language

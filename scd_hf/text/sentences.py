@@ -8,7 +8,7 @@ from itertools import pairwise
 from sentencex import get_sentence_boundaries
 
 from scd_hf.records import Record
-from scd_hf.text.language import guess_language
+from scd_hf.text.language import detect_language
 from scd_hf.text.markup import after_entity, mask_markup
 
 # sentencex is quadratic on text that is not ASCII, so it reads a window at a time, with context on both sides.
@@ -82,7 +82,7 @@ def _sentencex_ends(text: str) -> Iterator[int]:
     if text.isascii() and not POSSIBLE_END.search(text.rstrip(".!? ")):
         return
     visible = HIDDEN_FROM_SENTENCEX.sub(" ", APOSTROPHE.sub(lambda match: "x" * len(match[0]), text))
-    language = guess_language(text)
+    language = detect_language(text) or "en"
     if language != "en":
         yield from (match.end() for match in FALSE_ABBREVIATION.finditer(text))
     if language in MISSED_ABBREVIATIONS:

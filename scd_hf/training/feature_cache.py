@@ -6,8 +6,7 @@ a rename and the index comes last, so a half-written shard is never read. A dama
 
 import logging
 import mmap
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,19 +16,18 @@ import xxhash
 from accelerate import PartialState
 from tqdm.auto import tqdm
 
-from scd_hf.errors import InputError
 from scd_hf.inference.backends.choice import open_backend
 from scd_hf.inference.batching import batches_by_length
 from scd_hf.inference.windows import Window, pad
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.storage.files import atomic_write, cache_root
+from scd_hf.storage.cache import cache_root, evict, mark_used
+from scd_hf.storage.files import atomic_write
 from scd_hf.storage.fingerprints import fingerprint
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 SHARD_PIECES = 32768
-DEFAULT_GIGABYTES = 10
 _CHUNK = 4 * 2**20
 
 
@@ -111,7 +109,7 @@ class FeatureCache:
                 self._compute(missing, share, name)
             self.processes.wait_for_everyone()
             places |= self._open({key: window for key, window in wanted.items() if key not in places})
-        self._evict()
+        evict()
         return Features([places[key] for key in keys])
 
     def _open(self, wanted: dict[int, Window]) -> dict[int, tuple[Shard, int, int]]:
@@ -127,7 +125,7 @@ class FeatureCache:
                     for key, count, stop in zip(keys, counts, np.cumsum(counts).tolist(), strict=True):
                         if key in wanted:
                             places[key] = (shard, stop - count, stop)
-                    index_path.touch()
+                    mark_used(index_path)
         return places
 
     def _compute(self, missing: dict[int, Window], share: slice, name: str) -> None:
@@ -139,7 +137,7 @@ class FeatureCache:
             for shard in shards:
                 path = self.folder / fingerprint(keys[shard])
                 with atomic_write(path.with_suffix(".features"), "wb") as file:
-                    for batch in batches_by_length(lengths[shard], self.backend.piece_budget):
+                    for batch in batches_by_length(lengths[shard], self.backend.max_batch_tokens):
                         file.write(self._encode([windows[index] for index in shard[batch]]))
                         progress.update(int(lengths[shard[batch]].sum()))
                 counts = np.array([len(windows[index].words) for index in shard], dtype=np.uint64)
@@ -155,24 +153,3 @@ class FeatureCache:
         with torch.autocast("cuda" if self.is_half else "cpu", torch.float16, enabled=self.is_half):
             pieces = self.backend.model.encoder.eval()(**inputs)
         return self.model.word_layout(**inputs).pool(pieces.float()).half().cpu().numpy().tobytes()
-
-    def _evict(self) -> None:
-        """Remove the shards unused for longest. A run that has one mapped can still read it."""
-        limit = os.environ.get("SCD_HF_CACHE_GB") or DEFAULT_GIGABYTES
-        try:
-            room = float(limit) * 1e9
-        except ValueError:
-            raise InputError(f"SCD_HF_CACHE_GB is {limit!r}; set it to a number of gigabytes") from None
-        for _, size, path in sorted(_shard_files(), reverse=True):
-            room -= size
-            if room < 0:
-                with suppress(OSError):
-                    for suffix in (".index", ".checksum", ".features"):
-                        path.with_suffix(suffix).unlink(missing_ok=True)
-
-
-def _shard_files() -> Iterator[tuple[float, int, Path]]:
-    for path in cache_root().glob("features-*/*.features"):
-        with suppress(OSError):
-            index = path.with_suffix(".index")
-            yield (index if index.exists() else path).stat().st_mtime, path.stat().st_size, path

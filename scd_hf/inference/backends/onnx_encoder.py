@@ -1,27 +1,21 @@
-"""The encoder in ONNX Runtime. It is nearly all of the work; the heads stay in PyTorch."""
+"""A transformer in ONNX Runtime. It is nearly all of the work, and needs neither PyTorch nor Transformers."""
 
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import onnxruntime
-import torch
-from torch import nn
 
-# Pieces in one call of the graph: enough to pay for fetching the weights, and few enough to stay in the cache.
-RUN_PIECES = 320
+from scd_hf.inference.backends.runs import map_runs
+from scd_hf.storage.cache import as_array, load_arrays, save_arrays
+
+onnxruntime.disable_telemetry_events()  # In case it was imported before this package.
 
 
-class OnnxEncoder(nn.Module):
-    """Stands in for an encoder whose features have this `width`, and whose table of `embeddings` it shares.
+class OnnxEncoder:
+    """A `graph` and the table of its tokens' `embeddings`. `key` is its name in the cache."""
 
-    Only sentences of one length run together, so no work goes into padding. Each core takes whole runs, which is
-    faster than to share each product among the cores.
-    """
-
-    def __init__(self, graph: bytes, embeddings: nn.Module, width: int) -> None:
-        super().__init__()
-        self.graph, self.embeddings, self.width = graph, embeddings, width
+    def __init__(self, graph: bytes, embeddings: np.ndarray, key: str) -> None:
+        self.graph, self.embeddings, self.key = graph, embeddings, key
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # It would keep a plan for each shape.
@@ -32,31 +26,29 @@ class OnnxEncoder(nn.Module):
             graph, options, ["CPUExecutionProvider"], disabled_optimizers=slower
         )
         self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
+        self._input_names = [wanted.name for wanted in self.session.get_inputs()]
 
-    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
-        inputs["embeddings"] = self.embeddings(input_ids).detach()
-        arrays = {wanted.name: inputs[wanted.name].numpy() for wanted in self.session.get_inputs()}
-        lengths = attention_mask.sum(1).numpy()
-        features = np.zeros((*input_ids.shape, self.width), dtype=np.float32)
+    @classmethod
+    def load(cls, key: str) -> Self | None:
+        arrays = load_arrays(f"onnx/{key}")
+        return cls(arrays["graph"].tobytes(), arrays["embeddings"], key) if arrays else None
 
-        def run(sentences: np.ndarray) -> None:
-            place = (sentences, slice(lengths[sentences[0]]))
-            features[place] = self.session.run(None, {name: array[place] for name, array in arrays.items()})[0]
+    def save(self) -> None:
+        save_arrays(f"onnx/{self.key}", {"graph": as_array(self.graph), "embeddings": self.embeddings})
 
-        with ThreadPoolExecutor(torch.get_num_threads()) as cores:
-            list(cores.map(run, runs_of_one_length(lengths)))
-        return torch.from_numpy(features)
+    def features(self, input_ids: np.ndarray) -> np.ndarray:
+        """(sentences, tokens, features), for sentences of one length."""
+        inputs = {"input_ids": input_ids, "attention_mask": np.ones_like(input_ids)}
+        inputs["embeddings"] = self.embeddings[input_ids]
+        return self.session.run(None, {name: inputs[name] for name in self._input_names})[0]
+
+    def padded_features(self, input_ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        runs = map_runs(lambda run: self.features(input_ids[run, : lengths[run[0]]]), lengths)
+        padded = np.zeros((*input_ids.shape, runs[0][1].shape[2]), dtype=np.float32)
+        for run, features in runs:
+            padded[run, : features.shape[1]] = features
+        return padded
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """`datasets.map` pickles its function, and a session cannot be."""
-        return OnnxEncoder, (self.graph, self.embeddings, self.width)
-
-
-def runs_of_one_length(lengths: np.ndarray) -> list[np.ndarray]:
-    """Sentence numbers. The largest run comes first, so that the cores finish together."""
-    runs = []
-    for length in np.unique(lengths):
-        (sentences,) = np.nonzero(lengths == length)
-        runs += np.array_split(sentences, min(len(sentences), -(-len(sentences) * length // RUN_PIECES)))
-    return sorted(runs, key=lambda run: -lengths[run].sum())
+        """A session cannot be pickled."""
+        return type(self), (self.graph, self.embeddings, self.key)

@@ -20,7 +20,7 @@ def trace(encoder: nn.Module, input_ids: torch.Tensor, attention_mask: torch.Ten
     """The float32 graph. Tracing drops what the features do not need, such as a pooler."""
     embeddings = encoder.transformer.get_input_embeddings()(input_ids).detach()
     inputs = {"input_ids": input_ids, "attention_mask": attention_mask, "embeddings": embeddings}
-    axes = {name: {0: "sentences", 1: "pieces"} for name in (*inputs, "features")}
+    axes = {name: {0: "sentences", 1: "tokens"} for name in (*inputs, "features")}
     names = {"input_names": list(inputs), "output_names": ["features"], "dynamic_axes": axes}
     file = io.BytesIO()
     with warnings.catch_warnings(), torch.no_grad():
@@ -31,7 +31,7 @@ def trace(encoder: nn.Module, input_ids: torch.Tensor, attention_mask: torch.Ten
 
 
 class _WithoutVocabulary(nn.Module):
-    """Takes the pieces' embeddings as an input. Their table would be most of the file, and of the time to open it."""
+    """Takes the tokens' embeddings as an input. Their table would be most of the file, and of the time to open it."""
 
     def __init__(self, encoder: nn.Module) -> None:
         super().__init__()
@@ -43,7 +43,7 @@ class _WithoutVocabulary(nn.Module):
 
 
 def quantise(traced: bytes) -> bytes:
-    """Give each column of a weight matrix a scale of its own, and each piece that is multiplied with it, too.
+    """Give each column of a weight matrix a scale of its own, and each token that is multiplied with it, too.
 
     ONNX Runtime's `quantize_dynamic` has one scale for a whole batch. That doubles the error, and makes a sentence's
     tags depend on the sentences beside it.
@@ -84,7 +84,7 @@ class _Graph:
         greatest = self._node("ReduceMax", self._node("Abs", rows), self._constant(np.array([-1])))
         scales = self._node("Div", greatest, self._constant(np.float32(INPUT_RANGE)))
         scales = self._node("Add", scales, self._constant(LEAST_SCALE))
-        # QuantizeLinear takes its scales along one axis only, so sentences and pieces become one for it.
+        # QuantizeLinear takes its scales along one axis only, so sentences and tokens become one for it.
         listed = self._node("Reshape", scales, self._constant(np.array([-1])))
         zero_points = self._node("Expand", self._zero_point, self._node("Shape", listed))
         rounded = self._node("QuantizeLinear", self._node("Flatten", rows, axis=-1), listed, zero_points, axis=0)

@@ -9,6 +9,6 @@ def used_weights(module: nn.Module) -> dict[str, torch.Tensor]:
 
 
 def linear_weights(encoder: nn.Module) -> int:
-    """How many multiplications a piece costs in the linear layers."""
+    """How many multiplications a token costs in the linear layers."""
     layers = (layer for name, layer in encoder.named_modules() if "pooler" not in name)
     return sum(layer.weight.numel() for layer in layers if isinstance(layer, nn.Linear))

@@ -7,19 +7,20 @@ import os
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
 from scd_hf import TargetExtractor
 from scd_hf.cli import main, progress
-from scd_hf.inference.extractor import word_decisions
+from scd_hf.inference.backends.choice import Backend
 
 
 @pytest.fixture
 def job(checkpoint, restaurants, tmp_path, monkeypatch, caplog):
     """A command of many chunks, in which sentences come again both before and after the memo forgets them."""
-    monkeypatch.setattr("scd_hf.inference.extractor.CHUNK_CHARACTERS", 600)
+    monkeypatch.setattr("scd_hf.text.chunks.CHUNK_CHARACTERS", 600)
     monkeypatch.setattr("scd_hf.inference.memo.REMEMBERED_CHUNKS", 3)
     monkeypatch.chdir(tmp_path)
     caplog.set_level("INFO", "scd_hf")
@@ -31,6 +32,8 @@ def job(checkpoint, restaurants, tmp_path, monkeypatch, caplog):
 def stopped(cli, monkeypatch):
     """Runs a command, sends it SIGTERM in a chunk, and returns its exit code and the sentences of each model call."""
 
+    word_decisions = Backend.word_decisions
+
     def run(*command, at=None):
         calls = []
 
@@ -40,7 +43,7 @@ def stopped(cli, monkeypatch):
             calls.append([window.input_ids.tolist() for window in windows])
             return word_decisions(backend, windows, **options)
 
-        monkeypatch.setattr("scd_hf.inference.extractor.word_decisions", counting)
+        monkeypatch.setattr(Backend, "word_decisions", counting)
         return cli(*command)[0], list(calls)
 
     return run
@@ -79,6 +82,22 @@ def test_a_changed_or_damaged_job_starts_afresh_and_says_so(change, job, stopped
     reason = {"input": "another input", "model": "another model", "backend": "another model"}.get(change, "damaged")
     assert f"{reason}, so the tagging starts afresh" in caplog.text
     assert (tmp_path / "out.jsonl").read_text() == cli(*job, "--output", "-")[1]
+
+
+@pytest.mark.parametrize("has_same_results", [True, False])
+def test_a_job_of_another_release_goes_on_only_if_its_results_are_todays(has_same_results, job, stopped, cli, caplog):
+    job[2] = shutil.copytree(job[2], "model")
+    stopped(*job, at=2)
+    state = Path("out.jsonl.partial/state.json")
+    stored = json.loads(state.read_text())
+    state.write_text(json.dumps(stored | {"format_version": 1, "job": stored["job"] | {"model": "0"}}))
+    if not has_same_results:
+        model = TargetExtractor("model").model
+        model.student.classifier.bias.data[0] += 1000
+        model.save_pretrained("model")
+    assert stopped(*job)[0] == 0 and ("going on" in caplog.text) == has_same_results
+    assert Path("out.jsonl").read_text().count("\n") == 51
+    assert Path("out.jsonl").read_text().count('"start"') == cli(*job, "--output", "-")[1].count('"start"')
 
 
 def test_a_stop_before_any_result_leaves_nothing(job, stopped):
@@ -137,11 +156,20 @@ def test_a_full_stream_is_named(job, cli, monkeypatch):
         assert "standard output could not" in cli("convert", "in.txt")[2]
 
 
-def test_a_log_gets_a_few_plain_lines_with_an_estimate(monkeypatch, caplog):
-    caplog.set_level("INFO", "scd_hf")
-    monkeypatch.setattr(progress, "monotonic", iter(range(0, 10**6, 10)).__next__)
-    list(progress.with_progress([[{}] * 100] * 360, total=37_000, done=1000))
-    assert caplog.messages[0] == "Tagged 1,300 of 37,000 records; about 59:30 left" and len(caplog.messages) == 10
+def test_a_log_gets_a_line_a_minute_with_an_estimate(monkeypatch, capsys):
+    now = [0]
+
+    def chunks(count):
+        for _ in range(count):
+            now[0] += 10
+            yield [{}] * 100
+
+    monkeypatch.setattr("tqdm.std.time", lambda: now[0])
+    list(progress.with_progress(chunks(5), total=500))
+    assert capsys.readouterr().err == ""
+    list(progress.with_progress(chunks(30), total=4000, done=1000))
+    lines = capsys.readouterr().err.replace("\r", "").strip().split("\n")
+    assert lines[0] == "Tagging: 1600/4000 records [01:00<04:00]" and len(lines) == 5
 
 
 def test_a_terminal_gets_a_bar_with_the_total(job, cli, monkeypatch):

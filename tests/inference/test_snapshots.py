@@ -1,4 +1,4 @@
-"""From a model's second run on, `predict` starts from a snapshot of it."""
+"""From a model's second run on, it starts from a snapshot."""
 
 import json
 import shutil
@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from scd_hf import TargetExtractor
+from scd_hf.inference.loading import load_checkpoint
 
 TEXTS = ["I love the keyboard [SEP] but the trackpad is far too small.", "", "the screen is bad and " * 40]
 SCRIPT = """import sys, scd_hf.cli
@@ -34,15 +35,15 @@ def command(exported, tmp_path, monkeypatch):
 def test_a_later_run_imports_no_transformers_and_tags_as_the_model_does(command, cli, python):
     first = cli(*command)[1]
     assert python("-c", SCRIPT, *command) == first
-    expected = TargetExtractor("model", backend="onnx")(TEXTS)
+    expected = TargetExtractor(load_checkpoint("model"), backend="onnx")(TEXTS)
     assert expected[0] and expected[2]
-    for line, targets in zip(first.splitlines(), expected, strict=True):
-        assert json.loads(line)["targets"] == [pytest.approx(target, abs=2e-4) for target in targets]
+    assert [json.loads(line)["targets"] for line in first.splitlines()] == expected
 
 
-def test_a_damaged_snapshot_is_made_again(command, cli, tmp_path):
+@pytest.mark.parametrize("kind", ["snapshots", "onnx"])
+def test_a_damaged_snapshot_is_made_again(kind, command, cli, tmp_path):
     first = cli(*command)[1]
-    (file,) = (tmp_path / "cache" / "snapshots").iterdir()
+    (file,) = (tmp_path / "cache" / kind).iterdir()
     whole = file.read_bytes()
     middle = len(whole) // 2
     file.write_bytes(whole[:middle] + b"\x7f" * 4000 + whole[middle + 4000 :])

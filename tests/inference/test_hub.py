@@ -123,8 +123,12 @@ def test_a_refusal_is_not_taken_for_a_wrong_name(hub):
         TargetExtractor("closed/model")
 
 
-def test_a_vocabulary_made_from_the_users_text_is_not_uploaded(new_trainer, monkeypatch):
+def test_a_vocabulary_made_from_the_users_text_is_not_uploaded(hub, new_trainer, tmp_path):
     trainer = new_trainer(encoder="word2vec")
-    monkeypatch.setattr(trainer.model, "push_to_hub", lambda *args, **kwargs: pytest.fail("uploaded"))
     with pytest.raises(InputError, match="words of your text"):
         trainer.push_to_hub()
+    with pytest.raises(ValueError, match="words of your text"):
+        trainer.model.push_to_hub("me/model", token="hf_loopback")
+    with pytest.raises(ValueError, match="words of your text"):
+        trainer.model.save_pretrained(tmp_path / "model", push_to_hub=True, token="hf_loopback")
+    assert hub[1] == {}

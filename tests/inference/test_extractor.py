@@ -100,7 +100,7 @@ def test_entity_types_from_conll_and_from_a_dataset(new_trainer, tmp_path):
 
 
 def test_a_repeated_sentence_is_tagged_once_and_the_memo_forgets(extract, monkeypatch):
-    monkeypatch.setattr("scd_hf.inference.extractor.CHUNK_CHARACTERS", 100)
+    monkeypatch.setattr("scd_hf.text.chunks.CHUNK_CHARACTERS", 100)
     monkeypatch.setattr("scd_hf.inference.memo.REMEMBERED_CHUNKS", 2)
     read = []
     with extract.model.encoder.register_forward_pre_hook(lambda _, inputs: read.append(len(inputs[0]))):

@@ -4,9 +4,10 @@ import subprocess
 import sys
 
 import pytest
+from safetensors import SafetensorError
 
 from scd_hf.errors import InputError
-from scd_hf.storage.files import atomic_write
+from scd_hf.storage.files import atomic_write, naming_a_full_disk
 
 
 def test_file_appears_only_when_whole(tmp_path):
@@ -71,3 +72,8 @@ def test_unwritable_path_is_an_input_error(tmp_path, name):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match=f"Cannot write {tmp_path / name}: "), atomic_write(tmp_path / name):
         pass
+
+
+def test_a_full_disk_is_named_also_when_a_library_hides_its_number():
+    with pytest.raises(OSError, match="No space left on device: 'model'"), naming_a_full_disk("model"):
+        raise SafetensorError("Error while serializing: I/O error: No space left on device (os error 28)")

@@ -1,12 +1,15 @@
 import json
+import os
 import pickle
 import shutil
 
 import pytest
 import torch
+from datasets.fingerprint import Hasher
 
 from scd_hf import InputError, TargetExtractor
 from scd_hf.inference.backends import choice, onnx_files, onnx_graph
+from scd_hf.inference.backends.devices import on_device
 from scd_hf.inference.loading import load_checkpoint
 from scd_hf.inference.windows import cut_windows, pad
 from scd_hf.storage.fingerprints import fingerprint
@@ -17,7 +20,7 @@ SENTENCE = "I love the keyboard, but the trackpad is far too small."
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SCD_HF_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(choice, "LEAST_WEIGHTS_FOR_ONNX", 1)
+    monkeypatch.setattr(choice, "MIN_WEIGHTS_FOR_ONNX", 1)
     return tmp_path / "cache" / "onnx"
 
 
@@ -41,25 +44,64 @@ def test_each_backend_finds_the_same_targets(checkpoint, backend):
     assert targets(extract) == ["keyboard", "trackpad"]
 
 
-def test_auto_is_the_default_except_for_format_1(checkpoint, monkeypatch):
+def test_auto_is_the_default_and_leaves_the_model_as_it_was(checkpoint, monkeypatch):
     model = load_checkpoint(checkpoint)
     weights = fingerprint(model)
     model.config.format_version = 1
-    assert TargetExtractor(model).backend.name == "float32"
-    assert TargetExtractor(model, backend="auto").backend.name == "onnx"
-    model.config.format_version = 2
     assert TargetExtractor(model).backend.name == "onnx"
     assert fingerprint(model) == weights
-    for name, value in {"find_spec": lambda _: None, "LEAST_WEIGHTS_FOR_ONNX": 10**6}.items():
+    for name, value in {"has_onnx": lambda: False, "MIN_WEIGHTS_FOR_ONNX": 10**6}.items():
         with monkeypatch.context() as patch:
             patch.setattr(choice, name, value)
             assert TargetExtractor(model).backend.name == "float32"
 
 
+def test_onnx_runs_for_a_model_that_trained_in_mixed_precision(checkpoint, monkeypatch):
+    model = load_checkpoint(checkpoint)
+    model.forward = torch.autocast("cpu", torch.bfloat16)(model.forward)  # as Accelerate leaves it
+    extract = TargetExtractor(model, backend="onnx")
+    monkeypatch.setattr(model.encoder, "forward", lambda *_: pytest.fail("torch ran"))
+    assert targets(extract) == ["keyboard", "trackpad"]
+
+
+def test_a_model_on_another_device_is_copied_and_not_moved(checkpoint):
+    model = load_checkpoint(checkpoint)
+    assert on_device(model, torch.device("cpu")) is model
+    assert on_device(model, torch.device("meta")).device.type == "meta" and model.device.type == "cpu"
+
+
+def test_onnx_runtime_keeps_nothing_in_the_home_folder(python, tmp_path):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    script = "import scd_hf, os; print(os.environ['ORT_DISABLE_TELEMETRY']); import onnxruntime"
+    assert python("-c", script, env=environment | {"HOME": str(tmp_path)}) == "1\n"
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("backend", ["torch", "onnx"])
+def test_a_pickle_has_one_encoder_and_a_hash_that_follows_the_weights(backend, folder):
+    extract = TargetExtractor(folder, backend=backend)
+    name = Hasher.hash(extract)
+    assert targets(extract) and Hasher.hash(extract) == Hasher.hash(TargetExtractor(folder, backend=backend)) == name
+    table = extract.model.encoder.transformer.get_input_embeddings().weight.detach().numpy().tobytes()
+    assert pickle.dumps(extract).count(table) == 1
+    extract.model.student.classifier.bias.data += 1
+    extract.model.save_pretrained(folder)
+    assert Hasher.hash(TargetExtractor(folder, backend=backend)) != name
+
+
+def test_pickles_tag_in_another_process_without_the_models_files(folder, python, tmp_path):
+    extractors = [TargetExtractor(folder, backend=backend) for backend in ("torch", "onnx")]
+    expected = [extract(f"[SEP] {SENTENCE}") for extract in extractors]
+    (tmp_path / "pickled").write_bytes(pickle.dumps(extractors))
+    shutil.rmtree(folder), shutil.rmtree(tmp_path / "cache")
+    script = "import pickle, sys; print([one(sys.argv[2]) for one in pickle.load(open(sys.argv[1], 'rb'))])"
+    assert python("-c", script, tmp_path / "pickled", f"[SEP] {SENTENCE}") == f"{expected}\n"
+
+
 def test_in_8_bits_a_sentence_does_not_depend_on_its_neighbours(checkpoint, restaurants):
     model = load_checkpoint(checkpoint)
-    encoder, windows = onnx_files.load_onnx_encoder(model), cut_windows(model, [{"text": t} for t in restaurants])
-    encoder = pickle.loads(pickle.dumps(encoder))  # as `datasets.map` sends it to its workers
+    encoder = choice.open_backend(model, "onnx").model.encoder
+    windows = cut_windows(model, [{"text": text} for text in restaurants])
     for window, together in zip(windows, encoder(**pad(windows, model)), strict=True):
         (alone,) = encoder(**pad([window], model))
         assert torch.allclose(alone, together[: len(alone)], atol=1e-5)
