@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 
 from scd_hf.errors import InputError
-from scd_hf.storage.files import atomic_write
+from scd_hf.storage.files import atomic_write, cache_root
 from scd_hf.storage.fingerprints import fingerprint
 
 logger = logging.getLogger(__name__)
@@ -23,12 +23,6 @@ DEFAULT_GIGABYTES = 10
 OUR_FILES = ("onnx/*.onnx", "snapshots/*.pt", "topics/*.npz", "vectors/*.npz", "features-*/*", "*/*.arrays")
 
 Arrays = Mapping[str, np.ndarray]
-
-
-def cache_root() -> Path:
-    from huggingface_hub.constants import HF_HOME
-
-    return Path(os.environ.get("SCD_HF_CACHE") or Path(HF_HOME) / "scd_hf")
 
 
 def keep(path: Path, write: Callable[[IO[bytes]], object]) -> None:

@@ -53,6 +53,12 @@ def naming_a_full_disk(name: str | os.PathLike[str]) -> Iterator[None]:
         raise
 
 
+def cache_root() -> Path:
+    from huggingface_hub.constants import HF_HOME
+
+    return Path(os.environ.get("SCD_HF_CACHE") or Path(HF_HOME) / "scd_hf")
+
+
 def can_be_folder(path: Path) -> bool:
     """Whether `path` is a writable folder, or can be made one."""
     nearest = next(parent for parent in (path, *path.absolute().parents) if parent.exists())
