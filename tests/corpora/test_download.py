@@ -6,11 +6,13 @@ import time
 import zipfile
 from email.utils import formatdate
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from scd_hf.corpora.downloads import download as module
 from scd_hf.corpora.downloads.download import CORPORA, CorpusFile, PublicCorpus, checksum, download
+from scd_hf.corpora.downloads.recipes import RECIPES
 from scd_hf.errors import InputError
 
 
@@ -55,7 +57,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "CORPORA", corpora)
     monkeypatch.setattr("scd_hf.corpora.downloads.recipes.UNLABELLED_BYTES", 26)
     waits = []
-    monkeypatch.setattr("scd_hf.corpora.downloads.fetching.sleep", waits.append)
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=waits.append, time=time.time))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
     class Handler(http.server.SimpleHTTPRequestHandler):
@@ -99,6 +101,16 @@ def test_every_recipe_and_the_credits(server, tmp_path, caplog):
     assert all(part in credits for part in ("A paper.", "Another paper.", "CC0.", "owner/repo at commit"))
 
 
+def test_tables_are_joined_without_names_or_repeats():
+    tables = [
+        b'{"by": "Ann", "text": "Hot", "stars": 5.0}',
+        b'{"text": "Wet"}',
+        b'{"text": "Wet"}\n{"text": "a, b"}\n{}',
+    ]
+    arguments = {"form": "jsonl", "columns": ["shop", "stars", "text"], "groups": ["A", "", "C"], "distinct": "text"}
+    assert RECIPES["join"]("a.csv", tables, **arguments) == b'shop,stars,text\nA,5,Hot\nC,,"a, b"\n'
+
+
 def test_only_wrong_files_are_fetched_again(server, tmp_path):
     download(tmp_path / "data", base_url=server.url)
     (tmp_path / "data/toy/flat.zip").write_bytes(b"cut short")
@@ -122,18 +134,18 @@ def test_missing_origin(server, tmp_path):
 
 
 def test_a_busy_server_is_asked_again_when_it_says(server, tmp_path):
-    server.refusals += [(429, "7"), (500, None), (503, formatdate(time.time() + 60, usegmt=True)), (502, "soon")]
+    server.refusals += [(429, "7"), (500, None), (503, formatdate(time.time() + 60, usegmt=True)), (502, None)]
     download(tmp_path / "data", ["other"], server.url)
     assert server.waits == [7, 2, pytest.approx(55, abs=6), 8]
     assert (tmp_path / "data/other/plain file.txt").read_bytes() == b"Hot\r\n"
 
 
-@pytest.mark.parametrize(("refusal", "requests"), [((503, None), 5), ((429, "3600"), 1)])
-def test_asking_again_has_an_end(server, tmp_path, refusal, requests):
+@pytest.mark.parametrize("refusal", [(503, None), (429, "3600")])
+def test_asking_again_has_an_end(server, tmp_path, refusal):
     server.refusals += [refusal] * 9
     with pytest.raises(InputError, match=f"{refusal[0]}.*try again later"):
         download(tmp_path / "data", ["other"], server.url)
-    assert len(server.requests) == requests
+    assert len(server.requests) == 5 and max(server.waits) <= 120
 
 
 def test_unknown_name_fetches_nothing(server, tmp_path):

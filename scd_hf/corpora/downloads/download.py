@@ -1,14 +1,17 @@
 """Fetch the public corpora from pinned commits, with checksums and credit."""
 
+import csv
 import hashlib
 import json
 import logging
 import os
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from scd_hf.corpora.downloads.fetching import fetch_url
@@ -28,6 +31,7 @@ class CorpusFile(NamedTuple):
     origins: list[str]
     # How the file is made from its origins: a key of `RECIPES`.
     recipe: str = "copy"
+    arguments: Mapping[str, Any] = MappingProxyType({})
 
 
 class PublicCorpus(NamedTuple):
@@ -71,8 +75,12 @@ def _download_corpus(corpus: PublicCorpus, folder: Path, base_url: str) -> None:
         if _is_right(path, file):
             continue
         urls = [f"{base_url.rstrip('/')}/{quote(origin)}" for origin in file.origins]
-        content = RECIPES[file.recipe](file.name, [fetch(url) for url in urls])
-        if checksum(file.name, content) != file.sha256:
+        origins = list(map(fetch, urls))
+        try:
+            content = RECIPES[file.recipe](file.name, origins, **file.arguments)
+        except (ValueError, KeyError, csv.Error, zipfile.BadZipFile):  # What came is not the file that was pinned.
+            content = b""
+        if not content or checksum(file.name, content) != file.sha256:
             raise InputError(f"{urls[0]}: {file.name} has the wrong checksum, so it was not saved; try again")
         with atomic_write(path, "wb") as output:
             output.write(content)
@@ -88,6 +96,7 @@ def _is_right(path: Path, file: CorpusFile) -> bool:
 
 def _credit_section(name: str) -> str:
     corpus = CORPORA[name]
-    commits = dict.fromkeys("{}/{} at {}".format(*file.origins[0].split("/")) for file in corpus.files)
+    origins = (origin for file in corpus.files for origin in file.origins)
+    commits = dict.fromkeys("{}/{} at {}".format(*origin.split("/")) for origin in origins)
     credit = "".join(f"- {work}\n" for work in corpus.credit)
     return f"## {name}\n\n{credit}\nLicence: {corpus.licence}\n\nCopied from GitHub: {'; '.join(commits)}.\n"

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import json
 import zipfile
-from collections.abc import Callable
-from itertools import compress
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress, zip_longest
 from pathlib import PurePosixPath
+from typing import Any
 
 from scd_hf.corpora.files.archives import open_archive, read_member
 
@@ -63,10 +65,42 @@ def _anonymise(name: str, origins: list[bytes]) -> bytes:
     return content.getvalue().encode()
 
 
-RECIPES: dict[str, Callable[[str, list[bytes]], bytes]] = {
+def _join(
+    name: str, origins: list[bytes], *, form: str, columns: list[str], groups: Sequence[str] = (), distinct: str = ""
+) -> bytes:
+    """One CSV file of some columns of several tables, which leaves out the ids and the reviewers' names.
+
+    `groups` has the first column's value for each table. Of rows with the same `distinct` cell, only the first is
+    kept, and not even that in a table whose group is empty.
+    """
+    content, seen = io.StringIO(), {None, ""}
+    writer = csv.DictWriter(content, columns, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for origin, group in zip_longest(origins, groups):
+        for row in _table_rows(origin, form):
+            if group != "" and not (distinct and row.get(distinct) in seen):
+                cells = {key: int(cell) if isinstance(cell, float) else cell for key, cell in row.items()}  # Ratings.
+                writer.writerow(cells | ({columns[0]: group} if group else {}))
+            seen.add(row.get(distinct))
+    return content.getvalue().encode()
+
+
+def _table_rows(content: bytes, form: str) -> Iterator[dict[Any, Any]]:
+    if form == "xlsx":
+        import openpyxl
+
+        header, *rows = openpyxl.load_workbook(io.BytesIO(content), read_only=True).worksheets[0].values
+        return (dict(zip(header, row, strict=False)) for row in rows)
+    if form == "jsonl":
+        return map(json.loads, content.splitlines())
+    return csv.DictReader(io.StringIO(content.decode(), newline=""), delimiter="\t" if form == "tsv" else ",")
+
+
+RECIPES: dict[str, Callable[..., bytes]] = {
     "copy": _copy,
     "unzip": _unzip,
     "flatten": _flatten,
     "interleave": _interleave,
     "anonymise": _anonymise,
+    "join": _join,
 }
