@@ -14,7 +14,7 @@ from scd_hf.benchmark.runs import RunSpec, System
 from scd_hf.benchmark.second_view import train_with_second_view
 from scd_hf.inference import ready
 from scd_hf.inference.metrics import score_records
-from scd_hf.labelling.suggest import by_worth, word_doubts
+from scd_hf.labelling.suggest import most_informative, word_uncertainties
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.ready import corpora as wild_corpora
 from scd_hf.ready.corpora import CORPORA, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
@@ -85,8 +85,10 @@ def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, c
 def most_doubted(run: Run, sentences: Sequence[Record]) -> list[Record]:
     """In the order of `scd-hf suggest`, which does not read their labels."""
     text = run.caches.encode("candidates", sentences, run.model, run.args)
-    doubts = word_doubts(sentences, text.windows, run.decisions(text, "student")[:, : run.model.config.num_labels])
-    return [sentences[index] for index in by_worth(doubts)]
+    doubts = word_uncertainties(
+        sentences, text.windows, run.decisions(text, "student")[:, : run.model.config.num_labels]
+    )
+    return [sentences[index] for index in most_informative(doubts)]
 
 
 def _apart(records: Sequence[Record], scored: Sequence[Record]) -> list[Record]:

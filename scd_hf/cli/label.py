@@ -4,13 +4,17 @@ import argparse
 import logging
 import secrets
 import socket
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scd_hf.cli.inputs import add_input, check_output, open_records
 from scd_hf.cli.options import add_model
 from scd_hf.cli.tagging import load_extractor
 from scd_hf.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from scd_hf.labelling.job import Job
 
 logger = logging.getLogger(__name__)
 
@@ -24,33 +28,58 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     require_extra("label", "flask", "waitress")
-    from scd_hf.labelling.answer_file import AnswerFile
-    from scd_hf.labelling.candidates import candidates
+    with _listening(options.port) as listener:
+        job = _target_job(options, Path(options.labels))
+        try:
+            with suppress(KeyboardInterrupt):
+                _serve(job, listener)
+        finally:
+            _close(job)
 
-    labels = Path(options.labels)
+
+def _target_job(options: argparse.Namespace, labels: Path) -> "Job":
     if labels.suffix.lower() != ".jsonl":
         raise InputError(f"{labels}: the answers are JSON Lines; give --labels a name that ends in .jsonl")
+    records = open_records(options.input, options)
     check_output(labels, options.input)
-    AnswerFile(labels).read()  # A faulty file is refused before the model is loaded.
-    with _listening(options.port) as listener:
-        places = candidates(", ".join(options.input), open_records(options.input, options))
-        extractor = load_extractor(options, [place.sentence for place in places])
 
-        import torch
-        from waitress import create_server
+    from scd_hf.labelling.label_file import LabelFile
 
-        from scd_hf.labelling.job import Job
-        from scd_hf.labelling.server import create_app
+    LabelFile(labels).read()  # A faulty file is refused before the model is loaded.
 
-        torch.set_num_threads(max(torch.get_num_threads() - 1, 1))  # One core is the page's.
-        logging.getLogger("scd_hf.training").setLevel(logging.WARNING)
-        logging.getLogger("scd_hf.trainer").setLevel(logging.WARNING)
-        token = secrets.token_urlsafe(16)
-        with closing(Job(extractor, places, labels)) as job, suppress(KeyboardInterrupt):
-            server = create_server(create_app(job, token), sockets=[listener])
-            print("http://{}:{}/{}/".format(*listener.getsockname(), token), flush=True)
-            logger.info("Open that address. Each answer is saved at once in %s; Ctrl-C stops.", labels)
-            server.run()
+    import torch
+
+    from scd_hf.labelling.candidates import candidates
+    from scd_hf.labelling.target_job import TargetJob
+
+    places = candidates(", ".join(options.input), records)
+    extractor = load_extractor(options, [place.sentence for place in places])
+    torch.set_num_threads(max(torch.get_num_threads() - 1, 1))  # One core is the page's.
+    for name in ("scd_hf.training", "scd_hf.trainer", "scd_hf.methods"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    return TargetJob(extractor, places, labels)
+
+
+def _serve(job: "Job", listener: socket.socket) -> None:
+    from waitress import create_server
+
+    from scd_hf.labelling.server import create_app
+
+    logging.getLogger("waitress").setLevel(logging.ERROR)  # It warns whenever a request waits for another.
+    token = secrets.token_urlsafe(16)
+    server = create_server(create_app(job, token), sockets=[listener])
+    print("http://{}:{}/{}/".format(*listener.getsockname(), token), flush=True)
+    logger.info("Open that address. Each answer is saved at once in %s; Ctrl-C stops.", job.labels.path)
+    server.run()
+
+
+def _close(job: "Job") -> None:
+    """To end inside PyTorch would abort Python, so a second Ctrl-C waits as well."""
+    while True:
+        try:
+            return job.close()
+        except KeyboardInterrupt:
+            logger.info("Your answers are saved. Stopping as soon as the model's training is over.")
 
 
 def _listening(port: int) -> socket.socket:

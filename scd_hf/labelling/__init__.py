@@ -1,1 +1,1 @@
-"""Choosing sentences for a person to label."""
+"""Asking a person: to correct the model's targets, or to check a report's counts."""

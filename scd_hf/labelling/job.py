@@ -1,159 +1,158 @@
-"""One person's labelling: which sentence comes next, what was answered, and the work in the background."""
+"""What both kinds of card share: handing them out, skipping, going back, undoing, and tabs that disagree."""
 
-import logging
+import hashlib
+import json
+import os
+import shlex
+import subprocess
 import threading
-from collections.abc import Sequence
-from itertools import chain, count
-from pathlib import Path
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
-from scd_hf.corpora import checked_targets
 from scd_hf.errors import InputError
-from scd_hf.inference.extractor import TargetExtractor
-from scd_hf.labelling.answer_file import AnswerFile, Answers
-from scd_hf.labelling.cards import bare, card
-from scd_hf.labelling.learner import Learner
-from scd_hf.labelling.scores import compare
-from scd_hf.labelling.suggest import Doubts, by_worth, doubts
-from scd_hf.training.assembly import check_fit
-from scd_hf.training.selection import Place
+from scd_hf.labelling.label_file import LabelFile
+from scd_hf.labelling.shared_file import Answers, SharedFile
 
-logger = logging.getLogger(__name__)
-
-ANSWERS_A_LESSON = 10
-# People let a doubtful mark stand. So one sentence in this many shows the starting model's marks, as a control.
-CONTROL_EVERY = 4
-# Sentences that are tagged at once: so few that neither the first card nor a lesson waits long for them.
-CHUNK = 48
+# For the page: its `key`, the `answer` to show, and the `version` of the one on disk, which is "" if there is none.
+Card = dict[str, Any]
+CONTEXT_CHARACTERS = 500
 
 
 class ChangedElsewhere(Exception):
-    """Another tab or process has answered this sentence. The argument is its targets."""
+    """The answer on disk is not the one that this tab saw. The argument is its card."""
 
 
-class Job:
-    """Beside the labels, a second file keeps what the page showed: the skipped sentences, and both models' guesses."""
+class Job(ABC):
+    """Beside the labels, a second file keeps what the page showed, and which cards were skipped."""
 
-    def __init__(self, extractor: TargetExtractor, places: Sequence[Place], labels: Path) -> None:
-        self.extractor, self.learner = (
-            extractor,
-            Learner(extractor.model, "auto" if extractor.backend.name == "onnx" else "torch"),
-        )
-        self.places = {place.sentence: place for place in places}
-        self.labels, self.shown = AnswerFile(labels), AnswerFile(labels.with_name(f"{labels.name}.shown"))
-        check_fit(extractor.model, 0, {str(labels): self.labels.read().values()})
-        self.model_key = extractor.fingerprint()[:12]
-        self.doubts: dict[str, Doubts] = {}
-        self.guesses: dict[str, dict[str, Any]] = {}  # for each sentence that was handed out
-        self.is_learning, self.fault = False, ""
-        self._handing_out, self._has_work, self._is_over = threading.Lock(), threading.Event(), False
-        self._rank_more()
-        self._worker = threading.Thread(target=self._work, daemon=True)
-        self._worker.start()
+    page: str
 
-    def next_card(self) -> dict[str, Any] | None:
-        """Each tab gets a sentence of its own. One that was handed out and never answered comes again at the end."""
-        done = self.labels.read().keys() | {text for text, one in self.shown.read().items() if one.get("skipped")}
-        with self._handing_out:
-            ranked = dict(self.doubts)
-            texts, taken = list(ranked), done | self.guesses.keys()
-            order = by_worth(list(ranked.values()), {index for index, text in enumerate(texts) if text in taken})
-            others = sorted(self.places.keys() - done, key=lambda text: (text in self.guesses, text))
-            if (text := next(chain(map(texts.__getitem__, order), others), None)) is None:
-                return None
-            model, learnt = self.learner.current
-            shown, guesses = card(model, self.places[text]), {}
-            if learnt and text not in learnt:
-                starting = card(self.learner.starting, self.places[text])
-                is_control = len(self.guesses) % CONTROL_EVERY == 0
-                guesses = {"model": self.model_key, "is_control": is_control}
-                guesses |= {"targets": shown["targets"], "starting": starting["targets"]}
-                shown = starting if is_control else shown
-            self.guesses[text] = guesses
-        return shown | {"stored": None}
+    def __init__(self, labels: SharedFile) -> None:
+        self.labels, self.shown = labels, LabelFile(labels.path.with_name(f"{labels.path.name}.shown"))
+        self._handed_out: dict[str, Card] = {}
+        self._replaced: dict[str, Any] = {"": None}  # by version, so that undoing brings back every key
+        self._handing_out = threading.RLock()
 
-    def earlier_card(self, text: str | None) -> dict[str, Any] | None:
-        """The answer before this sentence's, or the last one."""
+    def next_card(self) -> Card | None:
+        """Each tab gets a card of its own. One that was handed out and never answered comes again at the end."""
         answers = self.labels.read()
-        texts = list(answers)
-        if not (earlier := texts[: texts.index(text)] if text in answers else texts):
-            return None
-        text, targets = earlier[-1], bare(answers[earlier[-1]]["targets"])
-        place = self.places.get(text) or Place(text, 0, len(text))
-        return card(self.learner.current.model, place) | {"targets": targets, "stored": targets}
+        skipped = set(self._skipped(answers))
+        with self._handing_out:
+            keys = chain(self._queue(answers, skipped | self._handed_out.keys()), self._handed_out)
+            key = next((key for key in keys if key not in skipped and not self._is_answered(key, answers)), None)
+            return None if key is None else self.card(key)
 
-    def answer(self, text: str, targets: Any, stored: Any, is_skipped: bool = False) -> None:
-        """Replace what the tab believes is `stored` for the sentence. With `None` for targets, it has no answer."""
-        with self.labels.changing() as answers:
-            if text not in self.places and text not in answers:
-                raise InputError("That sentence is not in the input; reload the page")
-            known = bare(answers[text]["targets"]) if text in answers else None
-            targets = None if targets is None else self._checked(targets, text)
-            if known not in (stored, targets and bare(targets)):
-                raise ChangedElsewhere(known)
-            if targets is None:
-                answers.pop(text, None)
-            elif bare(targets) != known:
-                answers[text] = answers.get(text, {"text": text, "is_sentence": True}) | {"targets": targets}
-        if known is None:
-            with self.shown.changing() as shown:
-                shown[text] = {"text": text, "targets": [], "skipped": is_skipped, **self.guesses.get(text, {})}
-        self._has_work.set()
+    def earlier_card(self, key: str) -> Card | None:
+        """The answer before this card's, or the last one."""
+        answers = self.labels.read()
+        keys = [one for one in answers if self._can_show(one, answers)]
+        earlier = keys[: keys.index(key)] if key in keys else keys
+        return self.card(earlier[-1]) if earlier else None
+
+    def skipped_card(self, key: str) -> Card | None:
+        """The skipped card after this one, in a circle."""
+        keys = self._skipped(self.labels.read())
+        return self.card(keys[(keys.index(key) + 1) % len(keys) if key in keys else 0]) if keys else None
+
+    def card(self, key: str) -> Card:
+        answers = self.labels.read()
+        self._check_key(key, answers)
+        if key in answers:
+            return self._answered_card(key, answers[key]) | {"key": key, "version": _version(answers[key])}
+        with self._handing_out:
+            if key not in self._handed_out:
+                self._handed_out[key] = self._new_card(key) | {"key": key, "version": ""}
+            return self._handed_out[key]
+
+    def answer(self, key: str, version: str, answer: Any) -> str:
+        """Replace the `version` that the tab saw, and return the new one."""
+        return self._change(key, version, lambda known: self._to_store(key, answer, known))
+
+    def restore(self, key: str, version: str, earlier: str) -> str:
+        if earlier not in self._replaced:
+            raise InputError("That answer can no longer be undone; go back to it, and change it")
+        return self._change(key, version, lambda _: self._replaced[earlier])
+
+    def skip(self, key: str, is_skipped: bool) -> None:
+        self._check_key(key, self.labels.read())
+        with self.shown.changing() as shown:
+            shown[key] = shown.get(key, {"text": key, "targets": []}) | {"skipped": is_skipped}
 
     def status(self) -> dict[str, Any]:
-        answers, shown = self.labels.read(), self.shown.read()
-        scored = [text for text in answers if shown.get(text, {}).get("model") == self.model_key]
-        sides = ((answers, "targets"), (shown, "starting"), (shown, "targets"), (shown, "is_control"))
-        return {
-            "file": str(self.labels.path),
-            "types": self.learner.starting.config.span_types,
-            "answers": len(answers),
-            "learnt": len(self.learner.current.answers),
-            "is_learning": self.is_learning,
-            "fault": self.fault,
-            "scores": compare(*([records[text][key] for text in scored] for records, key in sides)),
+        answers = self.labels.read()
+        counts = {
+            "answers": sum(self._can_show(key, answers) for key in answers),
+            "skipped": len(self._skipped(answers)),
         }
+        return {"file": str(self.labels.path), **counts}
 
-    def save(self) -> Path:
-        """A checkpoint of all answers, in a new folder beside the labels."""
-        if not (answers := self.labels.read()):
-            raise InputError("There is nothing to save yet; answer some sentences first")
-        names = (f"{self.labels.path.stem}-model{f'-{number}' * (number > 1)}" for number in count(1))
-        folder = next(path for path in map(self.labels.path.with_name, names) if not path.exists())
-        self.learner.learn(list(answers.values()), save_in=folder)
-        return folder
+    def _change(self, key: str, version: str, change: Callable[[Any], Any]) -> str:
+        with self.labels.changing() as answers:
+            self._check_key(key, answers)
+            known = answers.get(key)
+            new = change(known)
+            # To give the answer that is there already is no conflict: the reply to a request may have been lost.
+            is_conflict = _version(known) not in (version, _version(new))
+            if not is_conflict:
+                self._replaced[_version(known)] = known
+                if known is None:
+                    self._before_first_answer(key)
+                if new is None:
+                    answers.pop(key, None)
+                else:
+                    answers[key] = new
+        if is_conflict:
+            raise ChangedElsewhere(self.card(key))
+        return _version(new)
 
-    def close(self) -> None:
-        """Python may crash if it ends while a thread is inside PyTorch."""
-        self._is_over = True
-        self._has_work.set()
-        self._worker.join()
+    def _skipped(self, answers: Answers) -> list[str]:
+        keys = (key for key, one in self.shown.read().items() if one.get("skipped"))
+        return [key for key in keys if self._can_show(key, answers) and not self._is_answered(key, answers)]
 
-    def _checked(self, targets: Any, text: str) -> list[Any]:
-        checked = checked_targets(targets, text, "The answer")
-        check_fit(self.learner.starting, 0, {"The answer": [{"text": text, "targets": checked}]})
-        return checked
+    def _check_key(self, key: str, answers: Answers) -> None:
+        if not self._can_show(key, answers):
+            raise InputError("That sentence is not in the input; reload the page")
 
-    def _work(self) -> None:
-        while not self._is_over:
-            self._has_work.clear()
-            try:
-                is_busy, self.fault = self._learn_if_due(self.labels.read()) or self._rank_more(), ""
-            except Exception as error:  # Whatever it is, the page must say so, and answers must go on.
-                is_busy, self.fault = False, f"The model cannot learn now: {error}"
-            self.is_learning = False
-            if not is_busy and not self._is_over:
-                self._has_work.wait()
+    def _is_answered(self, key: str, answers: Answers) -> bool:
+        return key in answers
 
-    def _learn_if_due(self, answers: Answers) -> bool:
-        learnt = self.learner.current.answers
-        changes = sum(answers.get(text) != learnt.get(text) for text in answers.keys() | learnt.keys())
-        if is_due := bool(answers) and changes >= ANSWERS_A_LESSON:
-            self.is_learning = True
-            self.learner.learn(list(answers.values()))
-        return is_due
+    def _before_first_answer(self, key: str) -> None:  # noqa: B027
+        pass
 
-    def _rank_more(self) -> bool:
-        chunk = list(self.places)[len(self.doubts) :][:CHUNK]
-        self.doubts |= zip(chunk, doubts(self.extractor, chunk), strict=True)
-        return bool(chunk)
+    def close(self) -> None:  # noqa: B027
+        pass
+
+    @abstractmethod
+    def _queue(self, answers: Answers, taken: set[str]) -> Iterable[str]:
+        """The keys to ask next, without those that are `taken`."""
+
+    @abstractmethod
+    def _can_show(self, key: str, answers: Answers) -> bool: ...
+
+    @abstractmethod
+    def _new_card(self, key: str) -> Card: ...
+
+    @abstractmethod
+    def _answered_card(self, key: str, stored: Any) -> Card: ...
+
+    @abstractmethod
+    def _to_store(self, key: str, answer: Any, known: Any) -> Any:
+        """The page's `answer`, checked, and in the form in which the file gives it back."""
+
+
+def context(before: str, after: str) -> dict[str, str]:
+    return {
+        "before": "…" * (len(before) > CONTEXT_CHARACTERS) + before[-CONTEXT_CHARACTERS:],
+        "after": after[:CONTEXT_CHARACTERS] + "…" * (len(after) > CONTEXT_CHARACTERS),
+    }
+
+
+def quoted(path: object) -> str:
+    """To paste into a shell."""
+    return subprocess.list2cmdline([str(path)]) if os.name == "nt" else shlex.quote(str(path))
+
+
+def _version(stored: Any) -> str:
+    return "" if stored is None else hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest()[:16]

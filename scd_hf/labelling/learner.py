@@ -1,12 +1,18 @@
 """The starting model, and the one that has learnt from the answers so far."""
 
 import copy
-import tempfile
+import os
+import shutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from filelock import FileLock, Timeout
+
+from scd_hf.errors import InputError
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.records import Record
 
@@ -23,19 +29,48 @@ class Learnt(NamedTuple):
 class Learner:
     """Each time it starts anew from the starting model, so an answer that was taken back leaves no trace."""
 
-    def __init__(self, model: ScdForTokenClassification, encoder_backend: str) -> None:
-        self.starting, self.encoder_backend = model, encoder_backend
+    def __init__(self, model: ScdForTokenClassification, encoder_backend: str, labels: Path) -> None:
+        self.starting, self.encoder_backend, self._labels = model, encoder_backend, labels
         self.current = Learnt(model, {})  # It is replaced whole, so readers need no lock.
-        self._lock = threading.Lock()
         self._caches: Caches | None = None
+        self._is_closed, self._thread_lock = False, threading.Lock()
+        # One folder that the processes take in turn, so whatever a kill leaves there is found again.
+        self._folder = labels.with_name(f".{labels.name}.training")
+        self._folder_lock = FileLock(f"{self._folder}.lock")
+        with suppress(Timeout), self._folder_lock.acquire(blocking=False):
+            shutil.rmtree(self._folder, ignore_errors=True)
 
-    def learn(self, answers: Sequence[Record], save_in: Path | None = None) -> None:
-        with self._lock, tempfile.TemporaryDirectory() as folder:
-            trainer = self._trainer(answers, folder)
-            trainer.train()
-            self.current = Learnt(trainer.model, {answer["text"]: answer for answer in answers})
-            if save_in:
-                trainer.save_model(str(save_in))
+    def learn(self, answers: Sequence[Record]) -> None:
+        with self._trained(answers):
+            pass
+
+    def save(self, answers: Sequence[Record]) -> Path:
+        """The folder gets its name only once it is whole."""
+        with self._trained(answers) as trainer:
+            trainer.save_model(str(self._folder / "model"))
+            names = (f"{self._labels.stem}-model{f'-{number}' * (number > 1)}" for number in count(1))
+            free = next(path for path in map(self._labels.with_name, names) if not os.path.lexists(path))
+            return (self._folder / "model").rename(free)
+
+    def close(self) -> None:
+        """Wait for a training or a save that has begun."""
+        self._is_closed = True
+        with self._thread_lock:
+            pass
+
+    @contextmanager
+    def _trained(self, answers: Sequence[Record]) -> Iterator["ScdTrainer"]:
+        with self._thread_lock, self._folder_lock:
+            if self._is_closed:
+                raise InputError("scd-hf label is stopping; repeat the command")
+            shutil.rmtree(self._folder, ignore_errors=True)
+            try:
+                trainer = self._trainer(answers, str(self._folder))
+                trainer.train()
+                self.current = Learnt(trainer.model, {answer["text"]: answer for answer in answers})
+                yield trainer
+            finally:
+                shutil.rmtree(self._folder, ignore_errors=True)
 
     def _trainer(self, answers: Sequence[Record], folder: str) -> "ScdTrainer":
         """As `train --target_labelled` without `--target`. Importing `Trainer` takes seconds, so it waits until now."""

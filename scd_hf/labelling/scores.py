@@ -7,7 +7,7 @@ import numpy as np
 
 RESAMPLES = 1000
 # With fewer answers, resampling understates the noise.
-LEAST_ANSWERS = 20
+MIN_ANSWERS = 20
 
 
 def compare(
@@ -24,7 +24,7 @@ def compare(
     counts = np.array([list(map(_counts, answers, guesses)) for guesses in (starting, current)])
     counts = counts / sizes[np.array(is_control, dtype=int), None]
     scores = {"count": len(answers), "starting": float(_f1(counts[0])), "current": float(_f1(counts[1]))}
-    if len(answers) < LEAST_ANSWERS:
+    if len(answers) < MIN_ANSWERS:
         return scores
     draws = np.random.default_rng(0).integers(len(answers), size=(RESAMPLES, len(answers)))
     return scores | {"interval": np.percentile(_f1(counts[1][draws]) - _f1(counts[0][draws]), [2.5, 97.5]).tolist()}

@@ -4,8 +4,8 @@ Any site in the user's browser can send requests to loopback. So every path star
 `Host` (a name that was pointed at loopback) is refused, and so is a foreign `Origin`.
 """
 
+import mimetypes
 import secrets
-from typing import Any
 
 from flask import Flask, Response, abort, jsonify, request
 
@@ -18,9 +18,13 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+# The registry of Windows may call a script plain text, which a browser refuses to run.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 
 
 def create_app(job: Job, token: str) -> Flask:
+    for suffix, kind in MEDIA_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app = Flask(__name__, static_folder="page", static_url_path=f"/{token}/page")
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=2**20)
 
@@ -38,7 +42,7 @@ def create_app(job: Job, token: str) -> Flask:
 
     @app.get(f"/{token}/")
     def page() -> Response:
-        return app.send_static_file("index.html")
+        return app.send_static_file(job.page)
 
     @app.get(f"/{token}/status")
     def status() -> Response:
@@ -48,33 +52,45 @@ def create_app(job: Job, token: str) -> Flask:
     def next_card() -> Response:
         return jsonify(job.next_card())
 
-    @app.post(f"/{token}/back")
-    def earlier_card() -> Response:
-        return jsonify(job.earlier_card(_body()["text"]))
+    @app.post(f"/{token}/<any(card, earlier, skipped):which>")
+    def card(which: str) -> Response:
+        find = {"card": job.card, "earlier": job.earlier_card, "skipped": job.skipped_card}[which]
+        return jsonify(find(_text("key")))
 
     @app.post(f"/{token}/answer")
     def answer() -> Response:
-        body = _body()
-        job.answer(body["text"], body.get("targets"), body.get("stored"), bool(body.get("skipped")))
-        return jsonify(job.status())
+        return jsonify(version=job.answer(_text("key"), _text("version"), request.get_json().get("answer")))
 
-    @app.post(f"/{token}/save")
-    def save() -> Response:
-        return jsonify(folder=str(job.save()))
+    @app.post(f"/{token}/restore")
+    def restore() -> Response:
+        return jsonify(version=job.restore(_text("key"), _text("version"), _text("earlier")))
+
+    @app.post(f"/{token}/skip")
+    def skip() -> Response:
+        job.skip(_text("key"), bool(request.get_json().get("is_skipped")))
+        return jsonify({})
+
+    if save := getattr(job, "save", None):
+        app.add_url_rule(f"/{token}/save", "save", lambda: jsonify(save()), methods=["POST"])
 
     @app.errorhandler(ChangedElsewhere)
     def conflict(error: ChangedElsewhere) -> tuple[Response, int]:
-        return jsonify(stored=error.args[0]), 409
+        return jsonify(card=error.args[0]), 409
 
     @app.errorhandler(InputError)
+    def refusal(error: InputError) -> tuple[Response, int]:
+        return jsonify(error=str(error)), 400
+
     @app.errorhandler(OSError)
-    def failure(error: Exception) -> tuple[Response, int]:
-        return jsonify(error=str(error)), 400 if isinstance(error, InputError) else 500
+    def failure(error: OSError) -> tuple[Response, int]:
+        advice = "Close the file in other programs" if isinstance(error, PermissionError) else "Make room on the disk"
+        reason = f"{error.filename2 or error.filename or job.labels.path}: {error.strerror or error}"
+        return jsonify(error=f"Not saved. {reason}. {advice}, and try again."), 500
 
     return app
 
 
-def _body() -> dict[str, Any]:
-    if not isinstance(body := request.get_json(), dict) or not isinstance(body.get("text"), str):
-        raise InputError("The request names no sentence; reload the page")
-    return body
+def _text(name: str) -> str:
+    if not isinstance(body := request.get_json(), dict) or not isinstance(body.get(name), str):
+        raise InputError(f"The request has no {name}; reload the page")
+    return body[name]

@@ -1,11 +1,6 @@
 // The sentence and its targets, changed by mouse or keys. Offsets come from the server's words, and are never counted here.
 
-const NAMES = { NEG: "complaint", NEU: "neutral", POS: "praise" };
-export const nameOf = (label) => (Object.hasOwn(NAMES, label) ? NAMES[label] : label);
-
-export function element(tag, text = "", properties = {}) {
-  return Object.assign(document.createElement(tag), { textContent: text }, properties);
-}
+import { element, nameOf } from "./session.js";
 
 export class Editor {
   words = [];

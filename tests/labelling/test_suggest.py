@@ -2,13 +2,13 @@ import csv
 import json
 
 from scd_hf import TargetExtractor, load_corpus
-from scd_hf.labelling.suggest import by_worth
+from scd_hf.labelling.suggest import most_informative
 
 
-def test_often_doubted_words_come_first_and_are_not_repeated_at_once():
-    doubts = [{}, {"tea": 0.4}, {"soup": 0.4}, {"soup": 0.5}, {"bill": 0.1}]
-    assert list(by_worth(doubts)) == [3, 1, 2, 4, 0]
-    assert list(by_worth(doubts, done={2})) == [1, 3, 4, 0]
+def test_frequent_uncertain_words_come_first_and_are_not_repeated_at_once():
+    words = [{}, {"tea": 0.4}, {"soup": 0.4}, {"soup": 0.5}, {"bill": 0.1}]
+    assert list(most_informative(words)) == [3, 1, 2, 4, 0]
+    assert list(most_informative(words, done={2})) == [1, 3, 4, 0]
 
 
 def test_suggestions_come_back_into_training_in_either_form(cli, checkpoint, demo, train_flags, tmp_path):
