@@ -112,7 +112,7 @@ class TargetJob(Job):
 
     def _to_store(self, key: str, answer: Any, known: Any) -> Any:
         """A target that stays, or is only resized, keeps the keys that the page does not show."""
-        targets: list[Any] = checked_targets(bare(checked_targets(answer, key, "The answer")), key, "The answer")
+        targets: list[Any] = checked_targets(answer, key, "The answer")
         check_fit(self.learner.starting, 0, {"The answer": [{"text": key, "targets": targets}]})
         known = known or {"text": key, "is_sentence": True, "targets": []}
         return known | {"targets": [_former(target, known["targets"]) | target for target in targets]}

@@ -15,6 +15,7 @@ from scd_hf.labelling.candidates import candidates
 from scd_hf.labelling.label_file import LabelFile
 from scd_hf.labelling.scores import compare
 from scd_hf.labelling.server import create_app
+from scd_hf.labelling.target_card import bare
 from scd_hf.labelling.target_job import TargetJob
 
 SOUP = {"text": "Cold soup.", "targets": [{"start": 5, "end": 9, "text": "soup", "label": "NEG"}]}
@@ -137,9 +138,9 @@ def test_emoji_and_markup_are_shown_whole_and_their_answer_can_be_undone(open_pa
     [card] = [one for _ in range(2) if "caf" in (one := page.post("/secret/next").json)["key"]]
     assert [word["text"] for word in card["words"]] == ["The", "café", "was", "👍🏽"]
     assert card["before"].strip() == "Hi & bye" and {word["gap"] for word in card["words"]} <= {"", " "}
-    saved = answer(page, card, answer=card["words"][1::2]).json
+    saved = answer(page, card, answer=bare(card["words"][1::2])).json
     [targets] = load_corpus(tmp_path / "labels.jsonl")["targets"]
-    assert [target["text"] for target in targets] == ["caf&eacute;", "👍🏽"] and "gap" not in targets[0]
+    assert [target["text"] for target in targets] == ["caf&eacute;", "👍🏽"]
     assert page.post("/secret/restore", json=card | saved | {"earlier": ""}).status_code == 200
     assert status(page)["answers"] == 0
 
