@@ -22,11 +22,13 @@ def timed(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> tup
     return time.perf_counter() - start, result
 
 
-def python_usage(cache: Path, *arguments: object) -> dict[str, float]:
+def python_usage(cache: Path, *arguments: object, checkout: Path | None = None) -> dict[str, float]:
     """The wall time and peak memory of a Python process. Linux counts the peak anew from `exec` only in /proc."""
     command = [sys.executable, *map(str, arguments)]
     start, peak = time.perf_counter(), 0
-    with subprocess.Popen(command, env=os.environ | {"SCD_HF_CACHE": str(cache)}, stdout=subprocess.DEVNULL) as process:
+    environment = os.environ | {"SCD_HF_CACHE": str(cache)}
+    # `python -m` looks for the package in its working folder first.
+    with subprocess.Popen(command, cwd=checkout, env=environment, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
             peak = next((int(line.split()[1]) for line in lines if line.startswith("VmHWM")), peak)
@@ -36,8 +38,8 @@ def python_usage(cache: Path, *arguments: object) -> dict[str, float]:
     return {"seconds": time.perf_counter() - start, "peak_mb": peak / 1024}
 
 
-def command_usage(cache: Path, *arguments: object) -> dict[str, float]:
-    return python_usage(cache, "-m", "scd_hf.cli", *arguments)
+def command_usage(cache: Path, *arguments: object, checkout: Path | None = None) -> dict[str, float]:
+    return python_usage(cache, "-m", "scd_hf.cli", *arguments, checkout=checkout)
 
 
 def matrix_limit(backend: str, size: int = 2048) -> float:

@@ -37,10 +37,10 @@ def fine_tune_stock(
     model = AutoModelForTokenClassification.from_pretrained(encoder, id2label=dict(enumerate(tags)), **config)
 
     def example(record: Record) -> dict[str, list[int]]:
-        pieces = tokenizer(record["text"], truncation=True, return_offsets_mapping=True)
-        offsets = pieces["offset_mapping"][1:-1]
+        tokens = tokenizer(record["text"], truncation=True, return_offsets_mapping=True)
+        offsets = tokens["offset_mapping"][1:-1]
         labels = [tags.index(tag) for tag in spans_to_tags(offsets, record["targets"])]
-        return {"input_ids": pieces["input_ids"], "labels": [-100, *labels, -100]}
+        return {"input_ids": tokens["input_ids"], "labels": [-100, *labels, -100]}
 
     with tempfile.TemporaryDirectory() as folder:
         trainer = Trainer(

@@ -16,8 +16,8 @@ def with_progress(chunks: Iterable[list[Record]], total: int | None, done: int =
 
     is_terminal = sys.stderr.isatty()
     in_log: dict[str, Any] = {"delay": SECONDS_BETWEEN_LINES, "mininterval": SECONDS_BETWEEN_LINES, "miniters": 1}
-    in_log["bar_format"] = "{desc}: {n_fmt}/{total_fmt}{unit} [{elapsed}<{remaining}]\n"
-    style = {"unit": " records", "smoothing": 0, "leave": False} | ({} if is_terminal else in_log)
+    in_log["bar_format"] = "{desc}: {n_fmt}/{total_fmt}{unit} [{elapsed}" + ("<{remaining}]\n" if total else "]\n")
+    style = {"unit": " records", "smoothing": 0} | ({"leave": False} if is_terminal else in_log)
     with tqdm(desc="Tagging", total=total, initial=done, disable=not is_main_process(), **style) as bar:
         for chunk in chunks:
             if is_terminal:

@@ -169,7 +169,7 @@ def test_a_log_gets_a_line_a_minute_with_an_estimate(monkeypatch, capsys):
     assert capsys.readouterr().err == ""
     list(progress.with_progress(chunks(30), total=4000, done=1000))
     lines = capsys.readouterr().err.replace("\r", "").strip().split("\n")
-    assert lines[0] == "Tagging: 1600/4000 records [01:00<04:00]" and len(lines) == 5
+    assert lines[0] == "Tagging: 1600/4000 records [01:00<04:00]" and len(lines) == 5 + 1
 
 
 def test_a_terminal_gets_a_bar_with_the_total(job, cli, monkeypatch):
