@@ -8,11 +8,12 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from scd_hf.corpora.files.archives import open_archive
 from scd_hf.corpora.files.conll import looks_like_conll, read_conll
 from scd_hf.corpora.files.delimited import looks_like_table, read_delimited, refuse_unnamed_table
-from scd_hf.corpora.files.folders import input_names, names_in_folder
+from scd_hf.corpora.files.folders import input_names, names_in_folder, partition_columns
 from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.files.json_records import looks_like_json, read_json
 from scd_hf.corpora.files.parquet import read_parquet
@@ -129,8 +130,10 @@ def _read_folder(file: InputFile, folder: Path) -> Iterator[Record]:
     if holds_mmax2(names):
         yield from read_mmax2_folder(file, folder, names)
         return
-    for path in (folder / name for name in _inputs_among(file, names)):
-        yield from _read(replace(file, name=str(path), path=path, open_bytes=partial(open, path, "rb")))
+    for name in _inputs_among(file, names):
+        path, columns = folder / name, partition_columns(name)
+        for record in _read(replace(file, name=str(path), path=path, open_bytes=partial(open, path, "rb"))):
+            yield cast(Record, columns | record) if columns else record
 
 
 def _read_zip(file: InputFile) -> Iterator[Record]:

@@ -43,14 +43,14 @@ def file_records(
         if (label := label_of_column(name)) and name not in (*columns.complaints, *columns.praise):
             logger.info("%r is read as a column of %s", name, "complaints" if label == "NEG" else "praise")
     for place, row in chain(ahead, rows):
-        yield _joined(row, place, columns, tag_names) if isinstance(row, Mapping) else record_from_row(row, place)
+        yield joined_record(row, place, columns, tag_names) if isinstance(row, Mapping) else record_from_row(row, place)
 
 
 def _record(row: Any, place: str, name: str | None, tag_names: Sequence[str] = ()) -> Record:
     return record_from_row(row if has_text(row, name) else {name or "text": None, **row}, place, name, tag_names)
 
 
-def _joined(row: Mapping[str, Any], place: str, columns: TextColumns, tag_names: Sequence[str]) -> Record:
+def joined_record(row: Mapping[str, Any], place: str, columns: TextColumns, tag_names: Sequence[str] = ()) -> Record:
     parts = text_parts(row, columns, place)
     has_own_text = _has_own_text(row, parts)
     name = "text" if has_own_text else parts[0].column if parts else columns.first
