@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from scd_hf.corpora import read_records
 from scd_hf.corpora.downloads.public_files import public_file
 from scd_hf.errors import InputError
 from scd_hf.records import SIGNAL_LABELS
+from scd_hf.storage.fingerprints import fingerprint
 
 FOLDER = Path(__file__).with_name("labels")
 _AMAZON = ("automotive", "beauty", "books", "clothing", "digital_music", "electronics", "patio_lawn_garden")
@@ -24,17 +26,47 @@ PUBLIC_DOMAINS = {
     "lounges": ("exports/skytrax_lounge.csv", "content"),
     "speakers": ("exports/amazon_alexa.tsv", "verified_reviews"),
 }
+# The families of domain that each belongs to. To hold out any of them is to hold out the domain.
+FAMILIES_OF = {
+    **dict.fromkeys(("automotive", "electronics", "speakers"), ("goods", "electronics")),
+    **dict.fromkeys(("beauty", "patio_lawn_garden"), ("goods", "household")),
+    **dict.fromkeys(("books", "digital_music"), ("goods", "books")),
+    "clothing": ("goods", "clothes"),
+    **dict.fromkeys(("goods", "marketplace_id"), ("goods", "electronics", "laptops", "household", "books", "clothes")),
+    **dict.fromkeys(("apps", "business_software"), ("apps",)),
+    **dict.fromkeys(("pet_insurers", "insurers_fr"), ("insurers",)),
+    **dict.fromkeys(("lounges", "airlines"), ("lounges",)),
+    "drugs": ("drugs",),
+    "food_delivery": ("restaurants",),
+    **dict.fromkeys(("universities", "banks"), ("services",)),
+}
+LANGUAGE_OF = {"insurers_fr": "fr", "marketplace_id": "id", "languages": "several"}
 RATING_COLUMNS = ("overall", "rating", "Customer Rating", "note", "overall_rating")
+
+
+def training_records(data_dir: Path, held_out: Collection[str], is_english: bool) -> list[dict[str, Any]]:
+    """All that is not of the held-out families and languages."""
+
+    def is_kept(domain: str) -> bool:
+        language = LANGUAGE_OF.get(domain)
+        return not (is_english and language) and {*FAMILIES_OF.get(domain, ()), language}.isdisjoint(held_out)
+
+    reviews = [review for domain in PUBLIC_DOMAINS if is_kept(domain) for review in public_reviews(data_dir, domain)]
+    return [one for one in (*reviews, *public_sentences(data_dir), *own_sentences()) if is_kept(one["domain"])]
 
 
 def public_reviews(data_dir: Path, domain: str) -> list[dict[str, Any]]:
     """Whole reviews, with their `rating`. Those that were `drawn` by keyword, for the rare signals, say so."""
-    reviews = _reviews_by_hash(data_dir, *PUBLIC_DOMAINS[domain])
-    rows = _rows(domain)
-    if missing := sum(row["sha256"] not in reviews for row in rows):
-        file = data_dir / PUBLIC_DOMAINS[domain][0]
-        raise InputError(f"{file}: lacks {missing} of the labelled reviews; run scd-hf download --data_dir {data_dir}")
-    return [_record(reviews[row.pop("sha256")] | row | {"domain": domain}) for row in rows]
+    return [_record(_review(data_dir, domain, row.pop("sha256")) | row | {"domain": domain}) for row in _rows(domain)]
+
+
+def public_sentences(data_dir: Path) -> list[dict[str, Any]]:
+    """1,000 sentences each of `pet_insurers`, `apps` and `goods`, which were read alone and have only `polarities`."""
+    sentences = []
+    for row in _rows("sentences"):
+        review = _review(data_dir, _AMAZON[0] if row["domain"] == "goods" else row["domain"], row.pop("sha256"))
+        sentences.append(review | {"text": review["text"][slice(*row.pop("sentence"))], "is_sentence": True} | row)
+    return sentences
 
 
 def own_sentences() -> list[dict[str, Any]]:
@@ -45,6 +77,17 @@ def own_sentences() -> list[dict[str, Any]]:
 def problem_lists() -> dict[str, list[dict[str, str]]]:
     """Each domain's closed list. A statement's `problem` is on it, or is `verdict` or `other`."""
     return json.loads((FOLDER / "problems.json").read_bytes())
+
+
+def checksum() -> str:
+    return fingerprint([file.read_bytes() for file in sorted(FOLDER.glob("*.jsonl"))], FAMILIES_OF)
+
+
+def _review(data_dir: Path, domain: str, key: str) -> dict[str, Any]:
+    if review := _reviews_by_hash(data_dir, *PUBLIC_DOMAINS[domain]).get(key):
+        return review
+    file = data_dir / PUBLIC_DOMAINS[domain][0]
+    raise InputError(f"{file}: lacks a review that was labelled; run scd-hf download --data_dir {data_dir}")
 
 
 def _rows(name: str) -> list[dict[str, Any]]:
