@@ -70,11 +70,13 @@ def tiny_encoder(tmp_path_factory, laptops, restaurants):
 
 @pytest.fixture(scope="session")
 def new_trainer(tmp_path_factory, tiny_encoder, laptops, restaurants):
-    """Takes settings, and datasets in place of the demo's."""
+    """The default method, in few steps. Takes settings, and datasets in place of the demo's."""
     from scd_hf import ScdTrainer, ScdTrainingArguments
 
     def make(**given):
         datasets = {name: given.pop(name) for name in list(given) if name.endswith("_dataset") or name in OF_TRAINER}
+        if not isinstance(given.get("method", ""), str):
+            datasets["method"] = given.pop("method")
         settings = {"output_dir": str(tmp_path_factory.mktemp("run")), "encoder": tiny_encoder, "disable_tqdm": True}
         args = ScdTrainingArguments(**settings | QUICK | given)
         return ScdTrainer(args=args, **{"source_dataset": laptops, "target_dataset": restaurants} | datasets)

@@ -1,7 +1,5 @@
-"""One run, from the data to its figures."""
+"""One run, from the data to its metrics."""
 
-import random
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -9,15 +7,14 @@ import torch
 from filelock import FileLock
 
 from scd_hf.benchmark.pairs import Data, parse_pair
-from scd_hf.benchmark.runs import RunSpec, System
+from scd_hf.benchmark.runs import RunSpec
 from scd_hf.benchmark.stock import fine_tune_stock, score_stock
-from scd_hf.benchmark.wild import execute_wild, most_doubted
+from scd_hf.benchmark.wild import execute_wild
 from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
 from scd_hf.diagnostics.measures import phase_mmd, source_f1
-from scd_hf.records import Record
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
-from scd_hf.training.caches import Caches, Memo
+from scd_hf.training.caches import Caches, LruCache
 from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import train_vectors
 
@@ -28,28 +25,28 @@ STOCK_LAYERS = 6
 # The stock and the literal runs are long, and mixed precision saves a third of their time or more.
 HAS_BF16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
-_stock_models, _suggestions = Memo(1), Memo(4)
+_stock_models = LruCache(1)
 
 
 def execute(run: RunSpec, data_dir: Path, folder: Path) -> dict[str, float]:
-    """The final scores and training seconds, and each phase's figures under names such as `teacher.eval_f1`."""
+    """The final scores and training seconds, and each phase's metrics under names such as `teacher.eval_f1`."""
     if run.protocol == "wild":
         return execute_wild(run, data_dir, folder, shared_caches(folder))
     data = Data(data_dir, run.protocol, run.system.polarity)
     if run.system.stock:
         return _execute_stock(run, data, folder)
     trainer = train(run, data, folder)
-    figures = {name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}
+    metrics = {name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}
     done, last = trainer.run, list(trainer.run.snapshots)[-1]
-    figures["seconds"] = sum(cost["seconds"] for cost in done.costs)
+    metrics["seconds"] = sum(cost["seconds"] for cost in done.costs)
     for phase in done.history:
-        figures |= {f"{phase['stage']}.{name}": value for name, value in phase.items() if name != "stage"}
-    figures["final.target_share"] = figures.get(f"{last}.target_share", 0.0)
+        metrics |= {f"{phase['stage']}.{name}": value for name, value in phase.items() if name != "stage"}
+    metrics["final.target_rate"] = metrics.get(f"{last}.target_rate", 0.0)
     if run.system.literal:
         phases = {name: name for name in ("teacher", "student") if name in done.snapshots}
         for row, name in (phases | {"final": last}).items():
-            figures |= {f"{row}.mmd": phase_mmd(done, name), f"{row}.source_f1": source_f1(done, name)}
-    return figures
+            metrics |= {f"{row}.mmd": phase_mmd(done, name), f"{row}.source_f1": source_f1(done, name)}
+    return metrics
 
 
 def train(run: RunSpec, data: Data, folder: Path) -> ScdTrainer:
@@ -57,14 +54,12 @@ def train(run: RunSpec, data: Data, folder: Path) -> ScdTrainer:
     args = _arguments(run, folder)
     if args.encoder == TRAINED_VECTORS:
         args.encoder = str(_shared_vectors(data.folder, folder))
-    labelled = _labelled_by_a_user(run, data, folder) if system.labels else []
     trainer = ScdTrainer(
         caches=shared_caches(folder),
         args=args,
-        source_dataset=labelled if system.alone else {name: data.sentences(name, "train") for name in sources},
+        source_dataset={name: data.sentences(name, "train") for name in sources},
         target_dataset=[{"text": record["text"], "is_sentence": True} for record in data.sentences(target, "train")],
         eval_dataset=data.scored(run.pair, run.split),
-        target_labelled_dataset=labelled if labelled and not system.alone else None,
         source_dev_dataset=data.sentences(sources[0], "test") if system.literal else None,
     )
     trainer.train()
@@ -91,18 +86,6 @@ def _execute_stock(run: RunSpec, data: Data, folder: Path) -> dict[str, float]:
         lambda: fine_tune_stock(encoder, records, run.seed, bf16=HAS_BF16, num_hidden_layers=STOCK_LAYERS),
     )
     return score_stock(model, tokenizer, data.scored(run.pair, run.split)) | {"seconds": seconds}
-
-
-def _labelled_by_a_user(run: RunSpec, data: Data, folder: Path) -> list[Record]:
-    """The pool's own labels stand in for the user's. No sentence that is also in the test file can be chosen."""
-    candidates = data.apart(parse_pair(run.pair)[1], "train")
-    if run.system.choice == "random":
-        return random.Random(run.seed).sample(candidates, len(candidates))[: run.system.labels]
-    first_run = replace(run, system=System({"preset": run.system.settings.get("preset", "default")}))
-
-    return _suggestions.get(first_run.name, lambda: most_doubted(train(first_run, data, folder).run, candidates))[
-        : run.system.labels
-    ]
 
 
 @cache

@@ -15,8 +15,6 @@ from scd_hf.corpora.downloads.public_files import CUT_DOMAINS, WHOLE_DOMAINS
 from scd_hf.training.presets import PRESETS
 
 FIVE_PAIRS = ("L-R", "D-R", "R-S", "R-L", "S-D")
-ONE_PAIR_FOR_EACH_TARGET = ("L-R", "R-S", "S-L", "R-D")
-LABEL_COUNTS = (25, 50, 100, 200)
 ETAS = (0.0, 0.1, 0.3, 1.0)
 PAPER_ETAS = (0.0, 0.01, 0.1, 0.3, 0.6, 1.0)
 ALL_SOURCES = "R+L+D+S"
@@ -28,8 +26,8 @@ SOFT_PROMPT = {"method": "soft-prompt"}
 NO_ADDITIONS = {"standardise": False, "filter_source": False, "threshold": False, "word_dropout": 0.0}
 
 
-def row(label: str, figure: str = "f1", /, **settings: Any) -> Row:
-    return Row(label, [System(BENCHMARK | settings)], figure)
+def row(label: str, metric: str = "f1", /, **settings: Any) -> Row:
+    return Row(label, [System(BENCHMARK | settings)], metric)
 
 
 def on_targets_own(original: Row) -> Row:
@@ -68,11 +66,11 @@ def stock() -> list[Table]:
 
 
 def literal() -> list[Table]:
-    def of(preset: str, label: str, figure: str = "f1", **settings: Any) -> Row:
-        return Row(label, [System({"preset": preset, **settings}, literal=True)], figure)
+    def of(preset: str, label: str, metric: str = "f1", **settings: Any) -> Row:
+        return Row(label, [System({"preset": preset, **settings}, literal=True)], metric)
 
     tables, sweep, analyses = [], [], []
-    for preset, figures in (("paper-bilstm", published.PAPER_WORD2VEC), ("paper-bert", published.PAPER_BERT)):
+    for preset, scores in (("paper-bilstm", published.PAPER_WORD2VEC), ("paper-bert", published.PAPER_BERT)):
         rows = [
             of(preset, "teacher", "teacher.eval_f1"),
             of(preset, "student", "student.eval_f1"),
@@ -81,17 +79,17 @@ def literal() -> list[Table]:
             of(preset, "SCD (η = 0.1)"),
         ]
         best = Row("best η of the three for each pair", [one.systems[0] for one in rows[2:]], takes_best=True)
-        mended = of(
+        with_threshold = of(
             preset,
-            "SCD with our threshold and usual share",
+            "SCD with our threshold and usual rate",
             threshold=True,
             usual_share=PRESETS["benchmark"]["usual_share"],
         )
-        tables.append(Table(f"`{preset}`", "paper", TEN_PAIRS, [*rows, best, mended], figures))
+        tables.append(Table(f"`{preset}`", "paper", TEN_PAIRS, [*rows, best, with_threshold], scores))
         sweep += [replace(of(preset, f"`{preset}`: η = {x:g}", eta=x), points=[(preset, x)]) for x in PAPER_ETAS]
-        for figure, name in (("mmd", "MMD"), ("source_f1", "source F1"), ("target_share", "share of targets")):
+        for metric, name in (("mmd", "MMD"), ("source_f1", "source F1"), ("target_rate", "target rate")):
             phases = ("teacher", "student", "final")
-            analyses += [of(preset, f"`{preset}`: {phase}'s {name}", f"{phase}.{figure}") for phase in phases]
+            analyses += [of(preset, f"`{preset}`: {phase}'s {name}", f"{phase}.{metric}") for phase in phases]
     students = [
         of("paper-bilstm", "teacher", "teacher.eval_f1"),
         of("paper-bilstm", "student, λ = 1", "student.eval_f1"),
@@ -107,11 +105,11 @@ def ladder() -> list[Table]:
     """From the literal method to the default's settings, on one frozen encoder."""
 
     def rows(systems: dict[str, dict[str, Any]]) -> list[Row]:
-        figures = {"teacher": "teacher.eval_f1", "student": "student.eval_f1", "SCD": "f1"}
+        metrics = {"teacher": "teacher.eval_f1", "student": "student.eval_f1", "SCD": "f1"}
         return [
-            row(f"{name}: {phase}", figure, **settings)
+            row(f"{name}: {phase}", metric, **settings)
             for name, settings in systems.items()
-            for phase, figure in figures.items()
+            for phase, metric in metrics.items()
         ]
 
     # Half of a student's batch is source, so in twice the steps it sees as many source sentences as the teacher.
@@ -126,9 +124,7 @@ def ladder() -> list[Table]:
     pairs = ["D-R", "R-S", "R-L"]
     return [
         Table("Choosing one change", "paper", pairs, rows(candidates), seeds=[1], split="train"),
-        Table(
-            "The ladder", "paper", pairs, rows(candidates | {"ours": {"preset": "fast", "method": "scd"}}), seeds=[1]
-        ),
+        Table("The ladder", "paper", pairs, rows(candidates | {"ours": {"preset": "fast"}}), seeds=[1]),
     ]
 
 
@@ -145,8 +141,8 @@ def ablations() -> list[Table]:
         whole,
         row("no standardising", standardise=False),
         row("unfiltered source", filter_source=False),
-        row("no threshold, and so no share or priors on words", threshold=False),
-        row("no usual share", usual_share=0.0),
+        row("no threshold, and so no target rate or priors on words", threshold=False),
+        row("no usual rate", usual_share=0.0),
         row("no pooling of mentions", pool_mentions=False),
         row("no product penalty", product_penalty=0.0),
         row("no warm start", warm_start=False, student_steps=320),
@@ -257,27 +253,11 @@ def spanish() -> list[Table]:
     return [Table("From English to Spanish restaurants", "full", ["EN-ES", "L-ES"], rows)]
 
 
-def labels() -> list[Table]:
-    alone = BENCHMARK | {"method": "source-only", "filter_source": False}
-    systems = {
-        "suggested": System(BENCHMARK),
-        "random": System(BENCHMARK, choice="random"),
-        "suggested, without the source": System(alone, alone=True),
-    }
-    rows = [Row("no labels", [System(BENCHMARK)], points=[("suggested", 0), ("random", 0)])]
-    for count in LABEL_COUNTS:
-        rows += [
-            Row(f"{count} {name}", [replace(system, labels=count)], points=[(name, count)])
-            for name, system in systems.items()
-        ]
-    return [Table("A few labelled sentences", "full", ONE_PAIR_FOR_EACH_TARGET, rows, x_label="labelled sentences")]
-
-
 STUDIES = {
     study.__name__.replace("_", "-"): study
     for study in (
         *(presets, ten_pairs, stock, literal, ladder, ablations, eta, methods, second_group),
-        *(sources, unseen, polarity, triplets, spanish, labels),
+        *(sources, unseen, polarity, triplets, spanish),
         *wild_studies.STUDIES,
     )
 }

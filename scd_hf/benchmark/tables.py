@@ -15,7 +15,7 @@ class Row:
 
     label: str
     systems: Sequence[System]
-    figure: str = "f1"
+    metric: str = "f1"
     pairs_of: Callable[[str], Sequence[str]] = lambda column: [column]
     takes_best: bool = False
     points: Sequence[tuple[str, float]] = ()  # in the table's picture: a curve's name, and a place on its x axis
@@ -43,7 +43,7 @@ class Table:
         """For each row and column, a value for each seed."""
         rows = {}
         for row in self.rows:
-            cells = {column: self._cell(results, row, column, row.figure) for column in self.columns}
+            cells = {column: self._cell(results, row, column, row.metric) for column in self.columns}
             rows[row.label] = cells | {"mean": [fmean(of_seed) for of_seed in zip(*cells.values(), strict=True)]}
             if self.shows_seconds:
                 seconds = [self._cell(results, row, column, "seconds") for column in self.columns]
@@ -56,7 +56,7 @@ class Table:
         for column, row in product(self.columns, self.rows):
             for curve, x in row.points:
                 panel = panels.setdefault(column.replace("-", "→"), {})
-                panel.setdefault(curve, {})[f"{x:g}"] = self._cell(results, row, column, row.figure)
+                panel.setdefault(curve, {})[f"{x:g}"] = self._cell(results, row, column, row.metric)
         return panels
 
     def markdown(self, results: Results) -> str:
@@ -64,8 +64,8 @@ class Table:
         lines = [["", *(column.replace("-", "→") for column in columns)], ["---"] + ["--:"] * len(columns)]
         values = self.values(results)["rows"]
         for row in self.rows:
-            figures = ["seconds" if column == "seconds" else row.figure for column in columns]
-            lines.append([row.label, *map(_format, (values[row.label][column] for column in columns), figures)])
+            metrics = ["seconds" if column == "seconds" else row.metric for column in columns]
+            lines.append([row.label, *map(_format, (values[row.label][column] for column in columns), metrics)])
         for label, published in self.published.items():
             lines.append([f"*{label}*", *(f"*{published[c]:g}*" if c in published else "" for c in columns)])
         seeds = ("seeds " if len(self.seeds) > 1 else "seed ") + ", ".join(map(str, self.seeds))
@@ -79,17 +79,17 @@ class Table:
             for system in row.systems
         ]
 
-    def _cell(self, results: Results, row: Row, column: str, figure: str) -> list[float]:
-        candidates = [[results.figures(run)[figure] for run in by_seed] for by_seed in self._candidates(row, column)]
+    def _cell(self, results: Results, row: Row, column: str, metric: str) -> list[float]:
+        candidates = [[results.metrics(run)[metric] for run in by_seed] for by_seed in self._candidates(row, column)]
         if row.takes_best:
             return max(candidates, key=fmean)
         return [fmean(of_seed) for of_seed in zip(*candidates, strict=True)]
 
 
-def _format(by_seed: Sequence[float], figure: str) -> str:
+def _format(by_seed: Sequence[float], metric: str) -> str:
     """The mean and the sample deviation over the seeds, with F1 in percent."""
-    if figure == "seconds":
+    if metric == "seconds":
         return f"{fmean(by_seed):.1f}"
-    scale, digits = (100, 1) if figure.endswith(("f1", "accuracy", "triplets")) else (1, 3)
+    scale, digits = (100, 1) if metric.endswith(("f1", "accuracy", "triplets")) else (1, 3)
     spread = f" ±{scale * stdev(by_seed):.{digits}f}" if len(by_seed) > 1 else ""
     return f"{scale * fmean(by_seed):.{digits}f}{spread}"

@@ -11,16 +11,14 @@ from statistics import fmean
 from filelock import FileLock
 
 from scd_hf.benchmark.runs import RunSpec, System
-from scd_hf.benchmark.second_view import train_with_second_view
 from scd_hf.inference import ready
 from scd_hf.inference.metrics import score_records
 from scd_hf.labelling.suggest import most_informative, word_uncertainties
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.ready import corpora as wild_corpora
 from scd_hf.ready.corpora import CORPORA, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
-from scd_hf.ready.recipe import RECIPES, SPAN_REACH, TAUGHT_BY, THRESHOLD, train_ready
+from scd_hf.ready.recipe import RECIPES, TAUGHT_BY, recipe_key, train_ready
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
-from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
@@ -29,11 +27,11 @@ from scd_hf.training.run import Run
 from scd_hf.training.selection import labelled_sentences
 from scd_hf.training.sentiment import sentence_rows
 
-POOL_SENTENCES = 1500
+UNLABELLED_SENTENCES = 1500
 
 
 def execute_wild(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> dict[str, float]:
-    """Each corpus of the family is a user's job of its own. A figure is the mean over those that have it."""
+    """Each corpus of the family is a user's job of its own. A metric is the mean over those that have it."""
     scores, confusions = [], Counter[tuple[str, str]]()
     for corpus in wild_corpora.scored_in(spec.pair):
         run = train_for(corpus, spec, data_dir, folder, caches)
@@ -45,8 +43,8 @@ def execute_wild(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) ->
         if run.model.config.polarity_head:
             confusions += (own := _polarity_confusions(run, text))
             scores[-1] |= _accuracies(own)
-    figures = {name: fmean(one[name] for one in scores if name in one) for some in scores for name in some}
-    return figures | {f"{name}.polarity_f1": _class_f1(confusions, name) for name in POLARITIES if confusions}
+    metrics = {name: fmean(one[name] for one in scores if name in one) for some in scores for name in some}
+    return metrics | {f"{name}.polarity_f1": _class_f1(confusions, name) for name in POLARITIES if confusions}
 
 
 def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> Run:
@@ -57,10 +55,10 @@ def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, c
         for other in CORPORA
         if other.name in system.sources.split("+") and family not in other.families
     }
-    pool = wild_corpora.read(data_dir, corpus, "train", POOL_SENTENCES)
+    unlabelled = wild_corpora.read(data_dir, corpus, "train", UNLABELLED_SENTENCES)
     settings, labelled = {"encoder_backend": "torch", **system.settings}, None
     if system.labels:  # The corpus's labels stand in for a user's.
-        candidates = _apart(pool, wild_corpora.read(data_dir, corpus, spec.split, TEST_SENTENCES))
+        candidates = _apart(unlabelled, wild_corpora.read(data_dir, corpus, spec.split, TEST_SENTENCES))
         if system.choice == "random":
             labelled = random.Random(spec.seed).sample(candidates, system.labels)
         else:
@@ -70,15 +68,11 @@ def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, c
         model=held_out_model(system.start, family, data_dir, folder, caches) if system.start else None,
         args=ScdTrainingArguments(output_dir=str(folder / "empty"), seed=spec.seed, disable_tqdm=True, **settings),
         source_dataset=sources or None,
-        target_dataset=[{"text": one["text"], "is_sentence": one.get("is_sentence", False)} for one in pool],
+        target_dataset=[{"text": one["text"], "is_sentence": one.get("is_sentence", False)} for one in unlabelled],
         target_labelled_dataset=labelled,
         caches=caches,
     )
-    if system.second_view:
-        other = replace(spec, system=System({"rounds": 0}, start="ready-fast"))
-        train_with_second_view(trainer, train_for(corpus, other, data_dir, folder, caches), system.second_view)
-    else:
-        trainer.train()
+    trainer.train()
     return trainer.run
 
 
@@ -104,7 +98,7 @@ def _apart(records: Sequence[Record], scored: Sequence[Record]) -> list[Record]:
 def held_out_model(name: str, family: str, data_dir: Path, folder: Path, caches: Caches) -> ScdForTokenClassification:
     """The ready model's recipe on all other families. Like the ready model, it is one model for all seeds."""
     corpora = [corpus for corpus in CORPORA if family not in corpus.families]
-    recipe = fingerprint(RECIPES[name], THRESHOLD, SPAN_REACH, corpora)
+    recipe = recipe_key(name)
     path = folder / "ready" / f"{name}-without-{family}-{recipe[:12]}"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
@@ -120,9 +114,9 @@ def score(run: Run, text: EncodedText) -> dict[str, float]:
     """`f1` is of the spans alone."""
     found, has_polarity = run.annotate(text), run.model.config.polarity_head
     scores = score_records(found, text.records if has_polarity else _untyped(text.records), run.model.config.span_types)
-    figures = {"f1": scores.get("f1_spans", scores["f1"]), "found": scores["predicted"] / scores["gold"]}
-    figures |= {"typed_f1": scores["f1"]} if has_polarity else {}
-    return figures | ({"triplet_f1": scores["f1_triplets"]} if "f1_triplets" in scores else {})
+    metrics = {"f1": scores.get("f1_spans", scores["f1"]), "found": scores["predicted"] / scores["gold"]}
+    metrics |= {"typed_f1": scores["f1"]} if has_polarity else {}
+    return metrics | ({"triplet_f1": scores["f1_triplets"]} if "f1_triplets" in scores else {})
 
 
 def _polarity_confusions(run: Run, text: EncodedText) -> Counter[tuple[str, str]]:

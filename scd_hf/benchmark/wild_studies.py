@@ -13,24 +13,24 @@ FOUR_SOURCES = "R+L+D+S"
 AS_IT_IS = {"method": "source-only"}
 
 
-def from_ready(label: str, figure: str = "f1", start: str = "ready", **settings: Any) -> Row:
-    return Row(label, [System(settings, start=start)], figure)
+def from_ready(label: str, metric: str = "f1", start: str = "ready", **settings: Any) -> Row:
+    return Row(label, [System(settings, start=start)], metric)
 
 
-def from_sources(label: str, figure: str = "f1", sources: str = FOUR_SOURCES, **settings: Any) -> Row:
-    return Row(label, [System(settings, sources=sources)], figure)
+def from_sources(label: str, metric: str = "f1", sources: str = FOUR_SOURCES, **settings: Any) -> Row:
+    return Row(label, [System(settings, sources=sources)], metric)
 
 
 def ready_tables(name: str) -> list[Table]:
     """Like the model that is shipped, each held-out model is trained with one seed."""
-    figures = {
+    metrics = {
         "targets": "f1",
         "targets with polarity": "typed_f1",
         "polarity of gold targets, accuracy": "accuracy",
         "the same, POS against NEG only": "two_way_accuracy",
         **{f"the same, F1 of {polarity}": f"{polarity}.polarity_f1" for polarity in POLARITIES},
     }
-    rows = [from_ready(label, figure, name, **AS_IT_IS) for label, figure in figures.items()]
+    rows = [from_ready(label, metric, name, **AS_IT_IS) for label, metric in metrics.items()]
     triplets = from_ready("triplets", "triplet_f1", name, **AS_IT_IS)
     return [
         Table(f"`{name}` without the scored family", "wild", FAMILIES, rows, seeds=[1]),
@@ -50,9 +50,9 @@ def wild_fast() -> list[Table]:
 
 def wild_int8() -> list[Table]:
     rows = [
-        from_ready(f"`{name}`, {label}, {precision}", figure, name, encoder_backend=backend, **AS_IT_IS)
+        from_ready(f"`{name}`, {label}, {precision}", metric, name, encoder_backend=backend, **AS_IT_IS)
         for name in ("ready", "ready-fast")
-        for label, figure in (("targets", "f1"), ("with polarity", "typed_f1"))
+        for label, metric in (("targets", "f1"), ("with polarity", "typed_f1"))
         for precision, backend in (("float32", "torch"), ("8 bits", "auto"))
     ]
     return [Table("With the `onnx` extra", "wild", FAMILIES, rows, seeds=[1])]
@@ -68,12 +68,12 @@ def wild_adapting() -> list[Table]:
 
 
 def wild_labels() -> list[Table]:
-    def labelled(count: int, choice: str = "suggested", figure: str = "f1", note: str = "") -> Row:
-        return Row(f"{count} {choice}{note}", [System(AS_IT_IS, start="ready", labels=count, choice=choice)], figure)
+    def labelled(count: int, choice: str = "suggested", metric: str = "f1", note: str = "") -> Row:
+        return Row(f"{count} {choice}{note}", [System(AS_IT_IS, start="ready", labels=count, choice=choice)], metric)
 
-    def kept(figure: str, note: str) -> list[Row]:
-        none = from_ready(f"no labels{note}", figure, **AS_IT_IS)
-        return [none, *(labelled(count, figure=figure, note=note) for count in (10, 25, 100))]
+    def kept(metric: str, note: str) -> list[Row]:
+        none = from_ready(f"no labels{note}", metric, **AS_IT_IS)
+        return [none, *(labelled(count, metric=metric, note=note) for count in (10, 25, 100))]
 
     rows = [*kept("f1", ""), labelled(100, "random"), *kept("typed_f1", ", with polarity")]
     return [
@@ -84,10 +84,8 @@ def wild_labels() -> list[Table]:
 
 def disagreement() -> list[Table]:
     rows = [
-        from_ready("`pseudo-label`", "gain_f1"),
+        from_ready("`self-training`", "gain_f1"),
         from_ready("`scd`", "gain_f1", method="scd"),
-        Row("a second encoder, to abstain", [System(start="ready", second_view="abstain")], "gain_f1"),
-        Row("a second encoder, to weigh", [System(start="ready", second_view="weigh")], "gain_f1"),
     ]
     families = ("restaurants", "services", "books", "household")
     return [Table("Gain over `ready`", "wild", families, rows, seeds=[1], split="train")]
@@ -97,12 +95,12 @@ def defaults() -> list[Table]:
     systems: dict[str, dict[str, Any]] = {
         "`source-only`": AS_IT_IS,
         "`default`": {},
+        "`default` with `--method pseudo-label`": {"method": "pseudo-label"},
         "`benchmark`": {"preset": "benchmark"},
     }
 
     def table(title: str, protocol: str, columns: Sequence[str], sources: str = "") -> Table:
-        compared = systems if sources else systems | {"`default` with `--method scd`": {"method": "scd"}}
-        rows = [Row(label, [System(settings, sources=sources)]) for label, settings in compared.items()]
+        rows = [Row(label, [System(settings, sources=sources)]) for label, settings in systems.items()]
         return Table(title, protocol, columns, rows, seeds=[1], split="train")
 
     return [

@@ -15,8 +15,6 @@ from tqdm.auto import tqdm
 from scd_hf.benchmark.pairs import parse_pair
 from scd_hf.benchmark.runs import Results, RunSpec
 
-logger = logging.getLogger(__name__)
-
 
 class Workers:
     def __init__(self, data_dir: Path, results: Results, count: int) -> None:
@@ -37,7 +35,7 @@ class Workers:
         distinct = {run.name: run for run in runs}
         jobs: dict[tuple[object, ...], list[RunSpec]] = {}
         for run in distinct.values():
-            if not self.results.path(run).exists():
+            if run not in self.results:
                 # The runs of a job share a teacher and a student, or a fine-tuned model.
                 shared = tuple(parse_pair(run.pair)[0]) if run.system.stock else run.pair
                 jobs.setdefault((shared, run.protocol, run.seed), []).append(run)

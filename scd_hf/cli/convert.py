@@ -3,7 +3,7 @@
 import argparse
 
 from scd_hf.cli.inputs import add_input_options, check_output, open_records
-from scd_hf.cli.options import add_output, add_polarity
+from scd_hf.cli.options import add_output
 from scd_hf.cli.outputs import check_suffix, guarded_output, write_records
 
 
@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file", nargs="+", metavar="FILE", help="files or folders in any known format; - is standard input"
     )
     add_input_options(parser)
-    add_polarity(parser)
+    parser.add_argument("--polarity", action="store_true", help="keep the public corpora's POS, NEG and NEU as types")
     add_output(parser)
 
 

@@ -8,10 +8,6 @@ from scd_hf.inference.backends import BACKENDS
 MODEL_HELP = f"{AUTO} (by the language), {', '.join(READY_MODELS)}, or a checkpoint's folder or Hub name"
 
 
-def add_polarity(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--polarity", action="store_true", help="keep the public corpora's POS, NEG and NEU as types")
-
-
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default=AUTO, metavar="M", help=f"{MODEL_HELP} [{AUTO}]")
     parser.add_argument("--backend", choices=BACKENDS, default="auto", help="[auto: the fastest here]")

@@ -6,13 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from scd_hf.cli.inputs import add_input_options, check_output, open_records
-from scd_hf.cli.options import MODEL_HELP, add_polarity
+from scd_hf.cli.options import MODEL_HELP
 from scd_hf.cli.settings import add_settings, given_settings
 from scd_hf.cli.streams import write_json
 from scd_hf.errors import InputError, require_extra
-from scd_hf.records import Record, has_polarity
+from scd_hf.inference import is_ready_model
+from scd_hf.records import POLARITIES, Record
+from scd_hf.storage import migrations
 from scd_hf.storage.files import can_be_folder
-from scd_hf.storage.run_folder import check_output_dir, is_unfinished
+from scd_hf.storage.run_folder import check_output_dir, is_unfinished, progress_format, resume_folder
+from scd_hf.training.label_sheets import finished
+from scd_hf.training.selection import labelled_records
+from scd_hf.training.settings import resolve
 
 logger = logging.getLogger(__name__)
 
@@ -21,15 +26,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     files: dict[str, Any] = {"metavar": "FILE", "nargs": "+", "action": "extend"}
     parser.add_argument("--target", default=[], **files, help="text of the new domain; its labels are never used")
     parser.add_argument("--output_dir", required=True, metavar="DIR", help="becomes the checkpoint")
-    parser.add_argument("--model", metavar="M", help=f"the model to adapt: {MODEL_HELP} [ready]")
+    parser.add_argument("--model", metavar="M", help=f"the model to adapt: {MODEL_HELP} [auto]")
     parser.add_argument("--source", default=[], **files, help="labelled text to train a new model on; a file a domain")
     parser.add_argument("--eval", metavar="FILE", help="labelled target text to report scores on; it never selects")
-    parser.add_argument("--target_labelled", metavar="FILE", help="a few labelled target sentences to learn from")
-    dev = parser.add_argument(
-        "--source_dev", metavar="FILE", help="held-out source text; phases stop when it levels off"
-    )
+    parser.add_argument("--target_labelled", default=[], **files, help="a few labelled target sentences to learn from")
+    dev = parser.add_argument("--source_dev", metavar="FILE", help="held-out source text; for early stopping")
     add_input_options(parser)
-    add_polarity(parser)
+    polarity: dict[str, Any] = {"dest": "polarity", "default": None}
+    parser.add_argument("--polarity", action="store_true", **polarity, help="learn POS, NEG and NEU [by the preset]")
+    parser.add_argument("--no_polarity", action="store_false", **polarity, help="learn the corpora's targets alone")
+    parser.add_argument("--device", help="such as cpu, cuda:1 or mps [a CUDA GPU if there is one]")
     parser.add_argument("--seed", type=int, default=42, metavar="N")
     parser.add_argument("--diagnostics", metavar="PAGE.html", help="write a page to judge the run by, without labels")
     parser.add_argument("--overwrite_output_dir", action="store_true", help="train even if it is not empty")
@@ -61,19 +67,20 @@ def run(options: argparse.Namespace) -> None:
         _check_diagnostics(options)
 
     model = None
-    if options.model:  # Otherwise a faulty file is refused before Transformers is imported.
+    if options.model and not is_ready_model(options.model):  # Its labels say how to read the files.
         from scd_hf.inference.loading import load_checkpoint
 
         model = load_checkpoint(options.model)
-    polarity = options.polarity or (has_polarity(model.config.span_types) if model else not options.source)
 
-    def labelled(path: str | None) -> list[Record] | None:
-        return labelled_records(path, open_records(path, options, polarity)) if path else None
+    def labelled(path: str, polarity: bool) -> list[Record]:
+        return labelled_records(path, open_records(path, options, polarity))
 
-    from scd_hf.training.selection import labelled_records
-
-    sources = {path: labelled(path) or [] for path in options.source}
-    held_out, own, dev = map(labelled, (options.eval, options.target_labelled, options.source_dev))
+    polarity = bool(options.source) and _reads_polarity(options)
+    sources = {path: labelled(path, polarity) for path in options.source}
+    types = {target["label"] for records in sources.values() for record in records for target in record["targets"]}
+    polarity = not (types or set(model.config.span_types if model else POLARITIES)).isdisjoint(POLARITIES)
+    held_out, dev = (labelled(path, polarity) if path else None for path in (options.eval, options.source_dev))
+    own = [record for path in options.target_labelled for record in finished(path, labelled(path, polarity))]
     targets = {path: open_records(path, options) for path in options.target}
 
     from scd_hf.trainer import ScdTrainer
@@ -84,15 +91,16 @@ def run(options: argparse.Namespace) -> None:
         resume_from_checkpoint=resume,
         overwrite_output_dir=options.overwrite_output_dir,
         seed=options.seed,
+        use_device=options.device,
         **settings,
     )
     trainer = ScdTrainer(
-        model,
+        model or options.model,
         args,
         source_dataset=sources or None,
         target_dataset=targets or None,
         eval_dataset=held_out,
-        target_labelled_dataset=own,
+        target_labelled_dataset=own or None,
         source_dev_dataset=dev,
     )
     trainer.train()
@@ -100,12 +108,24 @@ def run(options: argparse.Namespace) -> None:
     logger.info("Saved the model in %s", folder)
     if held_out:
         write_json([{name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}])
-    if options.diagnostics and trainer.run.domains.pool:
+    if options.diagnostics and trainer.run.domains.unlabelled:
         from scd_hf.diagnostics.page import write_diagnostics
 
         write_diagnostics(trainer.run, Path(options.diagnostics))
     elif options.diagnostics:
         logger.warning("%s: not written, since %s does not read the target's text", options.diagnostics, args.method)
+
+
+def _reads_polarity(options: argparse.Namespace) -> bool:
+    if options.polarity is not None:
+        return options.polarity
+    if resume := options.resume_from_checkpoint:
+        progress = resume_folder(options.output_dir if resume is True else resume)
+        if not migrations.run_read_polarity(progress_format(progress)):
+            return False
+    if not (has_head := resolve(given_settings(options))["polarity_head"]):
+        logger.warning("Without a polarity head, the corpora's polarity is left out; add --polarity to keep it")
+    return has_head
 
 
 def _check_diagnostics(options: argparse.Namespace) -> None:
@@ -114,6 +134,6 @@ def _check_diagnostics(options: argparse.Namespace) -> None:
     if page.is_dir() or not can_be_folder(page.parent):
         raise InputError(f"{page}: cannot be written; give --diagnostics a file in a writable folder")
     for path in filter(
-        None, (*options.source, *options.target, options.eval, options.target_labelled, options.source_dev)
+        None, (*options.source, *options.target, *options.target_labelled, options.eval, options.source_dev)
     ):
         check_output(options.diagnostics, path)

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from accelerate.utils import send_to_device
 
 from scd_hf.modeling import TARGET_DOMAIN
 from scd_hf.training.domains import FIRST_SOURCE
-from scd_hf.training.encoded_text import EncodedText
+from scd_hf.training.encoded_text import EncodedText, words_of
 from scd_hf.training.run import Run
 
 SAMPLE_WORDS = 1000
@@ -28,15 +29,15 @@ def mmd(first: torch.Tensor, second: torch.Tensor) -> float:
 
 
 def sample_domains(run: Run, phase: str) -> tuple[WordSample, WordSample]:
-    """The same words of the first source and of the pool after every phase. `eval_dataset` gives the pool's tags."""
+    """The same words of the first source and of the target domain after every phase. `eval_dataset` gives tags."""
     run = run.after(phase)
     source = _sample(run, run.domains.sources[0].text, FIRST_SOURCE)
-    return source, _sample(run, run.eval_text or run.domains.require_pool(), TARGET_DOMAIN)
+    return source, _sample(run, run.eval_text or run.domains.unlabelled, TARGET_DOMAIN)
 
 
 def phase_mmd(run: Run, phase: str) -> float:
-    source, pool = sample_domains(run, phase)
-    return mmd(source.states, pool.states)
+    source, target = sample_domains(run, phase)
+    return mmd(source.states, target.states)
 
 
 def source_f1(run: Run, phase: str) -> float:
@@ -45,10 +46,10 @@ def source_f1(run: Run, phase: str) -> float:
 
 
 def side_by_side(run: Run, phases: list[str], count: int) -> list[tuple[str, list[list[dict[str, Any]]]]]:
-    """A seeded draw of the pool's sentences that the phases tag differently, with each phase's targets."""
-    pool = run.domains.require_pool()
-    tagged = [run.after(phase).targets(pool) for phase in phases]
-    rows = [(record["text"], targets) for record, *targets in zip(pool.records, *tagged, strict=True)]
+    """A seeded draw of the unlabelled sentences that the phases tag differently, with each phase's targets."""
+    unlabelled = run.domains.unlabelled
+    tagged = [run.after(phase).targets(unlabelled) for phase in phases]
+    rows = [(record["text"], targets) for record, *targets in zip(unlabelled.records, *tagged, strict=True)]
     differing = [row for row in rows if len({tuple((t["start"], t["end"]) for t in side) for side in row[1]}) > 1]
     return [differing[index] for index in np.random.default_rng(0).permutation(len(differing))[:count]]
 
@@ -57,11 +58,11 @@ def side_by_side(run: Run, phases: list[str], count: int) -> list[tuple[str, lis
 def _sample(run: Run, text: EncodedText, domain: int) -> WordSample:
     generator, model = np.random.default_rng(0), run.model.eval()
     sentences = generator.permutation(len(text))[: SAMPLE_WORDS // 4]
-    output = run.output(text, sentences, "student", domain)
+    batch = words_of(model, send_to_device(text.inputs(sentences), model.device))
+    tagged = model.tag(batch, domain_ids=torch.full_like(batch.lengths, domain))
     if "targets" in text.records[0]:
-        in_target = text.in_target()[text.rows(sentences)]
+        in_target = text.gold_tag_ids({"O": 0})[text.rows(sentences)] > 0
     else:
-        lengths = torch.from_numpy(text.lengths[sentences]).to(model.device)
-        in_target = model.student.decision(output.word_logits, lengths).argmax(1).cpu() > 0
+        in_target = model.student.decision(tagged.logits, batch.lengths).argmax(1).cpu() > 0
     words = generator.permutation(len(in_target))[:SAMPLE_WORDS]
-    return WordSample(output.word_states.float().cpu()[words], in_target[words])
+    return WordSample(tagged.states.float().cpu()[words], in_target[words])

@@ -26,32 +26,32 @@ def write_diagnostics(run: Run, path: Path) -> None:
     names = [phase["stage"] for phase in phases]
     samples = {name: sample_domains(run, name) for name in names if run.domains.sources}
     of_source = {
-        name: {"mmd": mmd(source.states, pool.states), "source_f1": source_f1(run, name)}
-        for name, (source, pool) in samples.items()
+        name: {"mmd": mmd(source.states, target.states), "source_f1": source_f1(run, name)}
+        for name, (source, target) in samples.items()
     }
     rows = [phase | of_source.get(phase["stage"], {}) for phase in phases]
     examples = side_by_side(run, names, EXAMPLES)
-    found = Counter(target["text"].lower() for targets in run.targets(run.domains.require_pool()) for target in targets)
+    found = Counter(target["text"].lower() for targets in run.targets(run.domains.unlabelled) for target in targets)
     if run.args.process_index:
         return
     page = render_page(
         "diagnostics/page.html.jinja",
         title="How the adaptation went",
         provenance=run.model.config.provenance,
-        pool_size=len(run.domains.require_pool()),
+        sentence_count=len(run.domains.unlabelled),
         phases=rows,
-        has_source_dev=run.source_dev is not None,
-        has_eval=run.eval_text is not None,
+        has_source_dev=bool(run.source_dev),
+        has_eval=bool(run.eval_text),
         top_targets=found.most_common(TOP_TARGETS),
         words_picture=_data_url(plot_words(samples) if samples else None),
         rounds_picture=_data_url(plot_rounds(run.history)),
-        examples=[[list(_pieces(text, targets)) for targets in sides] for text, sides in examples],
+        examples=[[list(_segments(text, targets)) for targets in sides] for text, sides in examples],
     )
     with atomic_write(path) as file:
         file.write(page)
 
 
-def _pieces(text: str, targets: Sequence[dict[str, Any]]) -> Iterator[tuple[str, str | None]]:
+def _segments(text: str, targets: Sequence[dict[str, Any]]) -> Iterator[tuple[str, str | None]]:
     done = 0
     for target in targets:
         yield from ((text[done : target["start"]], None), (target["text"], target["label"]))

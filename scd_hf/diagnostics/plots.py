@@ -12,10 +12,10 @@ from scd_hf.diagnostics.measures import WordSample, mmd
 
 # For the words outside a target, and for those in one.
 COLOURS = {"source": ("#b9cdee", "#1f4fa8"), "target": ("#f6d2ae", "#d1580a")}
-ROUND_FIGURES = {
+ROUND_METRICS = {
     "eval_f1": "F1 on the labelled target text",
     "disagreed": "Sentences tagged differently",
-    "changed": "Share of labels that changed",
+    "changed": "Fraction of labels that changed",
 }
 
 
@@ -38,7 +38,7 @@ def plot_words(phases: Mapping[str, tuple[WordSample, WordSample]]) -> Figure:
 
 def plot_rounds(history: Sequence[Mapping[str, Any]]) -> Figure | None:
     """F1, disagreement and change at each phase of `trainer.history`, as far as the run has them."""
-    shown = {name: title for name, title in ROUND_FIGURES.items() if sum(name in phase for phase in history) > 1}
+    shown = {name: title for name, title in ROUND_METRICS.items() if sum(name in phase for phase in history) > 1}
     if not shown:
         return None
     figure, panels = _panels(len(shown))

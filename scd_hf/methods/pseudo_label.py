@@ -1,18 +1,17 @@
-"""Plain self-training, the default: the rounds of SCD, but with one mean over the whole pool.
+"""Plain pseudo-labelling (Lee, 2013): the rounds of SCD, but with one mean over all the unlabelled text.
 
 SCD with η = 1 is not this, since it still averages its two sets apart. The student starts as a copy of the teacher,
 unless the preset or the user gives it `student_steps`: then this is the control for disagreement.
 """
 
-from scd_hf.methods.adversarial import train_student
-from scd_hf.methods.scd import train_rounds
-from scd_hf.methods.source_only import train_teacher
-from scd_hf.training.run import Run
+import numpy as np
 
-NEEDS_SOURCE = False
+from scd_hf.methods.scd import Scd
+from scd_hf.training.sampler import SentenceSet
 
 
-def train(run: Run) -> None:
-    train_teacher(run)
-    train_student(run)
-    train_rounds(run, lambda pool, disagreed, agreed, eta: [pool])
+class PseudoLabel(Scd):
+    name = "pseudo-label"
+
+    def loss_terms(self, pseudo_labelled: SentenceSet, disagree: np.ndarray, eta: float) -> list[SentenceSet]:
+        return [pseudo_labelled]

@@ -1,5 +1,7 @@
 """A bidirectional LSTM over packed words."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import nn
 
@@ -26,7 +28,10 @@ class BiLstm(nn.Module):
             # Padding follows the words in both directions, so it never reaches their states.
             rightward.append((ends[group] - lengths[group] + step) * inside[-1])
             leftward.append((ends[group] - 1 - step) * inside[-1])
-        states = [_read(self.rightward, words, rightward, inside), _read(self.leftward, words, leftward, inside)]
+        # Under any autocast cuDNN's LSTM runs in float16, whose gradients underflow without a scaler, as in bf16.
+        with torch.autocast("cuda", enabled=False) if self.training and words.is_cuda else nullcontext():
+            words = words.float() if self.training and words.is_cuda else words
+            states = [_read(self.rightward, words, rightward, inside), _read(self.leftward, words, leftward, inside)]
         return torch.cat(states, dim=1)
 
 

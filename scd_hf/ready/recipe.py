@@ -2,16 +2,14 @@
 
 import tempfile
 from collections.abc import Sequence
-from functools import partial
-from itertools import chain
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.ready.conventions import train_with_conventions
-from scd_hf.ready.corpora import WildCorpus, teaching, unlabelled
+from scd_hf.ready.conventions import Conventions
+from scd_hf.ready.corpora import CORPORA, WildCorpus, teaching, unlabelled
 from scd_hf.records import Record
+from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
@@ -49,6 +47,12 @@ THRESHOLD = -0.5
 SPAN_REACH = 0.5
 
 
+def recipe_key(name: str) -> str:
+    """Stored benchmark results and held-out models hold only while this stays the same."""
+    teacher = recipe_key(TAUGHT_BY[name]) if name in TAUGHT_BY else None
+    return fingerprint(RECIPES[name], THRESHOLD, SPAN_REACH, CORPORA, teacher)
+
+
 def train_ready(
     name: str,
     data_dir: Path,
@@ -61,12 +65,10 @@ def train_ready(
     if teacher:
         parts.append(labelled_sentences(_tagged(unlabelled(data_dir, corpora), teacher, caches)))
         is_usual.append(True)
-    numbers = [number for number, part in enumerate(parts) for _ in part]
+    source = [record | {"corpus": number} for number, part in enumerate(parts) for record in part]
     with tempfile.TemporaryDirectory() as folder:
         args = ScdTrainingArguments(output_dir=folder, disable_tqdm=True, **RECIPES[name])
-        trainer = ScdTrainer(args=args, source_dataset=list(chain(*parts)), caches=caches)
-        method = partial(train_with_conventions, corpus_of_record=numbers, is_usual=is_usual)
-        trainer.method = SimpleNamespace(train=method)  # type: ignore[assignment]
+        trainer = ScdTrainer(args=args, source_dataset=source, method=Conventions(tuple(is_usual)), caches=caches)
         trainer.train()
     trainer.model.student.decision.threshold.fill_(THRESHOLD)
     trainer.model.config.span_reach = SPAN_REACH

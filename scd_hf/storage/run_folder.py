@@ -7,14 +7,15 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from scd_hf.errors import InputError
 from scd_hf.storage.files import atomic_write, can_be_folder, naming_a_full_disk
 
 PROGRESS_FOLDER = "progress"
-# In format 1, the presets had other values.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _FORMAT_FILE = "format.json"
+_SETTINGS_FILE = "settings.json"
 
 
 def check_output_dir(path: str | os.PathLike[str], *, overwrite: bool, resume: bool) -> None:
@@ -59,6 +60,20 @@ def progress_format(folder: Path) -> int | None:
     if version > FORMAT_VERSION:
         raise InputError(f"{folder}: was written by a newer release; upgrade scd-hf")
     return version
+
+
+def store_settings(folder: Path, settings: dict[str, Any]) -> None:
+    with atomic_write(open_progress(folder) / _SETTINGS_FILE) as file:
+        json.dump(settings, file, indent=1, default=os.fspath)
+
+
+def stored_settings(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / _SETTINGS_FILE).read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError):
+        raise InputError(f"{folder / _SETTINGS_FILE}: is damaged; delete it to go on with today's defaults") from None
 
 
 def drop_progress(folder: Path) -> None:

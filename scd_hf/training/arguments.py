@@ -2,26 +2,28 @@
 
 import argparse
 import json
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import torch
 from transformers import TrainingArguments
 
 from scd_hf.errors import InputError
-from scd_hf.storage.run_folder import progress_format, resume_folder
+from scd_hf.inference.backends.devices import usable_device
 from scd_hf.training.contract import given_arguments, refuse
-from scd_hf.training.presets import DEFAULTS, FINE_TUNING, FORMAT_1_PRESETS, METHOD_SETTINGS, PRESETS, WITHOUT_SOURCES
-from scd_hf.training.settings import Settings, method_of
+from scd_hf.training.settings import NAMES, Settings, as_begun, resolve
 
 
 @dataclass
 class ScdTrainingArguments(Settings, TrainingArguments):
     """Name a `preset` and a `method`, and override any of their settings: see `scd-hf train --help-all`.
 
-    A standard argument that cannot apply, such as `max_steps`, is named in a warning or refused.
+    A standard argument that would change the result and cannot apply, such as `max_steps`, is refused.
     """
 
+    use_device: str | None = field(
+        default=None, metadata={"help": "such as cpu, cuda:1 or mps; by default CUDA or cpu"}
+    )
     overwrite_output_dir: bool = field(default=False, metadata={"help": "train even if output_dir is not empty"})
     save_strategy: str = field(default="no", metadata={"help": "must be 'no': progress is saved after each phase"})
     weight_decay: float = field(default=0.0, metadata={"help": "weight decay of AdamW"})
@@ -29,27 +31,33 @@ class ScdTrainingArguments(Settings, TrainingArguments):
     # Each phase trains only some of the model, and its buffers are the same on every process.
     ddp_find_unused_parameters: bool | None = True
     ddp_broadcast_buffers: bool | None = False
-    # What the preset filled in, as JSON. `dataclasses.replace` passes those values on as if they had been given.
-    from_preset: str = field(default="{}", repr=False, metadata={"help": argparse.SUPPRESS})
-    has_sources: bool = field(default=True, repr=False, metadata={"help": argparse.SUPPRESS})  # The trainer sets it.
+    # What was filled in, as JSON. `dataclasses.replace` passes those values on as if they had been given.
+    filled_in: str = field(default="{}", repr=False, metadata={"help": argparse.SUPPRESS})
+    # A key of `DEFAULT_METHODS`, which the trainer sets in its own copy of the arguments.
+    learns_from: str = field(default="source", repr=False, metadata={"help": argparse.SUPPRESS})
 
     @classmethod
-    def of(cls, args: TrainingArguments | None) -> Self:
-        """From plain `TrainingArguments`, whatever is left at its default comes from the preset."""
-        return args if isinstance(args, cls) else cls(**given_arguments(args) if args else {})
+    def of(cls, args: TrainingArguments | None, **changes: Any) -> Self:
+        """A copy. From plain `TrainingArguments`, whatever is left at its default comes from the preset."""
+        if isinstance(args, cls):
+            return replace(args, **changes)
+        return cls(**(given_arguments(args) if args else {}), **changes)
 
     def __post_init__(self) -> None:
         self.check()
-        self._fill_from_preset()
+        self.fill_in(self.resolved(self.resume_from_checkpoint))
         if not 0 <= self.seed < 2**32:
             raise InputError(f"seed is {self.seed}; give a whole number from 0 to {2**32 - 1}")
         refuse(given_arguments(self))
-        if not torch.accelerator.is_available():
-            self.use_cpu = True  # Without it, the processes of torchrun would not join.
-        elif torch.cuda.is_available() and not any(getattr(self, name) for name in ("use_cpu", "fp16", "bf16")):
+        device = usable_device("cpu" if self.use_cpu and not self.use_device else self.use_device)
+        self.use_cpu = device.type == "cpu"  # Without it, Transformers would take MPS, and CPU processes not join.
+        if device.type == "cuda" and not (self.fp16 or self.bf16):
             self.bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
             self.fp16 = not self.bf16
         TrainingArguments.__post_init__(self)
+        if device.index and not self.use_cpu and self.world_size == 1:  # Transformers knows only the first GPU.
+            torch.accelerator.set_device_index(device)
+            self.distributed_state.device = self._setup_devices = device
 
     @property
     def n_gpu(self) -> int:
@@ -60,35 +68,22 @@ class ScdTrainingArguments(Settings, TrainingArguments):
     def shows_progress(self) -> bool:
         return not self.disable_tqdm and self.process_index == 0
 
-    def prefer_scd(self) -> None:
-        """For a caller of SCD's single phases who has named no method."""
-        filled = json.loads(self.from_preset)
-        if "method" in filled and self.method != "scd":
-            changed = {"method": "scd", "student_steps": DEFAULTS["student_steps"]}
-            self.__dict__.update(changed, from_preset=json.dumps(filled | changed))
+    @property
+    def given(self) -> dict[str, Any]:
+        """The settings that the user chose."""
+        filled = json.loads(self.filled_in)
+        return {name: value for name in NAMES if (value := getattr(self, name)) not in (None, filled.get(name))}
 
-    def _fill_from_preset(self) -> None:
-        for name, value in json.loads(self.from_preset).items():
-            if getattr(self, name) == value:
-                setattr(self, name, None)
-        self.preset = self.preset or "default"
-        if self._resumes_format_1():
-            self.preset = FORMAT_1_PRESETS.get(self.preset, self.preset)
-        method = method_of(vars(self))
-        values = DEFAULTS | METHOD_SETTINGS.get(method, {}) | PRESETS[self.preset] | {"method": method}
-        if self.encoder not in (None, values["encoder"]):
-            values.pop("encoder_layers", None)  # They were chosen for another encoder.
-        if not self.has_sources:
-            values |= WITHOUT_SOURCES
-        if self.fine_tune:
-            values |= FINE_TUNING
-        values = {name: value for name, value in values.items() if getattr(self, name) is None}
-        self.__dict__.update(values, from_preset=json.dumps(values))
+    def resolved(self, resume: str | bool | None) -> dict[str, Any]:
+        """All settings. A folder with an unfinished run can only be resumed or overwritten."""
+        given, folder = self.given, resume if isinstance(resume, str) else self.output_dir
+        if folder and (resume or not self.overwrite_output_dir):
+            given = as_begun(folder, given, self.learns_from)
+        return resolve(given, self.learns_from)
 
-    def _resumes_format_1(self) -> bool:
-        """A folder with an unfinished run can only be resumed or overwritten."""
-        named = self.resume_from_checkpoint
-        if not named and self.overwrite_output_dir:
-            return False
-        folder = named if isinstance(named, str) else self.output_dir
-        return bool(folder) and progress_format(resume_folder(folder)) == 1
+    def fill_in(self, settings: dict[str, Any]) -> None:
+        given = self.given
+        filled = {name: value for name, value in settings.items() if name not in given}
+        # An equal value stays, since Transformers has turned some into enums.
+        changed = {name: value for name, value in settings.items() if value != getattr(self, name)}
+        vars(self).update(changed, filled_in=json.dumps(filled))

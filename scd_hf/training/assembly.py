@@ -1,6 +1,5 @@
 """A new model from the arguments, and what a model takes over from the run that trains it."""
 
-import json
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,10 +8,12 @@ from pathlib import Path
 from transformers import PreTrainedTokenizerFast, set_seed
 
 from scd_hf.errors import InputError
+from scd_hf.inference import resolve_model
 from scd_hf.inference.loading import explaining_load_errors, load_checkpoint
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.modeling.encoders import Encoder, WordVectors, load_transformer
-from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
+from scd_hf.modeling.hub import FILE_VECTORS
+from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record, has_polarity
 from scd_hf.text.spans import tag_names
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.domains import Domains
@@ -24,7 +25,6 @@ from scd_hf.training.word_vectors import read_vectors, train_vectors, vector_enc
 logger = logging.getLogger(__name__)
 
 LoadedEncoder = tuple[Encoder, PreTrainedTokenizerFast]
-FILE_VECTORS = "word vectors from a file"
 NETWORK_SETTINGS = (
     "fine_tune",
     "projection_size",
@@ -37,7 +37,7 @@ NETWORK_SETTINGS = (
     "pos_size",
 )
 SOURCE_SETTINGS = """
-    encoder_layers polarity_head opinion_head tidy_spans filter_source usual_share share_from warm_start reversal
+    encoder_layers polarity_head tidy_spans filter_source usual_share rate_estimate warm_start reversal
     reversal_ramp teacher_steps polarity_steps opinion_steps student_steps learning_rate
 """.split()  # noqa: SIM905
 
@@ -58,13 +58,13 @@ def new_model(
         raise InputError(f"{args.encoder}: word vectors stay fixed; drop --fine_tune, or name a transformer")
     types = {target["label"] for record in labelled for target in record["targets"]}
     # A transformer that learns reads polarity well enough, and its features would move under another head.
-    has_polarity = args.polarity_head and types <= set(POLARITIES) and not args.fine_tune
+    with_polarity = args.polarity_head and not args.fine_tune and has_polarity(types - {DEFAULT_LABEL} or types)
     set_seed(args.seed)
     return ScdForTokenClassification.from_encoder(
         encoder,
-        id2label=dict(enumerate(tag_names(POLARITIES if has_polarity else types))),
-        polarity_head=has_polarity,
-        opinion_head=has_polarity and args.opinion_head and any("implicit" in record for record in labelled),
+        id2label=dict(enumerate(tag_names(POLARITIES if with_polarity else types))),
+        polarity_head=with_polarity,
+        opinion_head=with_polarity and any("implicit" in record for record in labelled),
         tidy_spans=args.tidy_spans and types <= {DEFAULT_LABEL, *POLARITIES},  # An entity may be "The Hague".
         num_domains=1 + source_count,
         provenance={"encoder": FILE_VECTORS} if Path(args.encoder).is_file() else None,
@@ -73,23 +73,18 @@ def new_model(
 
 
 def starting_model(
-    model: ScdForTokenClassification | str | os.PathLike[str] | None, args: ScdTrainingArguments, needs_source: bool
+    model: ScdForTokenClassification | str | os.PathLike[str] | None, args: ScdTrainingArguments, texts: Sequence[str]
 ) -> ScdForTokenClassification:
-    """The teacher of a run without sources."""
-    filled = json.loads(args.from_preset)
-    given, unused = (
-        [name for name in names if name not in filled and getattr(args, name) is not None]
-        for names in (("encoder", *NETWORK_SETTINGS), SOURCE_SETTINGS)
-    )
-    if needs_source or (model is None and args.preset not in READY_OF_PRESET):
-        what = f"The method {args.method}" if needs_source else f"The preset {args.preset}"
-        raise InputError(f"{what} learns from labelled text; give a --source")
-    if model is None and given:
-        raise InputError(f"{given[0]} shapes a new model, which needs a --source; without one, choose with --model")
-    for name in (*given, *unused):
-        logger.warning("%s has no effect without a source; rounds, round_steps and round_learning_rate have", name)
+    """The teacher of a run without a source."""
+    if model is None and args.preset not in READY_OF_PRESET:
+        raise InputError(f"The preset {args.preset} learns from labelled text; give a --source")
+    for name in args.given:
+        if model is None and name in ("encoder", *NETWORK_SETTINGS):
+            raise InputError(f"{name} shapes a new model, which needs a --source; without one, choose with --model")
+        if name in ("encoder", *NETWORK_SETTINGS, *SOURCE_SETTINGS):
+            logger.warning("%s has no effect without a source; rounds, round_steps and round_learning_rate have", name)
     if not isinstance(model, ScdForTokenClassification):
-        return load_checkpoint(model or READY_OF_PRESET[args.preset])
+        return load_checkpoint(resolve_model(os.fspath(model or READY_OF_PRESET[args.preset]), texts))
     if not is_trained(model):
         raise InputError("The model is not trained, so it cannot teach; pass a source_dataset, or a trained model")
     return model
@@ -104,24 +99,19 @@ def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Map
     allowed = {*known, DEFAULT_LABEL} if model.config.polarity_head else set(known)
     for name, records in labelled.items():
         if unknown := {target["label"] for record in records for target in record["targets"]} - allowed:
-            polarity = "add --polarity, with sources that have it" if source_count else "use a ready --model"
-            mend = polarity if unknown <= set(POLARITIES) else "relabel it"
-            raise InputError(f"{name}: has the label {min(unknown)!r}, but the model's are {', '.join(known)}; {mend}")
+            polarity = "give sources with polarity" if source_count else "use a ready --model"
+            fix = polarity if unknown <= set(POLARITIES) else "relabel it"
+            raise InputError(f"{name}: has the label {min(unknown)!r}, but the model's are {', '.join(known)}; {fix}")
 
 
-def adopt(model: ScdForTokenClassification, domains: Domains, args: ScdTrainingArguments) -> None:
+def start_training(model: ScdForTokenClassification, domains: Domains, args: ScdTrainingArguments, method: str) -> None:
     """The first change that training makes: the run's statistics, pivots and provenance."""
     config = model.config
     vectors = (config.provenance or {}).get("encoder", "word vectors")
     encoder = getattr(config.encoder_config, "name_or_path", vectors)
     # The terms of the corpora that a model learnt from still hold for it. Its scores do not.
     inherited = {name: value for name, value in (config.provenance or {}).items() if name == "corpora"}
-    config.provenance = {
-        "method": args.method,
-        "preset": args.preset,
-        "encoder": encoder,
-        "seed": args.seed,
-    } | inherited
+    config.provenance = {"method": method, "preset": args.preset, "encoder": encoder, "seed": args.seed} | inherited
     if args.standardise:
         domains.set_statistics(model)
     if config.prompts and domains.sources:
@@ -130,7 +120,3 @@ def adopt(model: ScdForTokenClassification, domains: Domains, args: ScdTrainingA
 
 def is_trained(model: ScdForTokenClassification) -> bool:
     return bool(model.name_or_path or "method" in (model.config.provenance or {}))
-
-
-def may_hold_users_words(model: ScdForTokenClassification) -> bool:
-    return model.config.encoder_config is None and (model.config.provenance or {}).get("encoder") != FILE_VECTORS

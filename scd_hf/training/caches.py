@@ -14,7 +14,7 @@ from scd_hf.training.feature_cache import FeatureCache
 from scd_hf.training.settings import TRAINED_VECTORS
 
 
-class Memo:
+class LruCache:
     """Keeps the `size` values that were used last."""
 
     def __init__(self, size: int) -> None:
@@ -33,8 +33,13 @@ class Caches:
 
     def __init__(self, phases: Path | None = None, texts: int = 2, logits: int = 6) -> None:
         self.phases = phases
-        self.encoders, self.features, self.texts, self.logits = Memo(3), Memo(3), Memo(texts), Memo(logits)
-        self.models = Memo(2)
+        self.encoders, self.features, self.texts, self.logits = (
+            LruCache(3),
+            LruCache(3),
+            LruCache(texts),
+            LruCache(logits),
+        )
+        self.models = LruCache(2)
 
     def encoder(self, args: ScdTrainingArguments, texts: Sequence[str]) -> LoadedEncoder:
         if args.fine_tune or args.encoder == TRAINED_VECTORS:  # Such an encoder belongs to one run alone.
@@ -44,7 +49,7 @@ class Caches:
     def encode(
         self, name: str, records: Sequence[Record], model: ScdForTokenClassification, args: ScdTrainingArguments
     ) -> EncodedText:
-        if model.config.fine_tune:
+        if model.config.fine_tune or not records:
             return EncodedText(name, records, model, None)
         cache = self.features.get(
             (model.encoder, args.encoder_backend),

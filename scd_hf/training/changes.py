@@ -13,7 +13,7 @@ LONGEST_TERM = 40
 def describe_changes(run: Run) -> Iterator[str]:
     if "teacher" not in run.snapshots or list(run.snapshots)[-1] == "teacher":
         return
-    if run.domains.pool:
+    if run.domains.unlabelled:
         before, after = _terms(run.after("teacher"), "student"), _terms(run, run.latest)  # The teacher may have moved.
         yield f"Targets in the text: {before.total():,} before adapting, {after.total():,} after"
         for name, terms in (("Gained", after - before), ("Lost", before - after)):
@@ -25,6 +25,6 @@ def describe_changes(run: Run) -> Iterator[str]:
 
 
 def _terms(run: Run, role: Role) -> Counter[str]:
-    found = run.targets(run.domains.require_pool(), role)
+    found = run.targets(run.domains.unlabelled, role)
     texts = (" ".join(target["text"].lower().split()) for targets in found for target in targets)
     return Counter("".join(filter(str.isprintable, text))[:LONGEST_TERM] for text in texts)

@@ -1,4 +1,4 @@
-"""The arguments of a `Trainer` that cannot apply here. None is passed over in silence; all the others work."""
+"""The arguments of a `Trainer` that cannot apply here: refused if they would shape the weights, and else warned of."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -20,6 +20,9 @@ def _reasons(names_by_reason: Mapping[str, str]) -> dict[str, str]:
 REFUSED = _reasons(
     {
         "progress is saved after each phase, and no score picks the model": "save_strategy load_best_model_at_end",
+        "the length is set by teacher_steps, student_steps, rounds and round_steps": "max_steps num_train_epochs",
+        "each phase draws full batches from its own sets": "train_sampling_strategy dataloader_drop_last",
+        "the heads read cached features, not embeddings": "neftune_noise_alpha",
         "the taggers are too small to shard": "fsdp deepspeed parallelism_config",
         "each phase makes its own batches, loss and optimiser": "data_collator compute_loss_func optimizers",
         "the model is made from args, or passed as model": "model_init",
@@ -28,10 +31,9 @@ REFUSED = _reasons(
 )
 WITHOUT_EFFECT = _reasons(
     {
-        "set teacher_steps, student_steps, rounds and round_steps": "max_steps num_train_epochs",
         "each phase draws its own batches from features in memory": """
-            train_sampling_strategy length_column_name remove_unused_columns label_names auto_find_batch_size
-            dataloader_drop_last dataloader_num_workers dataloader_persistent_workers dataloader_prefetch_factor
+            length_column_name remove_unused_columns label_names auto_find_batch_size
+            dataloader_num_workers dataloader_persistent_workers dataloader_prefetch_factor
             dataloader_multiprocessing_context dataloader_in_order dataloader_pin_memory accelerator_config
             average_tokens_across_devices""",
         "evaluation scores spans, in float32 batches of similar length": """
@@ -44,7 +46,7 @@ WITHOUT_EFFECT = _reasons(
         "the model brings its own tokenizer": "processing_class",
         "this model does not offer it": """
             activation_checkpointing activation_checkpointing_kwargs gradient_checkpointing use_cache fsdp_config
-            gradient_checkpointing_kwargs use_liger_kernel liger_kernel_config neftune_noise_alpha""",
+            gradient_checkpointing_kwargs use_liger_kernel liger_kernel_config""",
         "only losses and scores are logged, and a loss that is not finite ends the run": """
             include_num_input_tokens_seen skip_memory_metrics logging_nan_inf_filter debug""",
     }

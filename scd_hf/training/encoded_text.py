@@ -10,15 +10,22 @@ from torch.nn.utils.rnn import pad_sequence
 
 from scd_hf.inference.batching import batches_by_length, word_rows
 from scd_hf.inference.windows import Window, cut_windows, pad
-from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.modeling import Role, ScdForTokenClassification
+from scd_hf.modeling.words import Words
 from scd_hf.records import Record
 from scd_hf.storage.fingerprints import fingerprint
-from scd_hf.text.spans import OUTSIDE, spans_to_tags
+from scd_hf.text.spans import spans_to_tags
 from scd_hf.training.feature_cache import FeatureCache
 from scd_hf.training.pos_tags import tag_parts_of_speech
+from scd_hf.training.selection import WEIGHT_COLUMN
 
 # Padded words in a batch of the tagger, when it only predicts.
-WORD_BUDGET = 4096
+MAX_WORDS = 4096
+
+
+def words_of(model: ScdForTokenClassification, inputs: Mapping[str, torch.Tensor], role: Role = "student") -> Words:
+    """From what `EncodedText.inputs` gives."""
+    return Words(**inputs) if "features" in inputs else model.encode(**inputs, role=role)
 
 
 class EncodedText:
@@ -35,8 +42,8 @@ class EncodedText:
         self.windows = cut_windows(model, records)
         self.lengths = np.array([len(window.words) for window in self.windows], dtype=np.int64)
         self.starts = np.cumsum(self.lengths) - self.lengths
-        self.batches = list(batches_by_length(self.lengths, WORD_BUDGET))
-        self.features = cache.features(self.windows, name) if cache else None
+        self.batches = list(batches_by_length(self.lengths, MAX_WORDS))
+        self.features = cache.features(self.windows, name) if cache and self.windows else None
         self.word_classes = _word_classes(self.windows, model) if model.config.tidy_spans and self.windows else None
         self.fingerprint = fingerprint(cache and cache.key, *(window.input_ids for window in self.windows))
 
@@ -44,17 +51,26 @@ class EncodedText:
         return len(self.windows)
 
     def inputs(self, sentences: np.ndarray) -> dict[str, torch.Tensor]:
-        """What the model's `forward` takes for these sentences."""
+        """Cached features, or tokens for an encoder that learns."""
         if self.features is None:
             return pad([self.windows[index] for index in sentences], self.model)
-        return {"word_features": self.features.read(sentences), "lengths": torch.from_numpy(self.lengths[sentences])}
+        classes = {} if self.word_classes is None else {"classes": self.word_classes[self.rows(sentences)]}
+        return {
+            "features": self.features.read(sentences),
+            "lengths": torch.from_numpy(self.lengths[sentences]),
+        } | classes
 
+    @torch.no_grad()
     def word_features(self, sentences: np.ndarray) -> torch.Tensor:
-        inputs = self.inputs(sentences)
-        if self.features is not None:
-            return inputs["word_features"].float()
-        with torch.no_grad():
-            return self.model.word_layout(**inputs).pool(self.model.encoder.eval()(**inputs)).cpu()
+        return words_of(self.model and self.model.eval(), self.inputs(sentences)).features.float().cpu()
+
+    def column(self, name: str, default: Any = None) -> list[Any]:
+        """For each sentence, its record's value."""
+        return [self.records[window.record].get(name, default) for window in self.windows]
+
+    def sample_weights(self) -> np.ndarray | None:
+        weights = np.array(self.column(WEIGHT_COLUMN, 1.0))
+        return None if (weights == 1).all() else weights
 
     def words(self) -> Iterator[list[str]]:
         for window in self.windows:
@@ -79,9 +95,6 @@ class EncodedText:
     def padded(self, words: torch.Tensor) -> np.ndarray:
         """(sentences, words, ...), filled up as `Trainer` does it."""
         return pad_sequence(words.split(self.lengths.tolist()), batch_first=True, padding_value=-100).numpy()
-
-    def in_target(self) -> torch.Tensor:
-        return torch.tensor([tag != OUTSIDE for tag in self.gold_tags()])
 
     @cached_property
     def word_ids(self) -> torch.Tensor:

@@ -27,7 +27,7 @@ from scd_hf.storage.fingerprints import fingerprint
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-SHARD_PIECES = 32768
+SHARD_TOKENS = 32768
 _CHUNK = 4 * 2**20
 
 
@@ -87,7 +87,7 @@ class FeatureCache:
         settings = {
             name: value for name, value in settings.items() if name not in ("transformers_version", "_name_or_path")
         }
-        # A sentence's key covers its pieces, so the text and the tokenizer; the folder's name covers all else.
+        # A sentence's key covers its tokens, so the text and the tokenizer; the folder's name covers all else.
         self.is_half = processes.device.type == "cuda"
         self.backend = open_backend(model, backend)
         precision = ["float16"] if self.is_half else ["int8"] if self.backend.name == "onnx" else []
@@ -104,9 +104,9 @@ class FeatureCache:
             logger.info("Features of the %s: %d of %d sentences are cached", name, len(places), len(wanted))
         self.processes.wait_for_everyone()
         # The processes share the work. If they have no disk in common, each then does the rest itself.
-        for share in (slice(self.processes.process_index, None, self.processes.num_processes), slice(None)):
+        for part in (slice(self.processes.process_index, None, self.processes.num_processes), slice(None)):
             if missing := {key: window for key, window in wanted.items() if key not in places}:
-                self._compute(missing, share, name)
+                self._compute(missing, part, name)
             self.processes.wait_for_everyone()
             places |= self._open({key: window for key, window in wanted.items() if key not in places})
         evict()
@@ -128,12 +128,12 @@ class FeatureCache:
                     mark_used(index_path)
         return places
 
-    def _compute(self, missing: dict[int, Window], share: slice, name: str) -> None:
+    def _compute(self, missing: dict[int, Window], part: slice, name: str) -> None:
         keys, windows = np.array(list(missing), dtype=np.uint64), list(missing.values())
         lengths = np.array([len(window.input_ids) for window in windows])
-        shards = list(batches_by_length(lengths, SHARD_PIECES))[share]
+        shards = list(batches_by_length(lengths, SHARD_TOKENS))[part]
         total = sum(int(lengths[shard].sum()) for shard in shards)
-        with tqdm(desc=f"Encoding the {name}", total=total, unit=" pieces", disable=not self.show_progress) as progress:
+        with tqdm(desc=f"Encoding the {name}", total=total, unit=" tokens", disable=not self.show_progress) as progress:
             for shard in shards:
                 path = self.folder / fingerprint(keys[shard])
                 with atomic_write(path.with_suffix(".features"), "wb") as file:
@@ -151,5 +151,5 @@ class FeatureCache:
     def _encode(self, windows: Sequence[Window]) -> bytes:
         inputs = pad(windows, self.model)
         with torch.autocast("cuda" if self.is_half else "cpu", torch.float16, enabled=self.is_half):
-            pieces = self.backend.model.encoder.eval()(**inputs)
-        return self.model.word_layout(**inputs).pool(pieces.float()).half().cpu().numpy().tobytes()
+            tokens = self.backend.model.encoder.eval()(**inputs)
+        return self.model.word_layout(**inputs).pool(tokens.float()).half().cpu().numpy().tobytes()

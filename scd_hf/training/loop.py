@@ -6,7 +6,7 @@ training, in which a phase is an epoch.
 
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
@@ -16,12 +16,23 @@ from tqdm.auto import tqdm
 from transformers import Trainer, set_seed
 
 from scd_hf.errors import InputError
-from scd_hf.training.phases import Phase
-from scd_hf.training.sampler import Batches
+from scd_hf.training.phases import EarlyStopping, Phase
+from scd_hf.training.sampler import Batch, Batches
 
 
 class _Stopped(Exception):
     """A callback has ended the training."""
+
+
+class PhaseLoss(nn.Module):
+    """Accelerate adds mixed precision and the sharing of gradients to a module's `forward`, so the loss is one."""
+
+    def __init__(self, trainer: Trainer, phase: Phase) -> None:
+        super().__init__()
+        self.model, self.args, self.phase = trainer.model, trainer.args, phase
+
+    def forward(self, **batch: Any) -> torch.Tensor:
+        return self.phase.loss.value(self.model, Batch(**batch), self.phase.role, self.args)
 
 
 class Loop:
@@ -34,11 +45,8 @@ class Loop:
     def training(self, planned_steps: int) -> Iterator[None]:
         """The block is left early if a callback says so."""
         trainer, state = self.trainer, self.trainer.state
-        state.max_steps, state.epoch, state.train_batch_size = (
-            planned_steps,
-            state.epoch or 0,
-            trainer.args.train_batch_size,
-        )
+        state.max_steps, state.epoch = planned_steps, state.epoch or 0
+        state.train_batch_size = trainer.args.train_batch_size
         state.compute_steps(trainer.args, planned_steps)
         self.notify("train_begin")
         if trainer.args.eval_on_start:
@@ -54,11 +62,11 @@ class Loop:
         yield
         self.trainer.state.epoch = epoch + 1
         self.notify("epoch_end")
-        self._do_as_asked()
+        self._log_evaluate_save()
         if self.trainer.control.should_training_stop:
             raise _Stopped
 
-    def optimise(self, phase: Phase, is_level: Callable[[int], bool]) -> dict[str, float]:
+    def optimise(self, phase: Phase, early_stopping: EarlyStopping | None) -> dict[str, float]:
         """With a fresh optimiser and seed, the result depends on the weights and `phase` alone."""
         trainer, args, state = self.trainer, self.trainer.args, self.trainer.state
         epoch, start, losses = state.epoch, time.perf_counter(), []
@@ -74,12 +82,12 @@ class Loop:
                 self.notify("step_end")
                 if state.global_step == state.max_steps:  # Only the method knows whether another phase follows.
                     trainer.control.should_training_stop = False
-                self._do_as_asked()
+                self._log_evaluate_save()
                 is_stopped = trainer.control.should_training_stop or trainer.control.should_epoch_stop
-                if is_stopped or is_level(step):
+                if is_stopped or (early_stopping and early_stopping(step)):
                     break
-        figures = {"steps": step, "loss": sum(losses) / step, "seconds": time.perf_counter() - start}
-        return figures | {"stopped": True} if is_stopped and step < phase.steps else figures
+        metrics = {"steps": step, "loss": sum(losses) / step, "seconds": time.perf_counter() - start}
+        return metrics | {"stopped": True} if is_stopped and step < phase.steps else metrics
 
     def notify(self, event: str, **details: Any) -> None:
         trainer = self.trainer
@@ -107,7 +115,7 @@ class Loop:
         self._unlogged_losses.append(loss)
         return loss
 
-    def _do_as_asked(self) -> None:
+    def _log_evaluate_save(self) -> None:
         trainer, control = self.trainer, self.trainer.control
         if control.should_log and self._unlogged_losses:
             loss = trainer.accelerator.gather(torch.tensor(self._unlogged_losses, device=trainer.args.device)).mean()
@@ -131,9 +139,9 @@ class Loop:
         loader = torch.utils.data.DataLoader(batches, batch_size=None)
 
         trained = set(phase.loss.trained_parts(model, phase.role).parameters())
-        resting = [weight for weight in model.parameters() if weight.requires_grad and weight not in trained]
+        frozen = [weight for weight in model.parameters() if weight.requires_grad and weight not in trained]
         try:
-            for weight in resting:
+            for weight in frozen:
                 weight.requires_grad_(False)
             self.phase = phase
             self._set_up_optimiser(phase)
@@ -141,10 +149,9 @@ class Loop:
             yield trainer.model_wrapped, iter(loader)
         finally:
             self.phase, trainer.model_wrapped = None, model
-            for weight in resting:
+            for weight in frozen:
                 weight.requires_grad_(True)
-            trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval().zero_grad()
-            vars(model).pop("_is_accelerate_prepared", None)  # Or the next phase would get no mixed precision.
+            model.eval().zero_grad()
 
     def _set_up_optimiser(self, phase: Phase) -> None:
         trainer, args, model = self.trainer, self.trainer.args, self.trainer.model
@@ -158,7 +165,7 @@ class Loop:
             group |= {"params": [one for one in group["params"] if one not in encoder], "lr": phase.learning_rate}
             if slow:
                 optimizer.add_param_group(group | {"params": slow, "lr": args.encoder_learning_rate})
-        trainer.model_wrapped, trainer.optimizer = trainer.accelerator.prepare(model, optimizer)
+        trainer.model_wrapped, trainer.optimizer = trainer.accelerator.prepare(PhaseLoss(trainer, phase), optimizer)
         trainer.accelerator.sync_gradients = True
         trainer.current_gradient_accumulation_steps = args.gradient_accumulation_steps
         trainer.callback_handler.optimizer = trainer.optimizer

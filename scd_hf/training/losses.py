@@ -6,14 +6,16 @@ from typing import ClassVar
 import torch
 from torch import nn
 
-from scd_hf.modeling import Role, ScdForTokenClassification, ScdOutput
+from scd_hf.modeling import Role, ScdForTokenClassification
+from scd_hf.modeling.tagger import TaggerOutput
 from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.encoded_text import words_of
 from scd_hf.training.sampler import UNTAGGED, Batch
 
 
 @dataclass(frozen=True)
 class Loss:
-    """A tagger's loss on the tags of its sets. A method adds to it with `reversal` and `extra`.
+    """A tagger's loss on the tags of its sets. A method adds to it with `extra`.
 
     A subclass's fields are all that its value depends on, since its `repr` is part of a stored phase's name.
     """
@@ -29,19 +31,18 @@ class Loss:
         teacher = {"teacher": model.network_of("teacher")} if self.needs_teacher else {}
         return nn.ModuleDict({**self.trained_parts(model, role), **teacher})
 
-    def value(self, model: nn.Module, batch: Batch, role: Role | None, args: ScdTrainingArguments) -> torch.Tensor:
-        """Under several processes `model` is a wrapper, and gradients are shared only if it is the one called."""
-        output = model(**batch.inputs, role=role, reversal=self.reversal(batch))
-        loss = args.tagging_weight * tagging_loss(output.word_logits, batch, args.loss_per, args.label_smoothing_factor)
-        if output.syntax_loss is not None:
-            loss = loss + args.syntax_weight * output.syntax_loss[0] + output.syntax_loss[1]
-        return loss + self.extra(getattr(model, "module", model), output, batch)
+    def value(
+        self, model: ScdForTokenClassification, batch: Batch, role: Role | None, args: ScdTrainingArguments
+    ) -> torch.Tensor:
+        role = role or "student"
+        tagged = model.tag(words_of(model, batch.inputs, role), role, batch.domain_ids, batch.pos_ids)
+        extra = self.extra(model, tagged, batch)
+        loss = args.tagging_weight * tagging_loss(tagged.logits, batch, args.loss_per, args.label_smoothing_factor)
+        if tagged.syntax_loss is not None:
+            loss = loss + args.syntax_weight * tagged.syntax_loss[0] + tagged.syntax_loss[1]
+        return loss + extra
 
-    def reversal(self, batch: Batch) -> float | None:
-        """The paper's λ for this batch, or `None` to leave the domain head out."""
-        return None
-
-    def extra(self, model: ScdForTokenClassification, output: ScdOutput, batch: Batch) -> torch.Tensor | float:
+    def extra(self, model: ScdForTokenClassification, tagged: TaggerOutput, batch: Batch) -> torch.Tensor | float:
         return 0.0
 
 

@@ -49,20 +49,19 @@ class PhaseStore:
     resumed_from: Path | None = None
 
     def load(self, key: str) -> tuple[dict[str, torch.Tensor], dict[str, float]] | None:
-        """The phase's weights and figures, if it is here and whole."""
+        """The phase's weights and metrics, if it is here and whole."""
         if self.resumed_from is None or not (path := self.resumed_from / f"{key}.safetensors").is_file():
             return None
-        open_progress(self.resumed_from)
         try:
             with safetensors.safe_open(path, "pt") as file:
                 stored, weights = file.metadata(), safetensors.torch.load_file(path)
-            figures = {name: float(stored[name]) for name in ("steps", "loss", "seconds")}
+            metrics = {name: float(stored[name]) for name in ("steps", "loss", "seconds")}
         except (safetensors.SafetensorError, KeyError, ValueError):
             return None
-        return (weights, figures) if stored.get("checksum") in (None, fingerprint(weights)) else None
+        return (weights, metrics) if stored.get("checksum") in (None, fingerprint(weights)) else None
 
-    def save(self, key: str, parts: nn.Module, figures: dict[str, float]) -> None:
+    def save(self, key: str, parts: nn.Module, metrics: dict[str, float]) -> None:
         weights = {name: tensor.cpu().clone() for name, tensor in parts.state_dict().items()}
-        metadata = {name: repr(value) for name, value in figures.items()} | {"checksum": fingerprint(weights)}
+        metadata = {name: repr(value) for name, value in metrics.items()} | {"checksum": fingerprint(weights)}
         with atomic_write(open_progress(self.folder) / f"{key}.safetensors", "wb") as file:
             file.write(safetensors.torch.save(weights, metadata))

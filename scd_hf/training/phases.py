@@ -16,24 +16,25 @@ class Phase:
     learning_rate: float
     loss: Loss = Loss()  # noqa: RUF009
     role: Role | None = "student"  # the tagger that learns; with None, the loss names what does
-    stops_when_level: bool = False  # if the run has held-out source text to tell by
+    stops_early: bool = False  # if the run has held-out source text to tell by
+    keeps_threshold: bool = False  # Otherwise it is fitted to the target rate afterwards.
 
 
-class LevelCheck:
+class EarlyStopping:
     """Asked after each step of a phase, it says whether a score on the source has stopped rising."""
 
-    CHECK_STEPS = 100
+    EVAL_STEPS = 100
     PATIENCE = 2
-    LEAST_GAIN = 0.005
+    MIN_DELTA = 0.005
 
     def __init__(self, score: Callable[[], float]) -> None:
         self.score, self.best, self.checks_without_gain = score, 0.0, 0
 
     def __call__(self, step: int) -> bool:
-        if step % self.CHECK_STEPS:
+        if step % self.EVAL_STEPS:
             return False
         score = self.score()
-        if score > self.best + self.LEAST_GAIN:
+        if score > self.best + self.MIN_DELTA:
             self.best, self.checks_without_gain = score, 0
         elif self.best:  # A new tagger finds nothing at all for a while.
             self.checks_without_gain += 1

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+# By what a run learns from: a labelled source; else the target domain's unlabelled text; else a few labels of it.
+DEFAULT_METHODS = {"source": "scd", "target": "self-training", "labels": "source-only"}
+
 DEFAULTS: dict[str, Any] = {
-    "method": "pseudo-label",
     "encoder": "sentence-transformers/all-mpnet-base-v2",
+    "encoder_layers": None,
     "encoder_backend": "torch",
     "fine_tune": False,
     "projection_size": 96,
@@ -15,14 +18,13 @@ DEFAULTS: dict[str, Any] = {
     "prompts": 0,
     "pos_size": 0,
     "polarity_head": True,
-    "opinion_head": True,
     "tidy_spans": True,
     "tagging_weight": 1.0,
     "syntax_weight": 0.1,
     "standardise": True,
     "filter_source": False,
     "threshold": True,
-    "share_from": "count",
+    "rate_estimate": "count",
     "usual_share": 0.0,
     "pool_mentions": True,
     "mention_weight": 0.25,
@@ -54,15 +56,14 @@ _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _FAST = {"encoder": _MINILM, "encoder_layers": [2, 4, 6]}
 _XLM_R = {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layers": [6, 8]}
 
-# Tuned on the ten pairs alone. These were the defaults of the first release, whose stored runs need them unchanged.
+# Tuned on the ten pairs alone. Stored runs of format 1 need these values unchanged.
 _BENCHMARK = {
-    "method": "scd",
     "feature_dropout": 0.7,
     "word_dropout": 0.25,
     "polarity_head": False,
     "tidy_spans": False,
     "filter_source": True,
-    "share_from": "mean",
+    "rate_estimate": "mean",
     "usual_share": 0.11,
     "mention_weight": 1.0,
     "abstain": 0.0,
@@ -105,7 +106,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "multilingual": _XLM_R,
     "benchmark": _BENCHMARK,
     "benchmark-fast": _BENCHMARK | _FAST,
-    # The usual share was measured in English, and across languages a strong adversary costs more than it gains.
+    # The usual rate was measured in English, and across languages a strong adversary costs more than it gains.
     "benchmark-multilingual": {
         **_BENCHMARK,
         **_XLM_R,
@@ -119,8 +120,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 # A run without a source starts from a trained model: the ready one of its preset, unless another is given.
-READY_OF_PRESET = {"default": "ready", "fast": "ready-fast", "multilingual": "ready-multilingual"}
-WITHOUT_SOURCES: dict[str, Any] = {
+READY_OF_PRESET = {"default": "auto", "fast": "ready-fast", "multilingual": "ready-multilingual"}
+WITHOUT_SOURCE: dict[str, Any] = {
     "encoder_backend": "auto",
     "standardise": False,
     "rounds": 5,
@@ -129,9 +130,6 @@ WITHOUT_SOURCES: dict[str, Any] = {
     "min_change": 0.0,
     "teacher_weight": 0.5,
 }
-
-# What each name meant to a run of format 1.
-FORMAT_1_PRESETS = {"default": "benchmark", "fast": "benchmark-fast", "multilingual": "benchmark-multilingual"}
 
 # A method's own defaults, which a preset overrides.
 METHOD_SETTINGS: dict[str, dict[str, Any]] = {

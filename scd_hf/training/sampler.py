@@ -22,20 +22,23 @@ class SentenceSet:
     sentences: np.ndarray
     tags: torch.Tensor | None = None  # of all the text's words; None for text that is not learnt from by tags
     weight: float = 1.0  # of this set's mean loss
-    batch_share: float = 1.0  # relative to the other sets
+    batch_fraction: float = 1.0  # relative to the other sets
 
     def fingerprint(self) -> str:
-        return fingerprint(self.text.fingerprint, self.domain, self.sentences, self.tags, self.weight, self.batch_share)
+        parts = self.text.fingerprint, self.domain, self.sentences, self.tags, self.weight, self.batch_fraction
+        return fingerprint(*parts, *([] if (weights := self.text.sample_weights()) is None else [weights]))
 
 
 @dataclass
 class Batch:
-    inputs: dict[str, torch.Tensor]  # for the model's `forward`
+    inputs: dict[str, torch.Tensor]  # for `words_of`
     lengths: torch.Tensor  # (sentences,)
+    domain_ids: torch.Tensor  # (sentences,)
     set_ids: torch.Tensor  # (sentences,)
     set_weights: torch.Tensor  # (sets,)
     tags: torch.Tensor  # (words,), with UNTAGGED for a set without tags
     progress: float  # from 0 to 1 over the phase
+    pos_ids: torch.Tensor | None = None  # (words,)
 
 
 UNTAGGED = -100
@@ -46,40 +49,49 @@ class Batches(torch.utils.data.IterableDataset):
 
     def __init__(self, sets: Sequence[SentenceSet], size: int, steps: int, seed: Sequence[int], with_pos: bool) -> None:
         self.sets, self.steps, self.seed, self.with_pos = sets, steps, seed, with_pos
-        shares = np.array([part.batch_share for part in sets])
-        self.sizes = np.maximum(np.round(size * shares / shares.sum()), 1).astype(int)
+        fractions = np.array([part.batch_fraction for part in sets])
+        self.sizes = np.maximum(np.round(size * fractions / fractions.sum()), 1).astype(int)
 
     def __len__(self) -> int:
         return self.steps
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        streams = [_shuffled_passes(part.sentences, [*self.seed, index]) for index, part in enumerate(self.sets)]
+        streams = [_shuffled_passes(part, [*self.seed, index]) for index, part in enumerate(self.sets)]
         for step in range(self.steps):
             draws = [np.array(list(islice(stream, size))) for stream, size in zip(streams, self.sizes, strict=True)]
             yield vars(self._collate(draws, step / self.steps))
 
     def _collate(self, draws: list[np.ndarray], progress: float) -> Batch:
-        inputs, lengths, tags = [], [], []
+        inputs, lengths, tags, pos_ids = [], [], [], []
         for part, sentences in zip(self.sets, draws, strict=True):
             rows = part.text.rows(sentences)
-            inputs.append(part.text.inputs(sentences) | {"domain_ids": torch.full((len(sentences),), part.domain)})
-            if self.with_pos:
-                inputs[-1]["pos_ids"] = part.text.pos_ids[rows]
+            inputs.append(part.text.inputs(sentences))
             lengths.append(torch.from_numpy(part.text.lengths[sentences]))
             tags.append(torch.full((len(rows),), UNTAGGED) if part.tags is None else part.tags[rows])
+            if self.with_pos:
+                pos_ids.append(part.text.pos_ids[rows])
+        set_ids = torch.repeat_interleave(torch.from_numpy(self.sizes))
         return Batch(
             inputs={name: _join(name, [part[name] for part in inputs]) for name in inputs[0]},
             lengths=torch.cat(lengths),
-            set_ids=torch.repeat_interleave(torch.from_numpy(self.sizes)),
+            domain_ids=torch.tensor([part.domain for part in self.sets])[set_ids],
+            set_ids=set_ids,
             set_weights=torch.tensor([float(part.weight) for part in self.sets]),
             tags=torch.cat(tags),
             progress=progress,
+            pos_ids=torch.cat(pos_ids) if pos_ids else None,
         )
 
 
-def _shuffled_passes(sentences: np.ndarray, seed: Sequence[int]) -> Iterator[int]:
+def _shuffled_passes(part: SentenceSet, seed: Sequence[int]) -> Iterator[int]:
+    """A sentence's `sample_weight` is how often it is drawn, so it holds for every loss."""
+    sentences, weights = part.sentences, part.text.sample_weights()
     for number in count():
-        yield from np.random.default_rng([*seed, number]).permutation(sentences)
+        generator = np.random.default_rng([*seed, number])
+        if weights is None:
+            yield from generator.permutation(sentences)
+        else:
+            yield from generator.choice(sentences, len(sentences), p=weights[sentences] / weights[sentences].sum())
 
 
 def _join(name: str, parts: list[torch.Tensor]) -> torch.Tensor:

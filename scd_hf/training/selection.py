@@ -1,19 +1,28 @@
 """Which of the user's records a run learns from."""
 
 import logging
+import math
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 from scd_hf.text.sentences import LETTER_OR_DIGIT, record_sentences
+from scd_hf.text.suitability import why_unsuited
 
 logger = logging.getLogger(__name__)
 
 HELD_OUT_SPLITS = {"test", "validation", "dev", "eval"}
+SPAN_COLUMNS = ("targets", "implicit", "statements", "signals", "sections")
+LABEL_COLUMNS = {*SPAN_COLUMNS, "polarities", "categories"} - {"sections"}
+WEIGHT_COLUMN = "sample_weight"
+# The same number for all sentences of one record, to which columns such as `polarities` or a rating apply as a whole.
+RECORD_COLUMN = "record_number"
+# Different sentences. On fewer, the student only learns the teacher's tags by heart.
+MIN_SENTENCES = 200
 
 Rows = Iterable[Any]
 
@@ -73,57 +82,91 @@ def source_sentences(name: str, rows: Iterable[Any], only_with_targets: bool) ->
 def labelled_sentences(records: Iterable[Record]) -> list[Record]:
     """A record for each sentence. Two sentences stay together if a target runs across them."""
     sentences: list[Record] = []
-    for record in records:
+    for number, record in enumerate(_weighted(records)):
         spans: list[tuple[int, int]] = []
         for start, end in record_sentences(record):
             if spans and any(target["start"] < spans[-1][1] and start < target["end"] for target in record["targets"]):
                 start = spans.pop()[0]
             spans.append((start, end))
-        sentences += [_excerpt(record, start, end) for start, end in spans]
+        sentences += [_excerpt(number, record, start, end) for start, end in spans]
     return sentences
 
 
-def _excerpt(record: Record, start: int, end: int) -> Record:
+def unlabelled_sentences(datasets: Mapping[str, Rows], limit: int, seed: int) -> list[Record]:
+    """They keep their records' other columns, but labels end here."""
+    return [
+        _excerpt(number, {name: value for name, value in record.items() if name not in LABEL_COLUMNS}, start, end)
+        for number, record, start, end in _sample(datasets, limit, seed)
+    ]
+
+
+def sampled_places(datasets: Mapping[str, Rows], limit: int, seed: int) -> list[Place]:
+    return [Place(record["text"], start, end) for _, record, start, end in _sample(datasets, limit, seed)]
+
+
+def why_unfit(sentences: Sequence[str], encoder: str) -> str | None:
+    """What speaks against adapting to this text."""
+    different = len({text.lower() for text in sentences})
+    if (reason := why_unsuited(sentences, encoder)) or different >= MIN_SENTENCES:
+        return reason
+    if len(sentences) >= MIN_SENTENCES:
+        return f"it is mostly repeats, with only {different} different sentences of {len(sentences)}; give more reviews"
+    return f"it has only {different} different sentences; adapting works best with a thousand or more"
+
+
+def _excerpt(number: int, record: Mapping[str, Any], start: int, end: int) -> Record:
     """It has `implicit` if the record labels opinions. That includes those whose target is in another sentence."""
-    text = record["text"][start:end]
+    text, targets = record["text"][start:end], record.get("targets", ())
 
     def moved(spans: Iterable[Any]) -> list[Any]:
         inside = [span for span in spans if span["start"] < end and start < span["end"]]
         edges = [{"start": max(span["start"] - start, 0), "end": min(span["end"], end) - start} for span in inside]
         return [span | new | {"text": text[new["start"] : new["end"]]} for span, new in zip(inside, edges, strict=True)]
 
-    excerpt: Record = {"text": text, "targets": moved(record["targets"]), "is_sentence": True}
-    if "implicit" in record or any("opinions" in target for target in record["targets"]):
-        elsewhere = [target for target in record["targets"] if not moved([target])]
+    excerpt = {**record, "text": text, "is_sentence": True, RECORD_COLUMN: number}
+    excerpt |= {name: moved(record[name]) for name in SPAN_COLUMNS if name in record}
+    if "implicit" in record or any("opinions" in target for target in targets):
+        elsewhere = [target for target in targets if not moved([target])]
         orphans = [{"label": target["label"], **one} for target in elsewhere for one in target.get("opinions", ())]
         excerpt["implicit"] = moved([*record.get("implicit", ()), *orphans])
         for target in excerpt["targets"]:
             target["opinions"] = moved(target.get("opinions", ()))
-    return excerpt
+    return cast(Record, excerpt)
 
 
-def pool_sentences(datasets: Mapping[str, Iterable[Any]], limit: int, seed: int) -> list[Record]:
-    """Only their text is kept: labels end here."""
-    return [{"text": place.sentence, "is_sentence": True} for place in sampled_places(datasets, limit, seed)]
+def _weighted(records: Iterable[Any]) -> Iterator[Record]:
+    """With their weight as a number, and without those that weigh nothing."""
+    for record in records:
+        if WEIGHT_COLUMN in record:
+            try:
+                weight = 1.0 if record[WEIGHT_COLUMN] in (None, "") else float(record[WEIGHT_COLUMN])
+            except (TypeError, ValueError):
+                weight = math.nan
+            if not 0 <= weight < math.inf:
+                fault = f"has the {WEIGHT_COLUMN} {record[WEIGHT_COLUMN]!r}; give a number of 0 or more"
+                raise InputError(f"The record {record['text'][:40]!r} {fault}")
+            record = record | {WEIGHT_COLUMN: weight}
+        if record.get(WEIGHT_COLUMN, 1):
+            yield record
 
 
-def sampled_places(datasets: Mapping[str, Iterable[Any]], limit: int, seed: int) -> list[Place]:
-    """A seeded sample of the sentences, read in one pass."""
+def _sample(datasets: Mapping[str, Rows], limit: int, seed: int) -> list[tuple[int, Record, int, int]]:
+    """A seeded sample of the sentences, read in one pass: each one's record, with its number, and its offsets."""
+    sentences = (
+        (number, record, start, end)
+        for number, record in enumerate(_weighted(chain.from_iterable(map(as_records, datasets.values()))))
+        for start, end in record_sentences(record)
+        if LETTER_OR_DIGIT.search(record["text"], start, end)
+    )
     name, generator, total = ", ".join(datasets), random.Random(seed), 0
-    sample: list[Place] = []
-    for total, place in enumerate(_places(datasets.values()), 1):
+    sample: list[tuple[int, Record, int, int]] = []
+    for total, sentence in enumerate(sentences, 1):
         if len(sample) < limit:
-            sample.append(place)
+            sample.append(sentence)
         elif (index := generator.randrange(total)) < limit:
-            sample[index] = place
+            sample[index] = sentence
     if not sample:
         raise InputError(f"{name}: holds no words; give unlabelled text of the new domain")
     if total > limit:
         logger.info("%s: using a sample of %d of its %d sentences (seed %d)", name, limit, total, seed)
     return sample
-
-
-def _places(datasets: Iterable[Iterable[Any]]) -> Iterator[Place]:
-    for record in chain.from_iterable(map(as_records, datasets)):
-        places = (Place(record["text"], start, end) for start, end in record_sentences(record))
-        yield from (place for place in places if LETTER_OR_DIGIT.search(place.sentence))

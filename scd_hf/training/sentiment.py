@@ -12,7 +12,7 @@ from scd_hf.modeling import Role, ScdForTokenClassification
 from scd_hf.modeling.opinion_head import split_links
 from scd_hf.records import POLARITIES, Opinion, Record, Span
 from scd_hf.training.arguments import ScdTrainingArguments
-from scd_hf.training.encoded_text import EncodedText
+from scd_hf.training.encoded_text import EncodedText, words_of
 from scd_hf.training.losses import Loss
 from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
@@ -22,7 +22,7 @@ from scd_hf.training.sampler import UNTAGGED, Batch, SentenceSet
 POLARITY_WEIGHTS = (1.0, 2.0, 1.0)
 LINK_WEIGHT = 0.3
 # An opinion's word holds a bit for each target of its sentence.
-MOST_TARGETS = 62
+MAX_TARGETS = 62
 
 # Gives the rows of a text's words that a span touches.
 Rows = Callable[[Span], slice]
@@ -35,20 +35,24 @@ class HeadLoss(Loss):
     def trained_parts(self, model: ScdForTokenClassification, role: Role | None) -> nn.ModuleDict:
         return nn.ModuleDict({self.head: model.heads[self.head]})
 
-    def value(self, model: nn.Module, batch: Batch, role: Role | None, args: ScdTrainingArguments) -> torch.Tensor:
-        logits = model(**batch.inputs, head=self.head).word_logits
+    def value(
+        self, model: ScdForTokenClassification, batch: Batch, role: Role | None, args: ScdTrainingArguments
+    ) -> torch.Tensor:
+        logits = model.heads[self.head](words_of(model, batch.inputs).features, batch.lengths)
         if self.head == "polarity":
             return nn.functional.cross_entropy(logits, batch.tags, logits.new_tensor(POLARITY_WEIGHTS))
         return opinion_loss(logits, batch)
 
 
 def fit_heads(run: Run) -> None:
-    """Without a source, the model keeps the heads that it came with."""
-    args, labelled = run.args, run.domains.labelled_sets()
-    for name, head in run.model.heads.items() if run.domains.sources else ():
-        steps = args.polarity_steps if name == "polarity" else args.opinion_steps
-        sets = [polarity_set(part) if name == "polarity" else _opinion_set(part) for part in labelled]
-        if sets := [part for part in sets if len(part.sentences)]:
+    """On the sources, before the method's phases."""
+    args = run.args
+    tasks = {"polarity": (polarity_set, args.polarity_steps), "opinions": (opinion_set, args.opinion_steps)}
+    for name, (set_of, steps) in tasks.items():
+        if name not in run.model.heads:
+            continue
+        head = run.model.heads[name]
+        if sets := [part for part in map(set_of, run.domains.labelled_sets()) if len(part.sentences)]:
             for which, buffer in enumerate((head.feature_mean, head.feature_deviation)):
                 buffer.copy_(torch.stack([part.text.moments[which] for part in run.domains.sources]).mean(0))
             run.fit(Phase(name, sets, steps, args.learning_rate, HeadLoss(name), role=None))
@@ -76,7 +80,7 @@ def polarity_set(part: SentenceSet) -> SentenceSet:
     return replace(part, sentences=np.flatnonzero(is_labelled), tags=torch.from_numpy(tags))
 
 
-def _opinion_set(part: SentenceSet) -> SentenceSet:
+def opinion_set(part: SentenceSet) -> SentenceSet:
     """For each word: its tag, the bit of the target that it is in, and the bits of those that its opinion is about."""
     tags = np.zeros((part.text.lengths.sum(), 3), dtype=np.int64)
     is_labelled = []
@@ -85,7 +89,7 @@ def _opinion_set(part: SentenceSet) -> SentenceSet:
         for words in map(rows, _opinions(record)):
             tags[words, 0] = 2
             tags[words, 0][:1] = 1
-        for number, target in enumerate(record["targets"][:MOST_TARGETS]):
+        for number, target in enumerate(record["targets"][:MAX_TARGETS]):
             tags[rows(target), 1] = 1 << number
             for opinion in target.get("opinions", ()):
                 tags[rows(opinion), 2] |= 1 << number

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from scd_hf.errors import InputError
-from scd_hf.training.presets import DEFAULTS, PRESETS
+from scd_hf.storage import migrations, run_folder
+from scd_hf.training.presets import DEFAULT_METHODS, DEFAULTS, FINE_TUNING, METHOD_SETTINGS, PRESETS, WITHOUT_SOURCE
 
-METHODS = ("adversarial", "fmim", "mean-teacher", "pseudo-label", "scd", "soft-prompt", "source-only")
+METHODS = ("scd", "self-training", "source-only", "adversarial", "pseudo-label", "mean-teacher", "fmim", "soft-prompt")
 TRAINED_VECTORS = "word2vec"
-SCD_SETTINGS = ("eta", "adversary", "reversal", "reversal_ramp", "warm_start", "student_steps")
 
 # No number may be negative. These have narrower bounds.
-LEAST = {
+MINIMUM = {
     "teacher_steps": 1,
     "polarity_steps": 1,
     "opinion_steps": 1,
@@ -22,14 +22,6 @@ LEAST = {
     "per_device_train_batch_size": 2,
 }
 BELOW_ONE = ("feature_dropout", "word_dropout", "state_dropout", "usual_share", "teacher_weight")
-
-
-def method_of(given: Mapping[str, Any]) -> str:
-    """A setting of η or of the adversary would do nothing under the default method, so it chooses SCD."""
-    sets_scd = any(given.get(name) is not None for name in SCD_SETTINGS)
-    return given.get("method") or (
-        "scd" if sets_scd else (DEFAULTS | PRESETS[given.get("preset", "default")])["method"]
-    )
 
 
 def setting(help: str, **argparse_options: Any) -> Any:
@@ -42,7 +34,7 @@ class Settings:
     """Whatever is left as `None` comes from the preset, then from the method, then from the `default` preset."""
 
     preset: str = setting("a named choice of encoder and settings", choices=tuple(PRESETS))
-    method: str = setting("how to adapt", choices=METHODS)
+    method: str = setting("how to adapt [scd, or without a source self-training]", choices=METHODS)
 
     encoder: str = setting(
         f"a transformer's name or folder, a word2vec or GloVe file, or '{TRAINED_VECTORS}' to train vectors"
@@ -53,21 +45,20 @@ class Settings:
     projection_size: int = setting("width of the tagger's linear layer; 0 for none")
     lstm_size: int = setting("width of each direction of the BiLSTM; 0 for none")
     feature_dropout: float = setting("dropout on the encoder's features")
-    word_dropout: float = setting("share of words blanked in training")
+    word_dropout: float = setting("fraction of words blanked in training")
     state_dropout: float = setting("dropout before the classifier")
     prompts: int = setting("soft prompts for each sentence (m); 0 for none")
     pos_size: int = setting("width of the part-of-speech embeddings; 0 for none")
     polarity_head: bool = setting("learn the labels POS, NEU and NEG with a head of their own, and not as tags")
-    opinion_head: bool = setting("beside that head, learn opinion words from the sources that label them")
     tidy_spans: bool = setting("keep compounds whole, and pronouns and leading articles out of opinion targets")
     tagging_weight: float = setting("weight of the tagging loss (α)")
     syntax_weight: float = setting("weight of the loss on masked parts of speech (β)")
 
     standardise: bool = setting("standardise each domain's features by its own statistics")
     filter_source: bool = setting("leave out the source's sentences without a target")
-    threshold: bool = setting("fit a threshold to the pool, in place of the argmax")
-    share_from: str = setting("the teacher's mean probability, or its count of targets", choices=("mean", "count"))
-    usual_share: float = setting("share of words in a target that the threshold leans to; 0 for none")
+    threshold: bool = setting("fit a threshold to the unlabelled text, in place of the argmax")
+    rate_estimate: str = setting("the teacher's mean probability, or its count of targets", choices=("mean", "count"))
+    usual_share: float = setting("the target rate that the estimate leans to; 0 for none")
     pool_mentions: bool = setting("let all mentions of a word vote on its pseudo-labels")
     mention_weight: float = setting("weight of that vote, beside the mention's own log-odds")
     abstain: float = setting("a round skips the words whose log-odds are this near the threshold; 0 for none")
@@ -76,7 +67,7 @@ class Settings:
     loss_per: str = setting("average the tagging loss over words or over sentences", choices=("word", "sentence"))
     adversary: str = setting("what the domain head judges", choices=("sentence", "word", "selective"))
     reversal: float = setting("strength of the reversed gradient (λ)")
-    reversal_ramp: float = setting("share of the student's phase over which λ rises from 0")
+    reversal_ramp: float = setting("fraction of the student's phase over which λ rises from 0")
     eta: float | str | None = setting("weight of the sentences that teacher and student agree on (η), or 'auto'")
 
     teacher_steps: int = setting("training steps of the teacher")
@@ -85,8 +76,8 @@ class Settings:
     student_steps: int = setting("training steps of the adversarial student; with 0, it is a copy of the teacher")
     rounds: int = setting("most rounds of self-training")
     round_steps: int = setting("training steps of a round")
-    min_change: float = setting("stop the rounds once a smaller share of the pseudo-labels changes")
-    teacher_weight: float = setting("after the rounds, the student's weights move this far back to the teacher's")
+    min_change: float = setting("stop the rounds once a smaller fraction of the pseudo-labels changes")
+    teacher_weight: float = setting("without a source, the student's weights end this far back to the teacher's")
     learning_rate: float = setting("first learning rate of teacher and student")
     round_learning_rate: float = setting("first learning rate of a round")
     encoder_learning_rate: float = setting("learning rate of a fine-tuned transformer")
@@ -104,7 +95,35 @@ class Settings:
             value, choices = getattr(self, entry.name), entry.metadata.get("choices")
             if choices and value is not None and value not in choices:
                 raise InputError(f"Unknown {entry.name} {value!r}; choose from {', '.join(choices)}")
-            least, below = LEAST.get(entry.name, 0), 1 if entry.name in BELOW_ONE else math.inf
+            least, below = MINIMUM.get(entry.name, 0), 1 if entry.name in BELOW_ONE else math.inf
             if isinstance(value, int | float) and not least <= value < below:
                 bounds = f"at least {least}" + (f" and below {below}" if below < math.inf else "")
                 raise InputError(f"{entry.name} is {value}; give a number of {bounds}")
+
+
+NAMES = tuple(entry.name for entry in fields(Settings))
+
+
+def resolve(given: Mapping[str, Any], learns_from: str = "source") -> dict[str, Any]:
+    """A value for every setting."""
+    chosen = {"preset": "default", "method": DEFAULT_METHODS[learns_from], **given}
+    values = DEFAULTS | METHOD_SETTINGS.get(chosen["method"], {}) | PRESETS[chosen["preset"]]
+    if given.get("encoder", values["encoder"]) != values["encoder"]:
+        values["encoder_layers"] = None  # They were chosen for another encoder.
+    if learns_from != "source":
+        values |= WITHOUT_SOURCE
+    return values | (FINE_TUNING if given.get("fine_tune") else {}) | chosen
+
+
+def as_begun(folder: str, given: Mapping[str, Any], learns_from: str) -> dict[str, Any]:
+    """With the settings of the folder's unfinished run, so that no later default changes it. The given ones win."""
+    progress = run_folder.resume_folder(folder)
+    if (version := run_folder.progress_format(progress)) is None:
+        return dict(given)
+    if version < 3:
+        return migrations.settings_of_run(version, given, learns_from)
+    stored = run_folder.stored_settings(progress)
+    # Each of these brings defaults of its own, so with another one it is another run.
+    choices = {name: given[name] for name in ("preset", "method", "encoder", "fine_tune") if name in given}
+    is_same_run = all(stored.get(name) == value for name, value in (choices | {"learns_from": learns_from}).items())
+    return {name: stored[name] for name in NAMES if is_same_run and name in stored} | dict(given)

@@ -54,7 +54,7 @@ def wait_for_retraining(page, answers):
 
 
 def test_scores_count_only_answers_that_the_model_had_not_learnt(open_page, tmp_path, monkeypatch):
-    monkeypatch.setattr("scd_hf.training.own_labels.LEARNING_RATE", 0.05)
+    monkeypatch.setattr("scd_hf.methods.target_labels.LEARNING_RATE", 0.05)
     page = open_page()
     for _ in range(10):
         answer(page)

@@ -40,17 +40,17 @@ def test_a_broken_run_goes_on_without_training_a_phase_again(format_1, caplog):
     trainer.train(resume_from_checkpoint=True)
     assert caplog.text.count("found finished") == len(history) == 3
     for entry, then in zip(trainer.history, history, strict=True):
-        assert {name: entry[name] for name in then} == pytest.approx(then)
+        assert {name: entry[name.replace("share", "rate")] for name in then} == pytest.approx(then)
 
 
 @pytest.mark.parametrize(("preset", "reused"), [("default", 0), ("benchmark", 3)])
-def test_a_broken_run_that_goes_on_in_another_folder_is_told_its_preset(format_1, caplog, preset, reused):
+def test_a_broken_run_that_goes_on_in_another_folder_is_told_how(format_1, caplog, preset, reused):
     caplog.set_level("INFO", "scd_hf")
     args = ScdTrainingArguments(output_dir="elsewhere", preset=preset, **format_1["broken_run"]["settings"])
     trainer = ScdTrainer(args=args, source_dataset=load_corpus("source.jsonl"), target_dataset=load_corpus("pool.txt"))
     trainer.train("broken-run")
     assert caplog.text.count("found finished") == reused
-    assert ("choose the preset benchmark" in caplog.text) == (not reused)
+    assert ("name it in the arguments" in caplog.text) == (not reused)
 
 
 def test_benchmark_results_give_their_table_without_a_new_run(format_1, cli):

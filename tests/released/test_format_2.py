@@ -1,4 +1,4 @@
-"""The second promise: what commit 69f177c stored opens whole, through the calls that its manual shows."""
+"""The second promise: what commit 69f177c stored opens whole."""
 
 import csv
 import json
@@ -9,6 +9,8 @@ from safetensors.torch import load_file
 from transformers import pipeline
 
 from scd_hf import TargetExtractor, load_corpus
+from scd_hf.storage.migrations import settings_of_run
+from scd_hf.training.settings import resolve
 
 
 def assert_holds(now, then):
@@ -93,3 +95,11 @@ def test_a_stopped_predict_goes_on(format_2, cli, caplog):
     assert cli("predict", "--model", "heads", "--input", "long.txt", "--output", "long.jsonl")[0] == 0
     assert "afresh" not in caplog.text and 0 < len(done) < 200
     assert_holds(read_lines("long.jsonl"), done[:1] * 200)
+
+
+def test_the_settings_of_a_stored_run_resolve_as_they_did(format_2):
+    for case in format_2["settings"]:
+        learns_from, then = "source" if case["has_source"] else "target", case["resolved"]
+        then["rate_estimate"] = then.pop("share_from")
+        assert then.pop("opinion_head")
+        assert_holds(resolve(settings_of_run(2, case["given"], learns_from), learns_from), then)

@@ -8,9 +8,11 @@ import torch
 from transformers import pipeline
 
 from scd_hf import InputError, TargetExtractor
+from scd_hf.methods import WITH_SOURCE, WITHOUT_SOURCE
+from scd_hf.methods.adversarial import DomainLoss
 from scd_hf.methods.fmim import MutualInformationLoss
 from scd_hf.methods.mean_teacher import MeanTeacherLoss
-from scd_hf.modeling import ScdOutput
+from scd_hf.modeling.tagger import TaggerOutput
 from scd_hf.training import pos_tags
 from scd_hf.training.pivots import mutual_information
 from scd_hf.training.sampler import Batch, Batches
@@ -25,7 +27,11 @@ def spacy_model():
         (pytest.fail if "CI" in os.environ else pytest.skip)(str(error))
 
 
-@pytest.mark.parametrize("method", METHODS)
+def test_the_command_offers_every_method():
+    assert set(METHODS) == {*WITH_SOURCE, *WITHOUT_SOURCE}
+
+
+@pytest.mark.parametrize("method", WITH_SOURCE)
 def test_each_method_learns_and_gives_a_checkpoint_for_the_pipeline(method, new_trainer, laptops, request, monkeypatch):
     if method == "soft-prompt":
         request.getfixturevalue("spacy_model")
@@ -42,7 +48,7 @@ def test_each_method_learns_and_gives_a_checkpoint_for_the_pipeline(method, new_
 
 def test_fmim_drops_the_marginal_entropy_once_it_is_high_enough():
     def loss(*probabilities):
-        output = ScdOutput(word_logits=torch.tensor(probabilities).log())
+        output = TaggerOutput(torch.tensor(probabilities).log(), None, None)
         return MutualInformationLoss(weight=1, enough_entropy=0.5).extra(None, output, None).item()
 
     assert loss([0.5, 0.5], [0.5, 0.5]) == pytest.approx(math.log(2))
@@ -69,7 +75,7 @@ def test_no_gold_target_reaches_the_soft_prompt_networks_input(new_trainer, spac
     torch.testing.assert_close(first["inputs"], second["inputs"])
 
     inputs = trainer.model.tokenizer("the battery is great", return_tensors="pt")
-    logits = [trainer.model.eval()(**inputs, labels=torch.full((1, 6), tag)).word_logits for tag in (0, 1)]
+    logits = [trainer.model.eval()(**inputs, labels=torch.full((1, 6), tag)).logits for tag in (0, 1)]
     assert torch.equal(*logits)
 
 
@@ -94,7 +100,7 @@ def test_a_missing_pos_tagger_is_named(new_trainer, monkeypatch):
         new_trainer(method="soft-prompt")
 
 
-def test_the_mean_teacher_follows_the_student_and_tags_only_the_pool(new_trainer):
+def test_the_mean_teacher_follows_the_student_and_tags_only_the_unlabelled_text(new_trainer):
     trainer = new_trainer(method="mean-teacher", rounds=1)
     trainer.train()
     model, name = trainer.model.eval(), "tagger.classifier.weight"
@@ -103,8 +109,10 @@ def test_the_mean_teacher_follows_the_student_and_tags_only_the_pool(new_trainer
 
     def extra(sentences):
         batch = Batch(**next(iter(Batches([sentences], 8, 1, [0], False))))
-        output = ScdOutput(word_logits=torch.zeros(len(batch.tags), 3), domain_loss=torch.tensor(0.0))
-        return MeanTeacherLoss(0, 0, "word").extra(model, output, batch).item()
+        tagged = TaggerOutput(torch.zeros(len(batch.tags), 3), torch.zeros(len(batch.tags), 128), None)
+        return (
+            MeanTeacherLoss(0, 0, "word").extra(model, tagged, batch) - DomainLoss(0, 0).extra(model, tagged, batch)
+        ).item()
 
     assert extra(trainer.run.domains.sources[0]) == 0
-    assert extra(trainer.run.domains.pool_set()) == pytest.approx(math.log(3))
+    assert extra(trainer.run.domains.unlabelled_set()) == pytest.approx(math.log(3))

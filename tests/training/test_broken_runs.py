@@ -8,6 +8,7 @@ from functools import partial
 import pytest
 
 from scd_hf import InputError, ScdForTokenClassification, TargetExtractor
+from scd_hf.training.presets import DEFAULT_METHODS, DEFAULTS
 
 COMMAND = [sys.executable, "-m", "scd_hf.cli"]
 LONG_PHASES = ["--teacher_steps=100", "--student_steps=100", "--round_steps=100", "--rounds=1"]
@@ -113,7 +114,7 @@ def test_a_diverged_loss_stops_the_run(cli, train_flags, tmp_path):
     assert not (tmp_path / "config.json").exists()
 
 
-def test_a_pool_without_any_target_warns(new_trainer, caplog):
+def test_a_text_without_any_target_warns(new_trainer, caplog):
     new_trainer(target_dataset=["and it is"], threshold=False, standardise=False).train()
     assert "finds no target" in caplog.text
 
@@ -166,3 +167,17 @@ def test_an_endless_record_is_refused_under_a_memory_cap(tmp_path):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)),
     )
     assert done.returncode == 1 and "longer than the limit" in done.stderr
+
+
+@pytest.mark.parametrize("named_in", ["arguments", "train"])
+def test_a_run_resumes_with_the_settings_that_it_began_with(named_in, new_trainer, monkeypatch, tmp_path):
+    began = new_trainer(output_dir=str(tmp_path / "run"), teacher_steps=4, eta=0.5)
+    began.train()
+    monkeypatch.setitem(DEFAULTS, "round_learning_rate", 0.5)
+    monkeypatch.setitem(DEFAULT_METHODS, "source", "fmim")
+    folder = str(tmp_path / "run")
+    trainer = new_trainer(teacher_steps=4, resume_from_checkpoint=folder if named_in == "arguments" else None)
+    trainer.train(folder if named_in == "train" else None)
+    assert trainer.history == began.history and all(phase["reused"] for phase in trainer.run.costs)
+    assert new_trainer(output_dir=folder, overwrite_output_dir=True).args.method == "fmim"
+    assert new_trainer(output_dir=folder, preset="fast").args.eta == 1

@@ -15,7 +15,7 @@ from scd_hf.training.caches import Caches
 from scd_hf.training.pseudo_labels import pseudo_labels
 
 THINGS = ("keyboard", "trackpad", "screen", "soup", "waiter", "battery life")
-POOL = [
+REVIEWS = [
     f"I love the {one}, but the {other} is {word}."
     for one, other, word in product(THINGS, THINGS, ("slow", "small", "great", "far too small", "bad", "cold"))
 ]
@@ -24,9 +24,9 @@ URLS = [f"https://example.com/item/{number}?page=2" for number in range(300)]
 
 @pytest.fixture
 def adapt(checkpoint, tmp_path):
-    def run(pool=POOL, **settings):
+    def run(texts=REVIEWS, **settings):
         args = ScdTrainingArguments(output_dir=str(tmp_path), disable_tqdm=True, **{"round_steps": 4} | settings)
-        trainer = ScdTrainer(checkpoint, args, target_dataset=pool)
+        trainer = ScdTrainer(checkpoint, args, target_dataset=texts)
         trainer.train()
         return trainer
 
@@ -38,8 +38,8 @@ def weights(tagger):
 
 
 def test_the_command_adapts_a_checkpoint_and_says_what_changed(cli, checkpoint, demo, tmp_path, caplog):
-    (tmp_path / "pool.txt").write_text("\n".join(POOL))
-    flags = ("--target", tmp_path / "pool.txt", "--eval", demo / "laptops.jsonl", "--round_steps", 4)
+    (tmp_path / "texts.txt").write_text("\n".join(REVIEWS))
+    flags = ("--target", tmp_path / "texts.txt", "--eval", demo / "laptops.jsonl", "--round_steps", 4)
     flags += ("--diagnostics", page := tmp_path / "run.html")
     assert cli("train", "--model", checkpoint, *flags, "--output_dir", tmp_path / "adapted")[0] == 0
     assert all(words in caplog.text for words in ("before adapting", "Gained: ", "Lost: ", "F1 on the labelled text"))
@@ -49,22 +49,22 @@ def test_the_command_adapts_a_checkpoint_and_says_what_changed(cli, checkpoint, 
     assert weights(given.student) == weights(adapted.teacher) != weights(adapted.student)
     assert given.feature_mean.equal(adapted.feature_mean)
     log = json.loads((tmp_path / "adapted" / "training_log.json").read_text())
-    assert log[0]["steps"] == 0 and len({round(phase["target_share"], 2) for phase in log}) == 1
+    assert log[0]["steps"] == 0 and len({round(phase["target_rate"], 2) for phase in log}) == 1
 
 
 @pytest.mark.parametrize(
-    ("pool", "settings", "reason"),
+    ("texts", "settings", "reason"),
     [
         (URLS, {}, "not prose"),
-        (POOL[:9], {}, "only 9 different sentences"),
-        (POOL[:9] * 30, {}, "mostly repeats"),
-        (POOL, {"round_learning_rate": 30.0}, "drifted"),
+        (REVIEWS[:9], {}, "only 9 different sentences"),
+        (REVIEWS[:9] * 30, {}, "mostly repeats"),
+        (REVIEWS, {"round_learning_rate": 30.0}, "drifted"),
     ],
 )
-def test_the_teacher_is_kept_with_a_reason(pool, settings, reason, adapt, checkpoint, caplog):
-    model = adapt(pool, **settings).model
+def test_the_teacher_is_kept_with_a_reason(texts, settings, reason, adapt, checkpoint, caplog):
+    model = adapt(texts, **settings).model
     assert reason in caplog.text and reason in model.config.provenance["kept the teacher"]
-    assert TargetExtractor(model)(POOL[:5]) == TargetExtractor(checkpoint)(POOL[:5])
+    assert TargetExtractor(model)(REVIEWS[:5]) == TargetExtractor(checkpoint)(REVIEWS[:5])
 
 
 def test_what_cannot_work_without_a_source_is_refused(new_trainer, checkpoint):
@@ -74,7 +74,7 @@ def test_what_cannot_work_without_a_source_is_refused(new_trainer, checkpoint):
         (new_trainer().model, {}, "not trained"),
     ]:
         with pytest.raises(InputError, match=message):
-            ScdTrainer(model, ScdTrainingArguments(**settings), target_dataset=POOL)
+            ScdTrainer(model, ScdTrainingArguments(**settings), target_dataset=REVIEWS)
 
 
 def test_the_student_ends_halfway_back_to_the_teacher(adapt):
@@ -89,7 +89,7 @@ def test_settings_of_a_source_are_named(adapt, caplog):
     assert caplog.text.count("has no effect") == 2
 
 
-def test_the_single_phases_work_under_the_default_method(new_trainer, checkpoint, tmp_path):
+def test_the_single_phases_work_with_and_without_a_source(new_trainer, checkpoint, tmp_path):
     trainer = new_trainer(student_steps=None, teacher_steps=5, rounds=1)
     for phase in (trainer.train_teacher, trainer.train_student, trainer.train_rounds):
         phase()
@@ -100,7 +100,7 @@ def test_the_single_phases_work_under_the_default_method(new_trainer, checkpoint
     ]
 
     args = ScdTrainingArguments(output_dir=str(tmp_path), rounds=1, round_steps=2)
-    trainer = ScdTrainer(checkpoint, args, target_dataset=POOL)
+    trainer = ScdTrainer(checkpoint, args, target_dataset=REVIEWS)
     trainer.train_student()
     trainer.train_rounds()
     assert [one["stage"] for one in trainer.history] == ["round 1", "average"]
@@ -108,7 +108,7 @@ def test_the_single_phases_work_under_the_default_method(new_trainer, checkpoint
 
 def test_a_word_near_the_threshold_gets_no_pseudo_label():
     logits = torch.tensor([[0.0, odds, -20] for odds in (4, -4, 0.5, -0.5)])
-    assert pseudo_labels(logits, torch.tensor([1] * 4), 0.0, share=0.5, abstain=1).tolist() == [1, 0, -100, -100]
+    assert pseudo_labels(logits, torch.tensor([1] * 4), 0.0, rate=0.5, abstain=1).tolist() == [1, 0, -100, -100]
 
 
 @pytest.mark.parametrize(
@@ -145,14 +145,15 @@ def test_predict_warns_when_it_finds_next_to_nothing(lines, warning, cli, checkp
 @pytest.mark.parametrize(
     ("given", "method", "student_steps"),
     [
-        ({}, "pseudo-label", 0),
-        ({"eta": 0.1}, "scd", 60),
+        ({}, "scd", 60),
+        ({"method": "pseudo-label", "eta": 0.1}, "pseudo-label", 0),
+        ({"learns_from": "target", "eta": 0.1}, "self-training", 60),
         ({"method": "adversarial"}, "adversarial", 60),
         ({"preset": "benchmark"}, "scd", 60),
         ({"preset": "benchmark", "method": "pseudo-label"}, "pseudo-label", 60),
     ],
 )
-def test_the_method_follows_the_preset_and_the_settings(given, method, student_steps):
+def test_the_method_follows_the_data_and_no_setting(given, method, student_steps):
     args = replace(ScdTrainingArguments(**given), seed=1)
     assert (args.method, args.student_steps) == (method, student_steps)
 

@@ -12,7 +12,7 @@ from transformers import pipeline
 from scd_hf import TargetExtractor
 from scd_hf.modeling.decision import decide, widened
 from scd_hf.modeling.tidy import FUNCTION_WORD, HYPHEN, MARK, PLAIN
-from scd_hf.ready.conventions import train_with_conventions
+from scd_hf.ready.conventions import Conventions
 from scd_hf.training.selection import labelled_sentences
 
 THINGS = ("screen", "keyboard", "battery", "soup")
@@ -127,9 +127,9 @@ def test_only_a_hyphen_between_two_words_joins_them(new_trainer, tmp_path):
 def test_of_two_conventions_the_usual_one_is_kept(new_trainer, is_usual, expected):
     text = "the soup is slow but the screen is great"
     narrow, wide = review(text, ("soup", "slow")), review(text, ("soup", "slow"), ("screen", "great"))
+    source = [narrow | {"corpus": 0}, wide | {"corpus": 1}]
     settings = {"teacher_steps": 120, "learning_rate": 0.01, "feature_dropout": 0.0, "polarity_steps": 1}
-    trainer = new_trainer(source_dataset=[narrow, wide], method="source-only", opinion_head=False, **settings)
-    trainer.train_teacher()
-    train_with_conventions(trainer.run, [0, 1], is_usual)
+    trainer = new_trainer(source_dataset=source, method=Conventions(is_usual), opinion_steps=1, **settings)
+    trainer.train()
     assert [target["text"] for target in TargetExtractor(trainer.model)(text)] == expected
     assert not any("corrections" in name for name in trainer.model.state_dict())

@@ -8,19 +8,12 @@ import numpy as np
 import pytest
 import torch
 
-from scd_hf.methods import pseudo_label, scd
 from scd_hf.modeling.polarity_head import with_types
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training.losses import tagging_loss
-from scd_hf.training.pseudo_labels import (
-    changed_share,
-    expected_share,
-    pseudo_labels,
-    shift_to_usual,
-    type_logits,
-    word_prior,
-)
+from scd_hf.training.pseudo_labels import changed_fraction, pseudo_labels, type_logits, word_prior
 from scd_hf.training.sampler import UNTAGGED, Batch, Batches
+from scd_hf.training.target_rate import expected_rate, shift_to_usual
 
 
 def weights_of(trainer):
@@ -28,13 +21,13 @@ def weights_of(trainer):
     return fingerprint(trainer.model)
 
 
-def first_round(new_trainer, monkeypatch, teacher, student, train=scd.train_rounds, **settings):
-    """The sets of the first round, for these tags on a pool of four two-word sentences."""
+def first_round(new_trainer, monkeypatch, teacher, student, **settings):
+    """The sets of the first round, for these tags on four two-word sentences."""
     trainer, phases = new_trainer(target_dataset=["a b", "c d", "e f", "g h"], rounds=1, **settings), []
     tags = {"teacher": torch.tensor(teacher), "student": torch.tensor(student)}
     monkeypatch.setattr(trainer.run, "pseudo_labels", lambda role, abstain=0: tags[role])
-    monkeypatch.setattr(trainer.run, "fit", lambda phase, **figures: phases.append(phase) or {"changed": 1})
-    train(trainer.run)
+    monkeypatch.setattr(trainer.run, "fit", lambda phase, tags, **metrics: phases.append(phase) or {"changed": 1})
+    trainer.method.train_rounds(trainer.run)
     return phases[-1].sets
 
 
@@ -46,7 +39,7 @@ def test_one_differing_word_puts_a_sentence_in_the_disagreement_set(new_trainer,
     assert (disagreed.sentences.tolist(), agreed.sentences.tolist()) == ([1], [0, 2, 3])
     assert (source.weight, disagreed.weight, agreed.weight) == (1, 1, 0.3)
     assert disagreed.tags.tolist() == agreed.tags.tolist() == STUDENT
-    assert source.batch_share == disagreed.batch_share + agreed.batch_share
+    assert source.batch_fraction == disagreed.batch_fraction + agreed.batch_fraction
 
 
 def test_an_empty_set_adds_nothing(new_trainer, monkeypatch):
@@ -58,9 +51,9 @@ def test_automatic_eta_is_the_share_of_agreement(new_trainer, monkeypatch):
     assert first_round(new_trainer, monkeypatch, TEACHER, STUDENT, eta="auto")[2].weight == 0.75
 
 
-def test_the_control_takes_one_mean_over_the_pool(new_trainer, monkeypatch):
-    _, pool = first_round(new_trainer, monkeypatch, TEACHER, STUDENT, pseudo_label.train, eta=0.3)
-    assert (pool.sentences.tolist(), pool.weight, pool.tags.tolist()) == ([0, 1, 2, 3], 1, STUDENT)
+def test_the_control_takes_one_mean_over_the_unlabelled_text(new_trainer, monkeypatch):
+    _, whole = first_round(new_trainer, monkeypatch, TEACHER, STUDENT, method="pseudo-label", eta=0.3)
+    assert (whole.sentences.tolist(), whole.weight, whole.tags.tolist()) == ([0, 1, 2, 3], 1, STUDENT)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +65,7 @@ def test_the_loss_has_three_means(per, in_bits):
     batch = Batch(
         inputs={},
         lengths=torch.tensor([2, 1, 2, 1, 1]),
+        domain_ids=None,
         set_ids=torch.tensor([0, 1, 2, 2, 3]),  # source, D_d, D_a twice, and a sentence without tags
         set_weights=torch.tensor([1, 1, 0.1, 1]),
         tags=torch.tensor([0] * 6 + [UNTAGGED]),
@@ -83,8 +77,8 @@ def test_the_loss_has_three_means(per, in_bits):
 
 def test_a_small_set_is_resampled_to_fill_its_half_of_each_batch(new_trainer):
     domains = new_trainer(target_dataset=["a b", "c d e"]).run.domains
-    batches = list(Batches([*domains.labelled_sets(), domains.pool_set()], 8, 5, [0], with_pos=False))
-    assert [batch["inputs"]["domain_ids"].tolist() for batch in batches] == [[1] * 4 + [0] * 4] * 5
+    batches = list(Batches([*domains.labelled_sets(), domains.unlabelled_set()], 8, 5, [0], with_pos=False))
+    assert [batch["domain_ids"].tolist() for batch in batches] == [[1] * 4 + [0] * 4] * 5
     assert {tuple(sorted(batch["lengths"][4:].tolist())) for batch in batches} == {(2, 2, 3, 3)}
 
 
@@ -118,16 +112,17 @@ def test_no_target_label_reaches_the_weights(new_trainer, restaurants):
     assert with_labels(1) == with_labels(2) == weights_of(new_trainer())
 
 
-def test_source_only_never_sees_the_pool(new_trainer):
+def test_source_only_never_sees_the_unlabelled_text(new_trainer):
     trainer = new_trainer(method="source-only")
     assert weights_of(trainer) == weights_of(new_trainer(method="source-only", target_dataset=["Other text."]))
     assert not trainer.model.student.decision.is_fitted
 
 
 def test_each_round_logs_its_sets_and_the_rounds_stop_when_little_changes(new_trainer, trained):
+    assert "method" not in trained.args.given and trained.model.config.provenance["method"] == "scd"
     assert [stage["stage"] for stage in trained.history] == ["teacher", "student", "round 1", "round 2"]
     last = trained.history[-1]
-    assert last["disagreed"] + last["agreed"] == len(trained.run.domains.pool)
+    assert last["disagreed"] + last["agreed"] == len(trained.run.domains.unlabelled)
     assert 0 <= last["changed"] < 1
     trainer = new_trainer(rounds=5, min_change=0.01, round_learning_rate=0.0)
     trainer.train()
@@ -135,24 +130,24 @@ def test_each_round_logs_its_sets_and_the_rounds_stop_when_little_changes(new_tr
 
 
 def test_change_counts_only_words_that_are_or_were_targets():
-    assert changed_share(torch.tensor([0, 0, 0, 1, 1, 0]), torch.tensor([0, 0, 0, 1, 0, 1])) == pytest.approx(2 / 3)
+    assert changed_fraction(torch.tensor([0, 0, 0, 1, 1, 0]), torch.tensor([0, 0, 0, 1, 0, 1])) == pytest.approx(2 / 3)
 
 
-def test_the_usual_share_moves_an_unsure_tagger_and_not_a_sure_one():
+def test_the_usual_rate_moves_an_unsure_tagger_and_not_a_sure_one():
     unsure, sure = torch.tensor([[0.0, -0.85]] * 10), torch.tensor([[0.0, 20]] * 3 + [[0.0, -20]] * 7)
-    assert 0.1 < expected_share(unsure, shift_to_usual(unsure, 0.1)) < 0.15
-    assert expected_share(sure, shift_to_usual(sure, 0.1)) == pytest.approx(0.3)
+    assert 0.1 < expected_rate(unsure, shift_to_usual(unsure, 0.1)) < 0.15
+    assert expected_rate(sure, shift_to_usual(sure, 0.1)) == pytest.approx(0.3)
     assert shift_to_usual(unsure, 0) == 0
 
 
 def test_the_reviewed_thing_itself_is_kept_from_the_pseudo_labels(new_trainer):
-    pool = ["this laptop", "the screen", "the laptop"]
-    trainer = new_trainer(target_dataset=pool, preset="benchmark", pool_mentions=False)
+    texts = ["this laptop", "the screen", "the laptop"]
+    trainer = new_trainer(target_dataset=texts, preset="benchmark", pool_mentions=False)
     logits = torch.tensor([[0.0, odds, -9] for odds in (-9, 3, -9, 1, -9, 2)])
-    prior = word_prior(logits, trainer.run.domains.pool, trainer.args)
+    prior = word_prior(logits, trainer.run.domains.unlabelled, trainer.args)
     assert prior.tolist() == pytest.approx([0, -30 / 12, 0, 0, 0, -30 / 12])
-    assert pseudo_labels(logits, torch.tensor([2, 2, 2]), 0.0, share=1 / 6).tolist() == [0, 1, 0, 0, 0, 0]
-    assert pseudo_labels(logits, torch.tensor([2, 2, 2]), prior, share=1 / 6).tolist() == [0, 0, 0, 1, 0, 0]
+    assert pseudo_labels(logits, torch.tensor([2, 2, 2]), 0.0, rate=1 / 6).tolist() == [0, 1, 0, 0, 0, 0]
+    assert pseudo_labels(logits, torch.tensor([2, 2, 2]), prior, rate=1 / 6).tolist() == [0, 0, 0, 1, 0, 0]
 
 
 def test_the_student_says_where_a_target_is_and_the_teacher_of_which_type():
@@ -182,7 +177,7 @@ def test_several_sources_stay_apart_as_domains(new_trainer, laptops):
     trainer = new_trainer(source_dataset={"a": laptops[:20], "b": laptops[20:]})
     trainer.train()
     assert trainer.model.domain_head.layers[-1].out_features == 3
-    assert [(part.domain, part.weight) for part in trainer.run.domains.source_sets()] == [(1, 0.5), (2, 0.5)]
+    assert [(part.domain, part.weight) for part in trainer.run.domains.labelled_sets()] == [(1, 0.5), (2, 0.5)]
     assert not np.allclose(*trainer.model.feature_mean[1:])
 
 

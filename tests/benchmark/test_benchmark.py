@@ -3,7 +3,7 @@ import json
 import pytest
 import torch
 
-from scd_hf.benchmark.execution import _labelled_by_a_user, execute
+from scd_hf.benchmark.execution import execute
 from scd_hf.benchmark.pairs import Data, parse_pair
 from scd_hf.benchmark.runs import Results, RunSpec, System
 from scd_hf.benchmark.studies import STUDIES
@@ -12,6 +12,7 @@ from scd_hf.diagnostics.measures import mmd
 from scd_hf.diagnostics.plots import plot_f1_curves
 from scd_hf.modeling.tokenization import split_words
 from scd_hf.ready.corpora import FAMILIES
+from scd_hf.ready.recipe import RECIPES
 from scd_hf.training.presets import METHOD_SETTINGS, PRESETS
 from scd_hf.training.settings import Settings
 
@@ -88,15 +89,8 @@ def test_sharing_changes_no_result(data_dir, tiny_encoder, new_trainer, tmp_path
 
 def test_the_literal_set_up_measures_mmd_and_the_sources_score(data_dir, tiny_encoder, tmp_path):
     system = System({"encoder": tiny_encoder, **STEPS, "teacher_steps": 150}, literal=True)
-    figures = execute(RunSpec("L-R", "paper", "test", 1, system), data_dir, tmp_path)
-    assert figures["teacher.mmd"] > 0 and figures["final.source_f1"] > 0
-
-
-def test_no_test_sentence_is_ever_labelled(data_dir, tmp_path):
-    data = Data(data_dir, "full")
-    chosen = _labelled_by_a_user(RunSpec("L-R", "full", "test", 1, System(labels=99, choice="random")), data, tmp_path)
-    assert len(chosen) == 36
-    assert not {record["text"] for record in chosen} & {record["text"] for record in data.sentences("R", "test")}
+    metrics = execute(RunSpec("L-R", "paper", "test", 1, system), data_dir, tmp_path)
+    assert metrics["teacher.mmd"] > 0 and metrics["final.source_f1"] > 0
 
 
 def test_the_command_writes_tables_and_repeats_only_what_is_missing(cli, data_dir, tiny_encoder, tmp_path):
@@ -107,10 +101,10 @@ def test_the_command_writes_tables_and_repeats_only_what_is_missing(cli, data_di
     assert len(json.loads((tmp_path / "results.json").read_text())[0]["rows"]["`scd`"]["L-R"]) == 2
 
     lost, *kept = tmp_path.glob("runs/*.json")
-    figures, times = json.loads(lost.read_text())["figures"], [path.stat().st_mtime_ns for path in kept]
+    metrics, times = json.loads(lost.read_text())["metrics"], [path.stat().st_mtime_ns for path in kept]
     lost.unlink()
     assert cli(*command, "--methods", "scd", "source-only")[1] == table
-    assert json.loads(lost.read_text())["figures"] == figures
+    assert json.loads(lost.read_text())["metrics"] == metrics
     assert [path.stat().st_mtime_ns for path in kept] == times
 
 
@@ -132,7 +126,7 @@ def test_a_setting_that_undoes_a_methods_own_makes_another_run():
         return RunSpec("L-R", "full", "test", 1, System(settings)).name
 
     assert name(method="soft-prompt") != name(method="soft-prompt", prompts=0)
-    assert name() == name(prompts=0) == name(method="pseudo-label") != name(eta=1.0)
+    assert name() == name(prompts=0) == name(method="scd") != name(method="pseudo-label")
 
 
 def test_a_name_follows_the_values_of_preset_and_method(monkeypatch):
@@ -144,3 +138,12 @@ def test_a_name_follows_the_values_of_preset_and_method(monkeypatch):
     before = name(method="soft-prompt")
     monkeypatch.setitem(METHOD_SETTINGS, "soft-prompt", METHOD_SETTINGS["soft-prompt"] | {"prompts": 9})
     assert name(method="soft-prompt") != before
+
+
+def test_a_name_follows_the_ready_recipe(monkeypatch):
+    def names():
+        return [RunSpec("books", "wild", "test", 1, System(start=name)).name for name in ("ready", "ready-fast", "")]
+
+    before = names()
+    monkeypatch.setitem(RECIPES, "ready", RECIPES["ready"] | {"teacher_steps": 7})
+    assert [now == then for now, then in zip(names(), before, strict=True)] == [False, False, True]

@@ -14,7 +14,7 @@ from scd_hf.cli import main
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training import encoded_text
 
-encoded_text.WORD_BUDGET = 100  # Several batches, so that both ranks get some.
+encoded_text.MAX_WORDS = 100  # Several batches, so that both ranks get some.
 demo, encoder, folder = sys.argv[1:]
 steps = dict(teacher_steps=100, student_steps=6, round_steps=6, rounds=2, min_change=0, feature_dropout=0.1)
 args = ScdTrainingArguments(output_dir=f"{folder}/model", encoder=encoder, **steps)

@@ -16,41 +16,41 @@ def encoded(monkeypatch, tmp_path):
     return seen
 
 
-def pool_features(trainer):
-    return trainer.run.domains.pool.word_features(np.arange(len(trainer.run.domains.pool)))
+def unlabelled_features(trainer):
+    return trainer.run.domains.unlabelled.word_features(np.arange(len(trainer.run.domains.unlabelled)))
 
 
 def test_a_sentence_is_encoded_once(encoded, new_trainer, restaurants):
     trainer = new_trainer()
     trainer.train()
-    assert len(encoded) == len(trainer.run.domains.pool) + len(trainer.run.domains.sources[0].text)
+    assert len(encoded) == len(trainer.run.domains.unlabelled) + len(trainer.run.domains.sources[0].text)
     encoded.clear()
     new_trainer(target_dataset=[*restaurants, "One more."], seed=5)
     assert len(encoded) == 1
 
 
 def test_other_layers_have_other_features(encoded, new_trainer):
-    assert not torch.equal(pool_features(new_trainer(encoder_layers=[1])), pool_features(new_trainer()))
+    assert not torch.equal(unlabelled_features(new_trainer(encoder_layers=[1])), unlabelled_features(new_trainer()))
 
 
 @pytest.mark.parametrize("suffix", ["features", "index"])
 def test_a_half_written_entry_is_never_read(suffix, encoded, new_trainer, tmp_path):
-    expected, count = pool_features(new_trainer()).clone(), len(encoded)
+    expected, count = unlabelled_features(new_trainer()).clone(), len(encoded)
     for path in tmp_path.glob(f"*/*.{suffix}"):
         content = path.read_bytes()
         path.unlink()
         path.write_bytes(content[: len(content) // 128 * 64])
-    assert torch.equal(pool_features(new_trainer()), expected)
+    assert torch.equal(unlabelled_features(new_trainer()), expected)
     assert len(encoded) == 2 * count
 
 
 @pytest.mark.parametrize("suffix", ["features", "index"])
 def test_an_entry_overwritten_in_part_is_computed_again(suffix, encoded, new_trainer, tmp_path):
-    expected = pool_features(new_trainer()).clone()
+    expected = unlabelled_features(new_trainer()).clone()
     for path in tmp_path.glob(f"*/*.{suffix}"):
         content = path.read_bytes()
         path.write_bytes(content[8:16] + content[:8] + content[16:])
-    assert torch.equal(pool_features(new_trainer()), expected)
+    assert torch.equal(unlabelled_features(new_trainer()), expected)
 
 
 def test_an_entry_without_a_checksum_still_serves(encoded, new_trainer, tmp_path):

@@ -1,7 +1,13 @@
 import json
 import re
+import runpy
+import sys
 
 import pytest
+
+from scd_hf import InputError
+from scd_hf.corpora import read_records
+from scd_hf.training.label_sheets import finished
 
 SENTENCE = "I love the keyboard, but the trackpad is far too small."
 
@@ -41,13 +47,45 @@ def test_from_a_table_to_a_report_with_diagnostics(cli, train_flags, restaurants
     assert (tmp_path / "page.groups.csv").read_text().count("\n") > 5
 
 
-def test_polarity_becomes_span_types(cli, train_flags, tmp_path):
+def test_a_sources_polarity_is_learnt_unless_it_is_declined(cli, train_flags, tmp_path):
     source = tmp_path / "source.txt"
     source.write_text("x####great=O screen=T-POS\nx####awful=O screen=T-NEG\n" * 5)
     flags = [str(source) if flag.endswith((".jsonl", ".txt")) else flag for flag in train_flags]
-    assert cli(*flags, "--polarity", "--output_dir", tmp_path / "model")[0] == 0
+    assert cli(*flags, "--polarity_steps=40", "--output_dir", tmp_path / "model")[0] == 0
     (scores,) = lines(cli("evaluate", "--model", tmp_path / "model", "--data", source)[1])
     assert (scores["f1_POS"], scores["f1_NEG"]) == (1, 1)
+    assert cli(*flags, "--no_polarity", "--teacher_steps=1", "--output_dir", tmp_path / "plain")[0] == 0
+    assert "B-ASP" in (tmp_path / "plain" / "config.json").read_text()
+
+
+def test_every_file_of_labels_counts(cli, checkpoint, tmp_path, monkeypatch):
+    learnt, files = [], [tmp_path / "a.csv", tmp_path / "b.csv"]
+    monkeypatch.setattr("scd_hf.methods.target_labels.learn_target_labels", learnt.append)
+    for file, word in zip(files, ("soup", "screen"), strict=True):
+        file.write_text(f"text,span\nThe {word} was great.,{word}\n")
+    flags = ("--target_labelled", files[0], "--target_labelled", files[1], "--device", "cpu")
+    assert cli("train", "--model", checkpoint, *flags, "--output_dir", tmp_path / "model")[0] == 0
+    assert len(learnt[0].domains.target_labelled.sentences) == 2
+
+
+@pytest.mark.parametrize(
+    ("spans", "row"),
+    [
+        ([*"cabhgfedji", *[""] * 30], 12),
+        ([*"cab", "", *"hgfedjilk" * 5, *[""] * 6], 51),
+        ([*"abcdefghij", *[""] * 30], None),
+        ([*"cab", "", "", ""] * 8, None),
+    ],
+)
+def test_a_sheet_that_is_filled_in_only_at_the_top_is_refused(spans, row, tmp_path):
+    sheet = tmp_path / "labels.csv"
+    sheet.write_text("text,span\n" + "".join(f"Row {n} holds {span} .,{span}\n" for n, span in enumerate(spans, 2)))
+    records = list(read_records(sheet))
+    if row is None:
+        assert finished(str(sheet), records) == records
+    else:
+        with pytest.raises(InputError, match=f"row {row}: .*Row {row} holds"):
+            finished(str(sheet), records)
 
 
 def test_convert_writes_records(cli, tmp_path):
@@ -82,7 +120,17 @@ def test_bad_input_gets_one_line_before_training(flag, content, message, cli, tr
 
 
 @pytest.mark.parametrize(
-    "setting", ["--eta=much", "--eta=-1", "--rounds=-1", "--word_dropout=1", "--seed=-1", "--lr_scheduler_type=odd"]
+    "setting",
+    [
+        "--eta=much",
+        "--eta=-1",
+        "--rounds=-1",
+        "--word_dropout=1",
+        "--seed=-1",
+        "--lr_scheduler_type=odd",
+        "--device=cuda:99",
+        "--teacher_weight=0.5",
+    ],
 )
 def test_a_bad_setting_is_named(setting, cli, train_flags, tmp_path):
     code, _, errors = cli(*train_flags, setting, "--output_dir", tmp_path)
@@ -105,10 +153,10 @@ def test_the_input_is_never_the_output(cli, checkpoint, tmp_path):
     assert file.read_text() == SENTENCE
 
 
-def test_a_large_pool_is_sampled_by_the_seed_and_says_so(new_trainer, caplog):
+def test_a_large_text_is_sampled_by_the_seed_and_says_so(new_trainer, caplog):
     caplog.set_level("INFO", "scd_hf")
-    pools = [new_trainer(max_pool_sentences=20, seed=seed).run.domains.pool.records for seed in (1, 1, 2)]
-    assert len(pools[0]) == 20 and pools[0] == pools[1] != pools[2]
+    samples = [new_trainer(max_pool_sentences=20, seed=seed).run.domains.unlabelled.records for seed in (1, 1, 2)]
+    assert len(samples[0]) == 20 and samples[0] == samples[1] != samples[2]
     assert "a sample of 20 of" in caplog.text
 
 
@@ -119,3 +167,13 @@ def test_the_research_settings_are_behind_help_all(cli, capsys):
             cli("train", flag)
         shown[flag] = capsys.readouterr().out
     assert "--preset" in shown["--help"] and "--eta" not in shown["--help"] and "--eta" in shown["--help-all"]
+
+
+def test_the_example_runs_all_three_phases_by_default(demo, tiny_encoder, tmp_path, monkeypatch, capsys):
+    files = ["--source_file", demo / "laptops.jsonl", "--target_file", demo / "restaurants.txt"]
+    steps = ["--teacher_steps=40", "--round_steps=3", "--encoder", tiny_encoder, "--output_dir", tmp_path]
+    monkeypatch.setattr(sys, "argv", ["example", *map(str, files + steps), "--sentence", SENTENCE])
+    runpy.run_path(demo.parent / "run_cross_domain_ote.py", run_name="__main__")
+    teacher, student, first_round, *_ = json.loads((tmp_path / "training_log.json").read_text())
+    assert (teacher["stage"], student["stage"], student["steps"]) == ("teacher", "student", 60)
+    assert first_round["disagreed"] > 0 and "'entity_group': 'ASP'" in capsys.readouterr().out

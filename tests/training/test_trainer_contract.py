@@ -9,11 +9,15 @@ from datasets import Dataset, DatasetDict
 from transformers import HfArgumentParser, TrainerCallback, TrainingArguments
 
 from scd_hf import InputError, ScdForTokenClassification, ScdTrainer, ScdTrainingArguments, TargetExtractor
+from scd_hf.methods import Method
+from scd_hf.methods.source_only import SourceOnly
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training import contract
+from scd_hf.training.encoded_text import words_of
 from scd_hf.training.losses import Loss
 from scd_hf.training.phases import Phase
 from scd_hf.training.presets import PRESETS
+from scd_hf.training.sampler import Batches
 
 SHORT = {"teacher_steps": 4, "student_steps": 3, "rounds": 1, "round_steps": 2}
 # With this value in place of the default, the weights are others.
@@ -106,9 +110,8 @@ def test_each_argument_without_effect_is_named_and_the_defaults_are_not(tmp_path
 
 
 def test_a_program_with_such_arguments_runs_as_without_them(short_run, usual_weights, caplog):
-    trainer = short_run(max_steps=2, num_train_epochs=9, dataloader_num_workers=1)
-    assert fingerprint(trainer.model) == usual_weights and trainer.args.max_steps == 2
-    assert "max_steps has no effect: set teacher_steps" in caplog.text
+    trainer = short_run(dataloader_num_workers=1)
+    assert fingerprint(trainer.model) == usual_weights and "dataloader_num_workers has no effect" in caplog.text
 
 
 @pytest.mark.parametrize("name", contract.REFUSED)
@@ -167,9 +170,9 @@ def test_only_the_train_split_of_a_dataset_dict_is_learnt_from(short_run, laptop
     def splits(rows, other):
         return DatasetDict(train=Dataset.from_list(rows), test=Dataset.from_list(other))
 
-    pool = splits([{"text": text} for text in restaurants], [{"text": "Held out."}])
+    text = splits([{"text": line} for line in restaurants], [{"text": "Held out."}])
     source = splits(laptops, laptops[:5])
-    trainer = short_run(source_dataset=None, train_dataset={"laptops": source}, target_dataset=pool)
+    trainer = short_run(source_dataset=None, train_dataset={"laptops": source}, target_dataset=text)
     assert fingerprint(trainer.model) == usual_weights
     with pytest.raises(InputError, match="no train split"):
         short_run(source_dataset=DatasetDict(test=source["test"]))
@@ -205,8 +208,8 @@ def test_a_given_model_changes_only_by_training_and_keeps_what_is_frozen(new_tra
 
 
 def test_reading_an_earlier_phase_changes_nothing(trained):
-    before, pool = fingerprint(trained.model), trained.run.domains.pool
-    assert trained.run.after("teacher").targets(pool) == trained.run.targets(pool, "teacher")
+    before, text = fingerprint(trained.model), trained.run.domains.unlabelled
+    assert trained.run.after("teacher").targets(text) == trained.run.targets(text, "teacher")
     assert fingerprint(trained.model) == before
 
 
@@ -216,11 +219,11 @@ def test_a_phase_may_train_another_part_than_a_tagger(short_run):
             return torch.nn.ModuleDict({"head": model.domain_head})
 
         def value(self, model, batch, role, args):
-            return model(**batch.inputs, reversal=1.0).domain_loss
+            return model.domain_head(model.tag(words_of(model, batch.inputs)), batch.lengths, batch.domain_ids, 1.0)
 
     run = short_run().run
     before = fingerprint(run.model.student, run.model.teacher), fingerprint(run.model.domain_head)
-    assert math.isfinite(run.fit(Phase("head", [run.domains.pool_set()], 2, 0.1, HeadLoss(), role=None))["loss"])
+    assert math.isfinite(run.fit(Phase("head", [run.domains.unlabelled_set()], 2, 0.1, HeadLoss(), role=None))["loss"])
     assert fingerprint(run.model.student, run.model.teacher) == before[0]
     assert fingerprint(run.model.domain_head) != before[1]
 
@@ -232,9 +235,9 @@ def test_random_weights_are_not_published(new_trainer, tmp_path):
 
 
 def test_the_guard_on_word_vectors_looks_at_the_model(short_run, new_trainer, monkeypatch, tmp_path):
-    monkeypatch.setattr(ScdForTokenClassification, "push_to_hub", lambda *args, **options: options)
     with pytest.raises(InputError, match="words of your text"):
         new_trainer(model=short_run(encoder="word2vec").model).push_to_hub()
+    monkeypatch.setattr(ScdForTokenClassification, "push_to_hub", lambda *args, **options: options)
     (tmp_path / "vectors.txt").write_text("the 0 1\nbattery 1 0\n")
     options = short_run(encoder=str(tmp_path / "vectors.txt"), hub_revision="trial").push_to_hub(blocking=False)
     assert (options["revision"], options["blocking"]) == ("trial", False)
@@ -254,3 +257,41 @@ def test_plain_arguments_take_the_rest_from_the_preset(laptops, tiny_encoder, tm
     plain = TrainingArguments(tmp_path, seed=7, use_cpu=True)
     args = ScdTrainer(model, plain, train_dataset=laptops, target_dataset=laptops).args
     assert (args.seed, args.learning_rate) == (7, ScdTrainingArguments(tmp_path).learning_rate)
+
+
+def test_the_callers_arguments_stay_as_they_were(checkpoint, restaurants, tmp_path):
+    args = ScdTrainingArguments(tmp_path)
+    before = args.to_dict()
+    trainer = ScdTrainer(checkpoint, args, target_dataset=restaurants)
+    trainer.train(resume_from_checkpoint=True)
+    assert args.to_dict() == before and (args.method, trainer.args.method) == ("scd", "self-training")
+
+
+def test_a_method_object_sees_the_records_other_columns_but_no_target_label(new_trainer, laptops):
+    class Looking(Method):
+        name = "looking"
+
+        def train(self, run):
+            self.shops = set(run.domains.sources[0].text.column("shop"))
+            self.records = run.domains.unlabelled.records
+            SourceOnly().train(run)
+
+    review = {"text": "Cold soup. Kind staff.", "stars": 2, "targets": [{"start": 5, "end": 9}], "polarities": ["NEG"]}
+    source = [record | {"shop": "A"} for record in laptops]
+    trainer = new_trainer(method=(method := Looking()), source_dataset=source, target_dataset=[review], **SHORT)
+    trainer.train()
+    assert method.shops == {"A"} and trainer.model.config.provenance["method"] == "looking"
+    assert method.records == [
+        {"text": text, "stars": 2, "is_sentence": True, "record_number": 0} for text in ("Cold soup.", "Kind staff.")
+    ]
+
+
+def test_a_sample_weight_is_how_often_a_record_is_drawn(new_trainer):
+    def record(text, weight):
+        return {"text": text, "targets": [{"start": 0, "end": 1}], "sample_weight": weight}
+
+    run = new_trainer(source_dataset=[record("a", "3"), record("a b", ""), record("a b c", 0)]).run
+    (batch,) = Batches(run.domains.sources, 2000, 1, [0], with_pos=False)
+    assert (batch["lengths"].bincount() / 2000).tolist() == pytest.approx([0, 0.75, 0.25], abs=0.03)
+    with pytest.raises(InputError, match="sample_weight 'heavy'"):
+        new_trainer(source_dataset=[record("a", "heavy")])

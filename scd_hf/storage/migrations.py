@@ -1,0 +1,35 @@
+"""What earlier releases stored, in today's terms. A checkpoint's config migrates in `ScdConfig`, which it carries."""
+
+from collections.abc import Mapping
+from typing import Any
+
+_PRESETS_OF_FORMAT_1 = {"default": "benchmark", "fast": "benchmark-fast", "multilingual": "benchmark-multilingual"}
+_SETTINGS_THAT_CHOSE_SCD = {"eta", "adversary", "reversal", "reversal_ramp", "warm_start", "student_steps"}
+
+
+def settings_of_run(version: int, given: Mapping[str, Any], learns_from: str) -> dict[str, Any]:
+    """Formats 1 and 2 stored no settings. These say today what the `given` ones said then."""
+    settings = {"preset": "default", **given}
+    if version == 1:
+        settings["preset"] = _PRESETS_OF_FORMAT_1.get(settings["preset"], settings["preset"])
+    was_scd = settings["preset"] not in _PRESETS_OF_FORMAT_1 or not _SETTINGS_THAT_CHOSE_SCD.isdisjoint(given)
+    method = "source-only" if learns_from == "labels" else "scd" if was_scd else "pseudo-label"
+    return {"method": method} | settings
+
+
+def run_read_polarity(version: int | None) -> bool:
+    """Up to format 2, `train` read its sources without polarity unless it was asked to."""
+    return version not in (1, 2)
+
+
+def benchmark_result(stored: Mapping[str, Any]) -> dict[str, Any] | None:
+    """A result of format 1. `None` if today's code cannot make it again, as with one of an earlier ready model."""
+    system = dict(stored["system"])
+    version = 2 if "start" in system else 1
+    if system.get("start") or system.pop("second_view", None) or system.pop("alone"):
+        return None
+    given = {"rate_estimate" if name == "share_from" else name: value for name, value in system["settings"].items()}
+    return {name: stored[name] for name in ("pair", "protocol", "split", "seed")} | {
+        "system": system | {"settings": settings_of_run(version, given, "source")},
+        "metrics": {name.replace("target_share", "target_rate"): value for name, value in stored["figures"].items()},
+    }
