@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scd_hf.cli.inputs import input_files, open_records
 from scd_hf.cli.progress import with_progress
-from scd_hf.cli.streams import is_distributed
+from scd_hf.cli.streams import is_distributed, quiet_readers
 from scd_hf.inference import AUTO, resolve_model
 from scd_hf.records import Record
 from scd_hf.storage.files import is_stream
@@ -90,13 +90,10 @@ def survey(options: argparse.Namespace) -> Survey | None:
     if any(path in ("-", "/dev/stdin") or is_stream(Path(path)) for path in input_files(options.input)):
         return None
     count, digest = 0, xxhash.xxh3_128()
-    logging.disable(logging.WARNING)  # The readers say it all when the records are tagged.
-    try:
+    with quiet_readers():  # They say it all when the records are tagged.
         for record in open_records(options.input, options):
             count += 1
             digest.update(ascii(record).encode())
-    finally:
-        logging.disable(logging.NOTSET)
     return Survey(count, digest.hexdigest())
 
 

@@ -62,6 +62,7 @@ def test_columns_of_complaints_and_praise(write, options):
         *((name, ["NEG"]) for name in ("cons", "reviewCons", "What do you dislike?", "Nachteile")),
         *((name, ["POS"]) for name in ("Pros", "What do you like best?")),
         *((name, []) for name in ("pros and cons", "What did you like or dislike?", "Anything you would like to add?")),
+        ("How could we make your stay more positive?", []),
     ],
 )
 def test_a_columns_name_may_tell_its_polarity(read, name, labels):
@@ -160,6 +161,12 @@ def test_every_visible_sheet_with_the_text_column_is_read(tmp_path):
         {"text": "Hot", "stars": 5, "sheet": "May"},
         {"text": "Cold", "stars": 1, "sheet": "June"},
     ]
+
+
+def test_a_sheet_whose_text_column_was_renamed_is_not_passed_over(tmp_path):
+    sheets = {month: [["id", name, "stars"], [1, "Hot", 5]] for month, name in (("May", "text"), ("June", "comment"))}
+    with pytest.raises(InputError, match=r"sheet 'June': .* 'comment' in place of"):
+        list(read_records(workbook(tmp_path / "a.xlsx", sheets)))
 
 
 def test_a_folder_loses_no_workbook_that_cannot_be_read(write, tmp_path):

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import ParseError
 from scd_hf.corpora.files.archives import open_archive
 from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.files.tables import HEADER_SEARCH_ROWS, Cells, filled, named_header, sole_header, table_records
-from scd_hf.corpora.rows.columns import free_name
+from scd_hf.corpora.rows.columns import find_column, free_name
 from scd_hf.errors import InputError
 from scd_hf.records import Record
 
@@ -48,6 +48,15 @@ def _read_workbook(file: InputFile) -> Iterator[Record]:
             raise InputError(f"{file.name}: no sheet has a column named 'text'; name one with --text_column")
         headers = {title: sole_header(heads[title], f"{file.name}, sheet {title!r}", wanted)}
     if others := [title for title in heads if title not in headers]:
+        known = [filled(heads[title][index]) for title, index in headers.items()]
+        for title in others:
+            if name := next(
+                filter(None, (_renamed(cells, header) for cells in heads[title] for header in known)), None
+            ):
+                raise InputError(
+                    f"{file.name}, sheet {title!r}: has the others' columns, but {name!r} in place of the text's; "
+                    "rename that column, or hide the sheet"
+                )
         logger.warning(
             "%s: passing over the sheets without the text column: %s", file.name, ", ".join(map(repr, others))
         )
@@ -61,6 +70,12 @@ def _read_workbook(file: InputFile) -> Iterator[Record]:
 def _headers(heads: dict[str, list[Cells]], text_column: str | None, is_strict: bool) -> dict[str, int]:
     indices = {title: named_header(rows, text_column, is_strict) for title, rows in heads.items()}
     return {title: index for title, index in indices.items() if index is not None}
+
+
+def _renamed(cells: Cells, header: Cells) -> str | None:
+    """The one name in which a row differs from a header of several columns."""
+    new = [str(cell) for cell in filled(cells) if not find_column(header, str(cell))]
+    return new[0] if len(new) == 1 and len(filled(cells)) == len(header) > 2 else None
 
 
 def _workbook(file: InputFile, stored_results: bool = False) -> Any:

@@ -35,7 +35,7 @@ def read_json_corpus(file: InputFile, items: Iterable[tuple[str, Any]], convert:
             raise
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise InputError(
-                f"{place}: lacks the form of this corpus's other records ({error!r:.60}); mend it"
+                f"{place}: lacks the form of this corpus's other records ({error!r:.60}); correct it"
             ) from None
         yield record_from_row(row, place)
     notes.report()

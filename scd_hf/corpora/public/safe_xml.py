@@ -16,7 +16,7 @@ def parse_xml(document: str, name: str) -> Element:
         raise InputError(f"{name}: declares XML entities, which are refused as unsafe; write their text out") from None
     except ParseError as error:
         raise InputError(
-            f"{name}: not well-formed XML ({error}); mend it there, writing & and < as &amp; and &lt;"
+            f"{name}: not well-formed XML ({error}); correct it there, writing & and < as &amp; and &lt;"
         ) from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]

@@ -48,7 +48,7 @@ def exported_targets(row: dict[str, Any], text: str, place: str) -> list[dict[st
             targets = [target for span in spans if (target := _exported_span(span, name, text, place))]
         except (AttributeError, LookupError, TypeError):
             raise InputError(
-                f"{place}: {name!r} holds a span without offsets or label; mend it, or rename it"
+                f"{place}: {name!r} holds a span without offsets or label; correct it, or rename it"
             ) from None
         if targets:
             return [target | {"label": polarity_label(target.get("label"))} for target in targets]

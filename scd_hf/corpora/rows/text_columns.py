@@ -83,7 +83,10 @@ def sections_of(text: str, parts: Iterable[Part]) -> list[Section]:
 @lru_cache(maxsize=256)
 def label_of_column(name: str) -> str | None:
     """NEG for a name such as `cons` or `Negative_Review`, and POS for its opposite."""
-    complains, praises = (bool(pattern.search(name_words(name))) for pattern in (COMPLAINT_NAME, PRAISE_NAME))
+    words = name_words(name)
+    if len(words.split()) > 4 and "like" not in words:  # "How could we make your stay more positive?"
+        return None
+    complains, praises = (bool(pattern.search(words)) for pattern in (COMPLAINT_NAME, PRAISE_NAME))
     return None if complains == praises else "NEG" if complains else "POS"
 
 
