@@ -1,6 +1,6 @@
-"""Score the report's topics against the categories that people gave to the gold targets.
+"""Score the topics of targets against the categories that people gave to the gold targets.
 
-python -m scd_hf.benchmark.topics --data_dir DIR [--split train] [--reaches 0.4 0.5]
+python -m scd_hf.benchmark.topics --data_dir DIR [--split train] [--distances 0.4 0.5]
 """
 
 import argparse
@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
-from scd_hf.report.embedding import ENGLISH, MULTILINGUAL, Embedder
-from scd_hf.report.mentions import collect_mentions
-from scd_hf.report.topics import find_topics
+from scd_hf.problems import SentenceEncoder, choose_encoder
+from scd_hf.problems.pretrained import ENGLISH, MULTILINGUAL
+from scd_hf.report.statements import collect_statements
+from scd_hf.report.targets.topics import find_topics
 
 # Each domain's train file and test file. The translations have no train file.
 DOMAINS: dict[str, dict[str, tuple[str | None, str]]] = {
-    ENGLISH: {
+    ENGLISH.name: {
         "SemEval 2016 restaurants": SPLIT_DOMAINS["EN"],
         **{
             f"MEMD {name}": (f"memd/{name}/Train.json", f"memd/{name}/Test.json")
@@ -29,7 +30,7 @@ DOMAINS: dict[str, dict[str, tuple[str | None, str]]] = {
             for name in ("laptop", "phone", "sight")
         },
     },
-    MULTILINGUAL: {
+    MULTILINGUAL.name: {
         "SemEval 2016 restaurants, es": SPLIT_DOMAINS["ES"],
         **{f"M-ABSA laptop, {code}": (None, f"m_absa/laptop/{code}/test.txt") for code in ("de", "fr", "ja", "zh")},
     },
@@ -43,34 +44,37 @@ def b_cubed(found: Sequence[Any], gold: Sequence[Any]) -> tuple[float, float]:
     return 200 * precision * recall / (precision + recall), 100 * precision
 
 
-def scores(records: list[Any], embedder: Embedder, reaches: Sequence[float]) -> Iterator[float]:
-    """F1 and precision of the spellings, then of the topics at each reach. The gold is a target's first entity."""
+def scores(records: list[Any], encoder: SentenceEncoder, distances: Sequence[float]) -> Iterator[float]:
+    """F1 and precision of the spellings, then of the topics at each distance. The gold is a target's first entity."""
     records = [record | {"targets": [one for one in record["targets"] if one.get("categories")]} for record in records]
     gold = [target["categories"][0].split("#")[0] for record in records for target in record["targets"]]
-    mentions = collect_mentions(records)
-    yield from b_cubed(mentions.table["wording"][mentions.table["is_target"]], gold)
-    for embedder.reach in reaches:
-        table = find_topics(mentions, embedder, {})[0].table
-        yield from b_cubed(table["topic"][table["is_target"]], gold)
+    # As neutral mentions, the targets keep their order.
+    neutral: list[Any] = [
+        {"text": record["text"], "targets": [one | {"label": "NEU"} for one in record["targets"]]} for record in records
+    ]
+    targets = collect_statements(neutral, range(len(records))).targets
+    yield from b_cubed(find_topics(targets, choose_encoder("none"), {})[0]["term"], gold)
+    for encoder.max_distance in distances:
+        yield from b_cubed(find_topics(targets, encoder, {})[0]["topic"], gold)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_dir", required=True, type=Path)
     parser.add_argument("--split", choices=("train", "test"), default="test")
-    parser.add_argument("--reaches", nargs="+", type=float, help="cosine distances to try [each model's own]")
+    parser.add_argument("--distances", nargs="+", type=float, help="cosine distances to try [each model's own]")
     options = parser.parse_args()
     for model, domains in DOMAINS.items():
-        embedder = Embedder(model)
-        reaches = options.reaches or [embedder.reach]
+        encoder = choose_encoder(model)
+        distances = options.distances or [encoder.max_distance]
         files = {name: file for name, pair in domains.items() if (file := pair[options.split == "test"])}
         rows = {
-            name: list(scores(read_public(options.data_dir, file, True), embedder, reaches))
+            name: list(scores(read_public(options.data_dir, file, True), encoder, distances))
             for name, file in files.items()
         }
         rows["mean"] = list(np.mean(list(rows.values()), axis=0))
-        print(f"\n{model}: F1 / precision\n\n| | spellings |", *(f"topics at {reach} |" for reach in reaches))
-        print("| --- " * (2 + len(reaches)) + "|")
+        print(f"\n{model}: F1 / precision\n\n| | spellings |", *(f"topics at {distance} |" for distance in distances))
+        print("| --- " * (2 + len(distances)) + "|")
         for name, row in rows.items():
             print(f"| {name} |", *(f"{f1:.1f} / {precision:.1f} |" for f1, precision in np.reshape(row, (-1, 2))))
 

@@ -1,17 +1,17 @@
-"""Write one HTML page, and CSV files beside it, on what reviewers praise and complain about."""
+"""Write one HTML page, and CSV files beside it, on what reviewers complain about and praise."""
 
 import argparse
-import logging
 from collections import deque
 
-from scd_hf.cli.inputs import add_input, check_output, open_records
+from scd_hf.cli.inputs import add_input, check_output
 from scd_hf.cli.options import add_model
 from scd_hf.cli.streams import is_main_process
-from scd_hf.cli.tagging import collecting_no_garbage, load_extractor, tag
+from scd_hf.cli.tagging import collecting_no_garbage, load_extractor, open_reviews, tag
 
-logger = logging.getLogger(__name__)
-
-COLUMN_FLAGS = ("group_by", "date_column", "rating_column")
+OF_REVIEWS = (
+    *("group_by", "date_column", "date_format", "period", "exported_on", "rating_column"),
+    *("where", "since", "until", "drop_repeats"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,39 +23,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--group_by", metavar="COLUMN", help="compare by this column, such as product")
     add("--date_column", metavar="COLUMN", help="show what rose and fell")
     add("--date_format", metavar="FORMAT", help="such as %%d/%%m/%%Y, where the dates are ambiguous")
+    add("--exported_on", metavar="DATE", help='the day that dates such as "3 weeks ago" count back from')
     add("--period", choices=("week", "month", "year"), help="[what suits the span of the dates]")
-    add("--rating_column", metavar="COLUMN", help="show the stars lost with each complaint")
-    add("--drop_repeats", action="store_true", help="count a row that repeats an earlier one only once")
-    add("--topics", metavar="FILE", help="keep the topics of an earlier report: its PAGE.grouping.csv, edited or not")
+    add("--rating_column", metavar="COLUMN", help="show the stars lost with each problem")
+    add("--where", action="append", default=[], metavar="COLUMN=VALUE", help="only such rows; may be repeated")
+    add("--since", metavar="DATE", help="only reviews from this day, month or year on, such as 2024-03")
+    add("--until", metavar="DATE", help="only reviews up to and in this day, month or year")
+    add("--compare", nargs=2, metavar=("A", "B"), help="two groups, or two periods such as 2024-Q1 2024-Q2")
+    add("--drop_repeats", action="store_true", help="count even a short row that repeats an earlier one only once")
+    add("--categories", metavar="FILE", help="count these: your own list, or an earlier PAGE.categories.csv")
+    add("--topics", metavar="FILE", help="count by the topics of targets: an earlier PAGE.grouping.csv, edited or not")
     add("--topic_model", default="auto", metavar="MODEL", help="a sentence encoder, or none [auto: by the language]")
 
 
 def run(options: argparse.Namespace) -> None:
-    from scd_hf.report.destination import Destination
-    from scd_hf.report.report import Report, choose_embedder
-    from scd_hf.report.reviews import Reviews
-    from scd_hf.report.topic_file import read_topic_file
+    with collecting_no_garbage():
+        from scd_hf.report.destination import Destination
+        from scd_hf.report.report import Given, Plan, Report
+        from scd_hf.report.reviews import Reviews
 
-    columns = {flag: name for flag in COLUMN_FLAGS if (name := getattr(options, flag)) is not None}
-    topic_file = read_topic_file(options.topics, options.encoding) if options.topics else None
-    files = Destination(options.output, columns, topic_file)
-    for path in (files.page, files.grouping, *files.tables.values()):
+    given = Given(options.topics, options.categories, options.encoding)
+    destination = Destination(options.output, [flag for flag, value in vars(options).items() if value], given.paths)
+    for path in (destination.page, *destination.files.values()):
         check_output(path, options.input)
-    files.check()
+    destination.check()
 
-    records = open_records(options.input, options, polarity=True)
-    reviews = Reviews(
-        records, **columns, date_format=options.date_format, period=options.period, drop_repeats=options.drop_repeats
-    )
-    if reviews.repeats and not options.drop_repeats:
-        logger.info(
-            "%d of %d reviews repeat an earlier row; --drop_repeats counts each once", reviews.repeats, len(reviews)
-        )
-    embedder = choose_embedder(options.topic_model, reviews)
+    records = open_reviews(options, polarity=True)
+    reviews = Reviews(records, **{flag: getattr(options, flag) for flag in OF_REVIEWS})
+    plan = Plan(reviews, given, options.topic_model, options.compare)
     tagged = reviews if options.tagged else tag(load_extractor(options), reviews, len(reviews))
     if not is_main_process():
         deque(tagged, maxlen=0)  # This process does its share of the tagging.
         return
-    with collecting_no_garbage():
-        report = Report(reviews, tagged, embedder, topic_file)
-    report.save(files.page)
+    Report(plan, tagged).save(destination.page)

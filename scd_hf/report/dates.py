@@ -1,81 +1,190 @@
-"""Dates as people export them, and the periods that they fall in."""
+"""Dates as people export them. dateparser reads the words of any language; the order of numbers is never guessed."""
 
+import calendar
 import re
-import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import cache
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
-from dateutil import parser
 
 from scd_hf.errors import InputError
+from scd_hf.report.cells import check_readable, filled
 
 YEARS = range(1950, 2100)
-# Three numbers that do not begin with a whole year, and perhaps a time.
-UNORDERED = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)(?:\2|,) ?(\d{4}|\d\d)(?:,?[ T]\d\d?[:.]\d\d.*)?")
-YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?)(?:\D.*)?|月)?")
 EXCEL_DAYS = range(18_264, 73_051)
-MOST_WEEKS, MOST_MONTHS = 26, 36
+# What programs write for no date, in any time zone.
+EPOCH = (date(1969, 12, 31), date(1970, 1, 1))
+MAX_CHARACTERS = 100
+# To fail, dateparser tries 200 languages. So a column is given up after this many failures before any success.
+MAX_FIRST_FAILURES = 20
+
+TIME = re.compile(r"(?:T|,? )\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AP]M)? ?(?:Z|UTC|GMT)?(?:[+-]\d\d?(?::?\d\d)?)?", re.I)
+NUMBER = re.compile(r"\d{1,14}(?:[.,]\d+)?")
+YEAR_FIRST = re.compile(r"\D*(\d{4})[-/.年년] ?(\d\d?)(?:[-/.月월] ?(\d\d?)(?:\D.*)?|[月월])?")
+UNORDERED = re.compile(r"\D*(\d\d?)([-/. ]) ?(\d\d?)(?:\2|,) ?(\d{4}|\d\d)(?:\D.*)?")
+MONTH_AND_YEAR = re.compile(r"(?:(?P<number>\d\d?)[-/.]|(?P<month>[^\W\d]{3,})\.?[- ])(?P<year>\d{4}|(?<=\D-)\d\d)")
+# A date with a month's name, also within a sentence: "Reviewed in Spain on March 5, 2024".
+NAMED_MONTH = [
+    re.compile(pattern.format(day=r"\b(?P<day>\d\d?)(?:[^\W\d]{1,2}\b)?", month=r"(?P<month>[^\W\d]{3,})\.?"))
+    for pattern in (
+        r"{day}[-/. ]*(?:de |of )?{month}[-/, ]*(?:del? )?(?P<year>\d{{4}}|\d\d)\b",
+        r"{month} {day},? (?P<year>\d{{4}})\b",
+    )
+]
+ENGLISH_MONTHS = {
+    name.lower(): number for names in (calendar.month_name, calendar.month_abbr) for number, name in enumerate(names)
+}
 
 
-def read_dates(cells: Collection[str], column: str, date_format: str | None = None) -> dict[str, date]:
-    """The date of each cell that has one. A time is dropped, and its zone with it."""
-    unordered = {} if date_format else {cell: match for cell in cells if (match := UNORDERED.fullmatch(cell))}
-    dates = _in_one_order(unordered, column)
+class Day(NamedTuple):
+    date: date
+    precision: str = "day"  # or week, month, year: "2018" and "a year ago" lie in no known month
+
+
+def read_dates(
+    cells: Sequence[str], column: str, date_format: str | None = None, exported_on: date | None = None
+) -> pd.DataFrame:
+    """A row for each cell: its `date` as written, in any time zone; its `precision`; and whether it `is_stray`."""
+    counts = filled(cells)
+    if date_format:
+        _check_format(date_format)
+    if len(cells) and not counts:
+        raise InputError(f"Column {column!r}: it holds no date; name another column")
+    # Without their times, a million cells are a few thousand.
+    bare = {cell: " ".join(TIME.sub(" ", cell, 1).split()) for cell in counts}
+    if date_format:
+        by_format = cache(lambda text: _by_format(text, date_format))
+        found = {cell: by_format(bare[cell]) or _by_format(cell, date_format) for cell in counts}
+    else:
+        days = _read_column(dict.fromkeys(bare.values()), column, exported_on)
+        found = {cell: days.get(bare[cell]) for cell in counts}
+    unreadable = [cell for cell, day in found.items() if day is None]
+    check_readable(counts, unreadable, column, "date", "give their form, as in --date_format %d/%m/%Y")
+
+    known = {cell: day for cell, day in found.items() if day}
+    # A last row, of nothing, for the cells that have no date.
+    rows = pd.Index(list(known), dtype=object).get_indexer(pd.Index(cells, dtype=object))
+    real = [day.date if day.date.year in YEARS and day.date not in EPOCH else None for day in known.values()]
+    dates = pd.Series(np.array([*real, None], "datetime64[D]")[rows].astype("datetime64[s]"))
+    dates = dates.mask(_is_far_from_rest(dates))
+    precision = pd.Categorical([*(day.precision for day in known.values()), None])[rows]
+    return pd.DataFrame({"date": dates, "precision": precision, "is_stray": (rows >= 0) & dates.isna()})
+
+
+def _is_far_from_rest(dates: pd.Series) -> pd.Series:
+    """The few dates beyond a gap that is longer than a year, and than the span of nine in ten dates."""
+    days = np.sort(dates.dropna().to_numpy())
+    if len(days) < 20:
+        return pd.Series(False, dates.index)
+    first, last = len(days) // 20, len(days) - 1 - len(days) // 20
+    gaps = np.flatnonzero(np.diff(days) > max(days[last] - days[first], np.timedelta64(366, "D")))
+    earliest, latest = days[gaps[gaps < first].max(initial=-1) + 1], days[gaps[gaps >= last].min(initial=len(days) - 1)]
+    return (dates < earliest) | (dates > latest)
+
+
+def _check_format(date_format: str) -> None:
+    codes = set(re.findall("%(.)", date_format))
+    if ("M" in codes and not codes & set("HI")) or ("d" in codes and not codes & set("mbB")):
+        raise InputError(f"--date_format {date_format}: has no month; write %m for it, since %M is the minute")
+    if not codes & set("YyGcx"):
+        raise InputError(f"--date_format {date_format}: has no year; write %Y for 2024, or %y for 24")
+
+
+def _by_format(cell: str, date_format: str) -> Day | None:
+    codes = set(re.findall("%(.)", date_format))
+    precision = "day" if codes & set("djcxuwaA") else "month" if codes & set("mbB") else "year"
+    for text in (cell, re.sub(r"^\D+", "", cell)):  # The format need not spell out a weekday.
+        with suppress(ValueError, re.error):
+            return Day(datetime.strptime(text, date_format).date(), precision)
+    return None
+
+
+def _read_column(cells: Collection[str], column: str, exported_on: date | None) -> dict[str, Day]:
+    unordered = {cell: match for cell in cells if (match := UNORDERED.fullmatch(cell))}
+    days = {cell: Day(day) for cell, day in _in_one_order(unordered, column).items()}
+    failures = 0
     for cell in cells:
-        if cell not in unordered:
-            with suppress(ValueError, OverflowError, re.error):
-                dates[cell] = _by_format(cell, date_format) if date_format else _unambiguous(cell)
-    return {cell: day for cell, day in dates.items() if day.year in YEARS}
+        if cell in unordered or len(cell) > MAX_CHARACTERS:
+            continue
+        day = None
+        with suppress(ValueError, OverflowError):  # Such as the 13th month.
+            day = _absolute(cell)
+        if day := day or _relative(cell, column, exported_on):
+            days[cell] = day
+        elif not days and (failures := failures + 1) == MAX_FIRST_FAILURES:
+            break
+    return days
 
 
-def periods_of(dates: pd.Series, period: str | None = None) -> tuple[str, pd.Series]:
-    """The unit, and each date's period as text that sorts: 2018, 2018-07, or the Monday of its week."""
-    period = period or _fitting_period(dates.dropna())
-    if period not in (forms := {"week": "%Y-%m-%d", "month": "%Y-%m", "year": "%Y"}):
-        raise InputError(f"Unknown period {period!r}; choose from {', '.join(forms)}")
-    starts = dates - pd.to_timedelta(dates.dt.day_of_week, unit="D") if period == "week" else dates
-    return period, starts.dt.strftime(forms[period])
-
-
-def _fitting_period(dates: pd.Series) -> str:
-    if dates.empty or (dates.dt.day_of_year == 1).all():
-        return "year"
-    days = (dates.quantile(0.99) - dates.quantile(0.01)).days  # A stray date must not decide.
-    if days <= 7 * MOST_WEEKS and not (dates.dt.day == 1).all():
-        return "week"
-    return "month" if days <= 31 * MOST_MONTHS else "year"
-
-
-def _by_format(cell: str, date_format: str) -> date:
-    try:
-        return datetime.strptime(cell, date_format).date()
-    except ValueError:  # The format need not spell out the time.
-        return datetime.strptime(re.sub(r",?[ T]\d\d?:\d\d.*", "", cell), date_format).date()
-
-
-def _unambiguous(cell: str) -> date:
+def _absolute(cell: str) -> Day | None:
     if match := YEAR_FIRST.fullmatch(cell):
-        return date(int(match[1]), int(match[2]), int(match[3] or 1))
-    if re.fullmatch(r"\d+([.,]\d+)?", cell):
-        return _from_number(float(cell.replace(",", ".")))
-    if match := re.fullmatch(r"([^\W\d]{3})-(\d\d)", cell):  # How Excel shows a month.
-        return datetime.strptime(cell, "%b-%y").date()
-    if not re.search(r"[^\W\d]{3}|^\d\d?[-/.]\d{4}$|^\d{8}T", cell):
-        raise ValueError("without a month's name, dateutil would guess the order")
-    with warnings.catch_warnings(action="ignore"):  # They concern time zones.
-        return parser.parse(cell, default=datetime(4, 1, 1), ignoretz=True).date()  # No year is no date.
+        return Day(date(int(match[1]), int(match[2]), int(match[3] or 1)), "day" if match[3] else "month")
+    if (match := MONTH_AND_YEAR.fullmatch(cell)) and (month := int(match["number"] or _month(match["month"]))):
+        return Day(date(_year(match["year"]), month, 1), "month")
+    if match := NUMBER.fullmatch(cell) or re.match(r"\d{8}(?=T\d)", cell):
+        return _from_number(int(re.split("[.,]", match[0])[0]))
+    for pattern in NAMED_MONTH:
+        if (match := pattern.search(cell)) and (month := _month(match["month"])):
+            return Day(date(_year(match["year"]), month, int(match["day"])))
+    if re.search(r"\d{4}", cell) and re.search(r"[^\W\d]{3}", cell):  # With no month's name, it would guess the order.
+        found = _parser("absolute-time").get_date_data(cell)
+        if found.date_obj and not found.date_obj.tzinfo:  # It takes some months' names for time zones.
+            return Day(found.date_obj.date(), found.period)
+    return None
 
 
-def _from_number(number: float) -> date:
+def _relative(cell: str, column: str, exported_on: date | None) -> Day | None:
+    if not re.search(r"[^\W\d]", cell):
+        return None
+    parser = _parser("relative-time", exported_on)
+    # Google writes "Edited 2 months ago".
+    found = next((one for text in (cell, cell.partition(" ")[2]) if (one := parser.get_date_data(text)).date_obj), None)
+    if found and not exported_on:
+        raise InputError(
+            f"Column {column!r}: {cell!r} counts back from the day of the export; give that, as in "
+            "--exported_on 2024-07-31"
+        )
+    return found and Day(found.date_obj.date(), found.period)
+
+
+@cache
+def _month(name: str) -> int:
+    """Its number, or 0 if the word is no month."""
+    if name.lower() in ENGLISH_MONTHS:
+        return ENGLISH_MONTHS[name.lower()]
+    found = _parser("absolute-time").get_date_data(f"15 {name} 2001").date_obj
+    return found.month if found and (found.day, found.year) == (15, 2001) else 0
+
+
+@cache
+def _parser(kind: str, today: date | None = None) -> Any:
+    from dateparser.date import DateDataParser  # It takes a second to start, and most columns never need it.
+
+    settings: Any = {"PARSERS": [kind], "REQUIRE_PARTS": ["month", "year"], "PREFER_DAY_OF_MONTH": "first"}
+    if today:
+        settings["RELATIVE_BASE"] = datetime(today.year, today.month, today.day, 12)
+    return DateDataParser(settings=settings)
+
+
+def _year(digits: str) -> int:
+    return int(digits) if len(digits) == 4 else datetime.strptime(digits, "%y").year
+
+
+def _from_number(number: int) -> Day | None:
+    digits = str(number)
     if number in YEARS:
-        return date(int(number), 1, 1)
-    if int(number) in EXCEL_DAYS:
-        return date(1899, 12, 30) + timedelta(days=int(number))
-    if 1e8 <= number < 1e13:
-        return date(1970, 1, 1) + timedelta(seconds=number if number < 1e11 else number / 1000)
-    return date.fromisoformat(str(int(number)))
+        return Day(date(number, 1, 1), "year")
+    if number in EXCEL_DAYS:
+        return Day(date(1899, 12, 30) + timedelta(days=number))
+    if len(digits) in (6, 8, 12, 14) and int(digits[:4]) in YEARS:  # 202403051422 is no count of milliseconds.
+        return Day(date(int(digits[:4]), int(digits[4:6]), int(digits[6:8] or 1)), "day" if digits[6:] else "month")
+    if len(digits) in (9, 10, 12, 13):
+        return Day(date(1970, 1, 1) + timedelta(seconds=number if len(digits) <= 10 else number / 1000))
+    return None
 
 
 def _in_one_order(matches: dict[str, re.Match[str]], column: str) -> dict[str, date]:
@@ -86,15 +195,13 @@ def _in_one_order(matches: dict[str, re.Match[str]], column: str) -> dict[str, d
             if order != "ymd" or (match[2] == "-" and len(match[4]) == 2):
                 year, month, day = (match.group(1, 3, 4)[order.index(part)] for part in "ymd")
                 with suppress(ValueError):
-                    whole_year = int(year) if len(year) == 4 else datetime.strptime(year, "%y").year
-                    dates[cell] = date(whole_year, int(month), int(day))
-    order = max(readings, key=lambda order: len(readings[order]))
-    best = readings[order]
+                    dates[cell] = date(_year(year), int(month), int(day))
+    best = max(readings.values(), key=len)
     for other in readings.values():
         if only_there := other.keys() - best.keys():
             raise InputError(
                 f"Column {column!r}: {min(only_there)!r} and {min(best.keys() - other.keys())!r} put day and month in "
-                "different orders; write all dates alike, or keep one order with --date_format"
+                "different orders; write all dates alike"
             )
         if len(other) == len(best) and other != best:
             cell = min(cell for cell in best if best[cell] != other[cell])

@@ -1,5 +1,6 @@
 """Render a self-contained page from a template that extends `report/base.html.jinja`."""
 
+from datetime import date
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,7 +15,7 @@ def render_page(template: str, *, title: str, **context: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(thousands="{:,}".format, percent=_percent, counted=_counted)
+    environment.filters.update(thousands="{:,}".format, percent=_percent, counted=_counted, day=_day)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment.get_template(template).render(title=title, **context)
 
@@ -23,6 +24,10 @@ def _percent(share: float) -> str:
     if 0 < share < 0.001:
         return "<0.1%"
     return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
 
 
 def _counted(number: int, noun: str) -> str:

@@ -1,142 +1,107 @@
-"""The sentences behind the page's numbers. They are fetched from disk, and only as many as fit the page."""
+"""The sentences behind the page's numbers: as many as fit the page, without markup, and with contacts masked."""
 
 import json
 import re
-from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from scd_hf.report.forms import fold
-from scd_hf.report.mentions import LONGEST_SPELLING, Mentions
-from scd_hf.report.reviews import Reviews
-from scd_hf.text.markup import MARKUP, shown_text
-from scd_hf.text.sentences import record_sentences
+from scd_hf.problems.codebook import fold
+from scd_hf.report.statements import shorter_masks, without_markup
+from scd_hf.text.contacts import mask_contacts
 
-MOST_PER_NUMBER = 25
-# When room is short, a topic's own numbers get this many sentences for each that a detail gets.
+MAX_PER_NUMBER = 25
+# When room is short, a leading number gets this many sentences for each that a detail gets.
 LEADING_WEIGHT = 5
-BYTES_FOR_QUOTES = 3_000_000
-CANDIDATES = 12
-MAX_CONTEXT = 160
-READABLE_LENGTHS = range(35, 150)
-MAX_WORD_OVERLAP = 0.6
+MAX_BYTES = 3_000_000
+MAX_MARKED = 400
+CANDIDATES = 40
+READABLE_LENGTHS = range(45, 150)
+MAX_WORD_OVERLAP = 0.5
 
 
-@dataclass(frozen=True, slots=True)
-class Quote:
-    pieces: list[tuple[str, str]]  # A text, and the element that it stands in: "mark" for a target, "b" for an opinion.
-    source: str
+class Quote(NamedTuple):
+    before: str
+    text: str
+    after: str
     label: str
+    source: str
 
     @property
     def sentence(self) -> str:
-        return "".join(text for text, _ in self.pieces)
+        return self.before + self.text + self.after
 
 
 class Quotes:
-    def __init__(self, reviews: Reviews, mentions: Mentions) -> None:
-        self._reviews = reviews
-        table, opinions = mentions.table, mentions.opinions.sort_values("mention", kind="stable")
-        self._spans = table[["review", "start", "end", "is_target"]].to_numpy(np.int32)
-        self._labels = table["label"].array
-        self._opinions = opinions[["mention", "start", "end"]].to_numpy()
-        self._opinion_owners = opinions["mention"].to_numpy()
-        self._sources = {
-            name: reviews.table[name].array for name in ("group", "date", "rating") if name in reviews.table
-        }
-        self._lists: list[tuple[str, int, list[int], int]] = []
+    def __init__(self, spans: pd.DataFrame, reviews: pd.DataFrame) -> None:
+        self._strings = [spans[name].array.__arrow_array__() for name in ("before", "text", "after")]
+        self._labels, self._reviews = spans["label"].array, spans["review"].to_numpy()
+        self._table = reviews
+        self._columns = {name: reviews[name].to_numpy() for name in ("group", "date", "rating") if name in reviews}
+        self._lists: dict[str, tuple[int, int, list[int], int]] = {}
 
-    def __getitem__(self, mention: int) -> Quote:
-        review, start, end, is_target = self._spans[mention].tolist()
-        record = self._reviews[review]
-        text, end = record["text"], min(end, start + 2 * LONGEST_SPELLING)
-        left, right, is_cut_left, is_cut_right = _extent(text, record_sentences(record), start, end)
-        first, last = np.searchsorted(
-            self._opinion_owners, np.array([mention, mention + 1], self._opinion_owners.dtype)
+    def __getitem__(self, span: int) -> Quote:
+        before, text, after = (without_markup(strings[span].as_py()) for strings in self._strings)
+        masked, start, end = mask_contacts(before + text + after), len(before), len(before + text)
+        before, text, after = (
+            shorter_masks(re.sub(r"\s+", " ", part)) for part in (masked[:start], masked[start:end], masked[end:])
         )
-        opinions = [(begin, stop, "b") for begin, stop in self._opinions[first:last, 1:].tolist() if is_target]
-        marks = [(start, end, "mark"), *(span for span in opinions if span[1] <= start or span[0] >= end)]
+        if len(text) > MAX_MARKED:
+            text, after = text[:MAX_MARKED], "…"
+        return Quote(before, text, after, self._labels[span], self._source(self._reviews[span]))
 
-        pieces, done = [("…" * is_cut_left, "")], left
-        for mark_start, mark_end, element in sorted(marks):
-            if done <= mark_start and mark_end <= right:
-                pieces += [(text[done:mark_start], ""), (text[mark_start:mark_end], element)]
-                done = mark_end
-        pieces.append((text[done:right] + "…" * is_cut_right, ""))
-        pieces = [(_shown(piece), element) for piece, element in pieces if piece]
-        return Quote(pieces, self._source(review), self._labels[mention])
-
-    def telling(self, sources: Iterable[np.ndarray]) -> list[Quote]:
-        """From the first mentions of each source, one that is easy to read and unlike those before it."""
+    def telling(self, spans: np.ndarray, count: int, unlike: str = "") -> list[Quote]:
+        """Of the first `spans`, those that are easy to read, and unlike each other."""
+        quotes = sorted(
+            map(self.__getitem__, spans[:CANDIDATES]), key=lambda one: len(one.sentence) not in READABLE_LENGTHS
+        )
         chosen: list[Quote] = []
-        for mentions in sources:
-            quotes = (self[mention] for mention in mentions[:CANDIDATES])
-            fresh = [quote for quote in quotes if not any(_is_near_repeat(quote, other) for other in chosen)]
-            chosen += sorted(fresh, key=lambda quote: len(quote.sentence) not in READABLE_LENGTHS)[:1]
+        for quote in quotes:
+            others = (unlike, *(other.sentence for other in chosen))
+            if len(chosen) < count and not any(_is_near_repeat(quote.sentence, other) for other in others):
+                chosen.append(quote)
         return chosen
 
-    def behind(self, title: str, mentions: np.ndarray, is_leading: bool) -> int:
-        """Note the mentions behind a number, and return the key by which the page finds their sentences."""
-        self._lists.append(
-            (title, len(mentions), mentions[:MOST_PER_NUMBER].tolist(), LEADING_WEIGHT if is_leading else 1)
-        )
-        return len(self._lists) - 1
+    def behind(self, title: str, spans: np.ndarray, is_leading: bool) -> int:
+        """Note the spans behind a number, and return the key by which the page finds their sentences."""
+        key, _, _, weight = self._lists.get(title, (len(self._lists), 0, [], 1))
+        self._lists[title] = key, len(spans), spans[:MAX_PER_NUMBER].tolist(), LEADING_WEIGHT if is_leading else weight
+        return key
 
-    def for_page(self) -> dict[str, Any]:
-        """Every number gets one sentence, then another, until the room is used up."""
-        stored: dict[int, list[Any]] = {}
-        size = 0
-        for rounds in range(1, MOST_PER_NUMBER + 1):
-            kept = len(stored)
-            for _, _, mentions, weight in self._lists:
-                for mention in mentions[(rounds - 1) * weight : rounds * weight]:
-                    size += 8
-                    if mention not in stored:
-                        quote = self[mention]
-                        stored[mention] = [quote.source, quote.label, *quote.pieces]
-                        size += _size_in_page(stored[mention])
-                if size > BYTES_FOR_QUOTES and rounds > 1:
-                    return self._packed(dict(islice(stored.items(), kept)), rounds - 1)
-        return self._packed(stored, MOST_PER_NUMBER)
-
-    def _packed(self, stored: dict[int, list[Any]], rounds: int) -> dict[str, Any]:
-        lists = [[title, count, mentions[: rounds * weight]] for title, count, mentions, weight in self._lists]
-        return {"quotes": stored, "lists": lists, "caps": [min(MOST_PER_NUMBER, rounds * LEADING_WEIGHT), rounds]}
+    def for_page(self, searchable: Iterable[int]) -> dict[str, Any]:
+        """Every number gets one sentence, then another, until the room is used up. What is left is for the search."""
+        stored: dict[int, Quote] = {}
+        size = rounds = 0
+        while rounds < MAX_PER_NUMBER:
+            spans = [span for _, _, spans, weight in self._lists.values() for span in spans[rounds * weight :][:weight]]
+            new = {span: self[span] for span in dict.fromkeys(spans) if span not in stored}
+            more = 8 * len(spans) + sum(map(_size_in_page, new.values()))
+            if size + more > MAX_BYTES and rounds:
+                break
+            stored, size, rounds = stored | new, size + more, rounds + 1
+        for span in searchable:
+            if span not in stored:
+                if (size := size + _size_in_page(quote := self[span])) > MAX_BYTES:
+                    break
+                stored[span] = quote
+        lists = [[title, count, spans[: rounds * weight]] for title, (_, count, spans, weight) in self._lists.items()]
+        return {"quotes": stored, "lists": lists, "caps": [min(MAX_PER_NUMBER, rounds * LEADING_WEIGHT), rounds]}
 
     def _source(self, review: int) -> str:
-        forms = {"group": "{:.60}", "date": "{:%Y-%m-%d}", "rating": "rated {:g}"}
-        values = {name: column[review] for name, column in self._sources.items()}
-        return " · ".join(
-            forms[name].format(value) for name, value in values.items() if pd.notna(value) and value != ""
-        )
+        row = self._table.index.get_loc(review)
+        forms = {"group": "{:.60}", "date": "{!s:.10}", "rating": "rated {:.3g}"}
+        values = {name: column[row] for name, column in self._columns.items()}
+        parts = [forms[name].format(value) for name, value in values.items() if value == value and str(value)]
+        return " · ".join([f"review {review}", *parts])
 
 
-def _extent(text: str, sentences: list[tuple[int, int]], start: int, end: int) -> tuple[int, int, bool, bool]:
-    """The sentence around `text[start:end]`, cut between words if it runs on, and whether each side was cut."""
-    first, last = (max(0, bisect_right(sentences, edge, key=lambda span: span[0]) - 1) for edge in (start, end - 1))
-    left, right = min(start, sentences[first][0]), max(end, sentences[last][1])
-    is_cut_left, is_cut_right = start - left > MAX_CONTEXT, right - end > MAX_CONTEXT
-    if is_cut_left:
-        left = start - len(re.sub(r"^\S{0,30}\s", "", text[start - MAX_CONTEXT : start]))
-    if is_cut_right:
-        right = end + len(re.sub(r"\s\S{0,30}$", "", text[end : end + MAX_CONTEXT]))
-    return left, right, is_cut_left, is_cut_right
-
-
-def _shown(piece: str) -> str:
-    return re.sub(r"\s+", " ", shown_text(piece)[0] if MARKUP.search(piece) else piece)
-
-
-def _is_near_repeat(one: Quote, other: Quote) -> bool:
-    words, other_words = (set(re.findall(r"\w+", fold(quote.sentence))) for quote in (one, other))
+def _is_near_repeat(one: str, other: str) -> bool:
+    words, other_words = (set(re.findall(r"\w+", fold(text))) for text in (one, other))
     return len(words & other_words) > MAX_WORD_OVERLAP * len(words | other_words)
 
 
-def _size_in_page(value: Any) -> int:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return len(text.encode()) + 5 * len(re.findall("[<>&']", text)) + 10  # Jinja escapes those four.
+def _size_in_page(quote: Quote) -> int:
+    text = json.dumps(quote, ensure_ascii=False, separators=(",", ":"))
+    return len(text.encode()) + 5 * sum(map(text.count, "<>&'")) + 11  # Jinja escapes those four.

@@ -1,92 +1,135 @@
-"""The chain from end to end: reviews → mentions → topics → tables → page."""
+"""The chain from end to end: records → statements → codebook → tables → page."""
 
-import logging
+import html
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from scd_hf.corpora import as_records
+from scd_hf.errors import InputError
+from scd_hf.problems import choose_encoder, codebook_text, read_codebook
 from scd_hf.records import Record
-from scd_hf.report import comparisons
 from scd_hf.report.destination import Destination
-from scd_hf.report.embedding import Embedder, fitting_model
-from scd_hf.report.mentions import collect_mentions
+from scd_hf.report.evidence import STAMPS, review_rows, statement_rows
 from scd_hf.report.page import render_page
+from scd_hf.report.pairs import find_pair
+from scd_hf.report.placing import place_statements
 from scd_hf.report.reviews import Reviews
-from scd_hf.report.tables import target_group_table, target_table, topic_table
-from scd_hf.report.topic_file import TopicFile, read_topic_file, topic_file_text
-from scd_hf.report.topics import find_topics
+from scd_hf.report.statements import collect_statements
+from scd_hf.report.tables import Counts
+from scd_hf.report.targets.topic_file import read_topic_file, topic_file_text
+from scd_hf.report.targets.topics import find_topics
 from scd_hf.report.view import View
-from scd_hf.storage.spreadsheet import to_csv
-
-logger = logging.getLogger(__name__)
+from scd_hf.storage.spreadsheet import sheet_encoding, to_csv
 
 TITLE = "What customers say"
 LANGUAGE_SAMPLE = 1000
+EVIDENCE = {"statements": statement_rows, "reviews": review_rows}
+
+File = str | os.PathLike[str]
+
+
+class Given:
+    """The user's own topics or categories."""
+
+    def __init__(self, topics: File | None = None, categories: File | None = None, encoding: str | None = None) -> None:
+        if topics and categories:
+            raise InputError("--topics and --categories both name the topics; give one of them")
+        self.paths = {flag: Path(path) for flag, path in (("topics", topics), ("categories", categories)) if path}
+        self.topic_of = read_topic_file(topics, sheet_encoding(topics, encoding)) if topics else {}
+        self.categories = read_codebook(categories, sheet_encoding(categories, encoding)) if categories else None
+
+
+class Plan:
+    """All that can be checked before the tagging."""
+
+    def __init__(
+        self, reviews: Reviews, given: Given, topic_model: str = "auto", compare: Sequence[object] | None = None
+    ) -> None:
+        self.reviews, self.given = reviews, given
+        self.pair = find_pair(compare, reviews.table) if compare else None
+        sample = islice(reviews, 0, None, 1 + len(reviews) // LANGUAGE_SAMPLE)
+        self.encoder = choose_encoder(topic_model, (record["text"] for record in sample))
 
 
 class Report:
     """`tables` holds a DataFrame for each CSV file, and `save` writes those with the page."""
 
-    def __init__(
-        self, reviews: Reviews, tagged: Iterable[Record], embedder: Embedder | None, topic_file: TopicFile | None
-    ) -> None:
-        """`tagged` are the `reviews`, in order, with their targets."""
-        self.reviews = reviews
-        self._topic_file = topic_file
-        self.mentions, self.topics = find_topics(
-            collect_mentions(tagged), embedder, topic_file.topic_of if topic_file else {}
+    def __init__(self, plan: Plan, tagged: Iterable[Record]) -> None:
+        """`tagged` are the plan's reviews, in order."""
+        self._plan = plan
+        reviews, given = plan.reviews, plan.given
+        statements = collect_statements(tagged, reviews.table.index)
+        if given.categories and not statements.has_polarity:
+            raise InputError(
+                "--categories counts complaints and praise, and these tags have no polarity; use a ready model"
+            )
+        targets, self.topics = find_topics(statements.targets, plan.encoder, given.topic_of)
+        placed = place_statements(
+            statements,
+            targets,
+            plan.encoder,
+            categories=given.categories,
+            names=reviews.table["group"].cat.categories if "group" in reviews.table else (),
+            by_targets=bool(given.topic_of),
         )
-        self.tables = self._tables()
+        self.counts = Counts(reviews, statements, targets, self.topics, placed, plan.pair)
 
-    def save(self, page: str | os.PathLike[str], title: str = TITLE) -> None:
-        """Write the page and, beside it, the tables and the topics file."""
-        place = Destination(page, self.reviews.columns, self._topic_file)
-        place.write(
-            render_page("report/templates/report.html.jinja", title=title, view=View(self), files=place),
-            {name: to_csv(table) for name, table in self.tables.items()},
-            topic_file_text(self.mentions, self.topics, is_reused=self._topic_file is not None),
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        evidence = {name: pd.concat(rows(self.counts), ignore_index=True) for name, rows in EVIDENCE.items()}
+        return self.counts.tables | {name: table.infer_objects() for name, table in evidence.items()}
+
+    def save(self, page: File, title: str = TITLE) -> None:
+        """Write the page and, beside it, the tables and the files to edit."""
+        counts, given = self.counts, self._plan.given
+        flags = [*counts.reviews.columns, *(["compare"] if counts.pair else [])]
+        destination = Destination(page, flags, given.paths)
+        contents: dict[str, Iterable[str]] = {name: [to_csv(table)] for name, table in counts.tables.items()}
+        contents |= {name: _stamped_csv(rows(counts), STAMPS[name]) for name, rows in EVIDENCE.items()}
+        contents["grouping"] = [topic_file_text(counts.targets, self.topics, is_reused=bool(given.topic_of))]
+        contents["categories"] = [codebook_text(counts.placed.codebook, given.categories is not None)]
+        destination.write(self._page(title, destination.page.stem), contents)
+
+    def _repr_html_(self) -> str:
+        """In a notebook. The frame keeps the page's styles and scripts apart from the notebook's."""
+        page = html.escape(self._page(TITLE, "PAGE"))
+        return (
+            f'<iframe sandbox="allow-scripts" style="width: 100%; height: 800px; border: 0" srcdoc="{page}"></iframe>'
         )
 
-    def _tables(self) -> dict[str, pd.DataFrame]:
-        mentions, columns = self.mentions, self.reviews.table
-        targets = target_table(mentions, self.topics, len(columns))
-        tables = {"targets": targets.reset_index(drop=True), "topics": topic_table(mentions, self.topics, len(columns))}
-        leading = comparisons.leading_topics(tables["topics"])
-        if "group" in columns:
-            tables["groups"] = target_group_table(mentions, targets, columns["group"])
-            tables["topic_groups"] = comparisons.by_group(mentions, leading, columns["group"])
-        if "period" in columns:
-            tables["periods"] = comparisons.by_period(mentions, leading, columns["period"])
-            tables["changes"] = comparisons.changes(tables["periods"], leading)
-        if "rating" in columns and mentions.has_polarity:
-            tables["ratings"] = comparisons.stars_lost(mentions, leading, columns["rating"])
-        elif "rating" in columns:
-            logger.warning("The targets have no polarity, so the report cannot say what complaints cost")
-        return tables
+    def _page(self, title: str, stem: str) -> str:
+        view = View(self.counts, self._plan.encoder)
+        return render_page("report/templates/report.html.jinja", title=title, view=view, stem=stem)
 
 
 def build_report(
-    records: Iterable[Any], *, topics: str | os.PathLike[str] | None = None, topic_model: str = "auto", **columns: Any
+    records: Iterable[Any],
+    *,
+    topics: File | None = None,
+    categories: File | None = None,
+    topic_model: str = "auto",
+    compare: Sequence[object] | None = None,
+    **columns: Any,
 ) -> Report:
     """The report on tagged records, such as those of `TargetExtractor.annotate`.
 
         report = build_report(extractor.annotate(rows), group_by="shop")
-        report.tables["topics"]  # a pandas DataFrame
+        report.tables["problems"]  # a pandas DataFrame
         report.save("report.html")
 
     The keywords are the flags of `scd-hf report`. The `columns` are `group_by`, `date_column`, `date_format`, `period`,
-    `rating_column` and `drop_repeats`.
+    `exported_on`, `rating_column`, `where`, `since`, `until` and `drop_repeats`.
     """
-    topic_file = read_topic_file(topics) if topics else None
-    reviews = Reviews(as_records(records), **columns)
-    return Report(reviews, reviews, choose_embedder(topic_model, reviews), topic_file)
+    given = Given(topics, categories)
+    plan = Plan(Reviews(as_records(records), **columns), given, topic_model, compare)
+    return Report(plan, plan.reviews)
 
 
-def choose_embedder(name: str, reviews: Reviews) -> Embedder | None:
-    if name == "auto":
-        sample = range(0, len(reviews), 1 + len(reviews) // LANGUAGE_SAMPLE)
-        name = fitting_model(reviews[review]["text"] for review in sample)
-    return None if name == "none" else Embedder(name)
+def _stamped_csv(chunks: Iterable[pd.DataFrame], stamp: str) -> Iterator[str]:
+    return (to_csv(chunk.assign(**{stamp: ""}), header=not at) for at, chunk in enumerate(chunks))

@@ -1,12 +1,15 @@
-"""The reviews, read once: their text waits on disk, and only their group, date and rating stay in memory."""
+"""The reviews that count, read once: their text waits on disk, and their group, date and rating stay in memory."""
 
-import json
 import logging
+import pickle
 import re
 import tempfile
 import weakref
 from array import array
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,19 +18,32 @@ from xxhash import xxh3_64_intdigest
 
 from scd_hf.corpora import find_column
 from scd_hf.errors import InputError
+from scd_hf.problems.codebook import fold
 from scd_hf.records import Record
-from scd_hf.report.dates import periods_of, read_dates
+from scd_hf.report.cells import cell_text, one_spelling
+from scd_hf.report.dates import read_dates
+from scd_hf.report.periods import periods_of, span_of
+from scd_hf.report.ratings import read_ratings
+from scd_hf.storage.files import naming_a_full_disk
+from scd_hf.text.language import language_name, tell_languages
 
 logger = logging.getLogger(__name__)
 
-FROM_THE_MODEL = ("targets", "implicit", "is_sentence")
-RATING = re.compile(r"(-?\d{1,3}(?:[.,]\d+)?)(?:\s*(?:/|(?:out )?of)\s*\d+(?:[.,]0)?)?\s*\D*|([★⭐]+)☆*")
+FROM_THE_MODEL = ("targets", "implicit", "statements", "signals", "sections", "is_sentence")
+NO_TEXT = re.compile(r"[\s\u200b\-–—_.,?/]*")
+# Two people may both write "Love it", but hardly the same six words. Scripts without spaces have a word in two signs.
+MIN_WORDS_OF_REPEAT = 6
+UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{2}")
+
+Where = str | Sequence[str] | Mapping[str, Any]
 
 
 class Reviews:
     """All columns are checked here, so that a wrong name or an ambiguous date fails before any tagging.
 
-    `table` has a row for each review, and of the columns `group`, `date`, `period` and `rating` those asked for.
+    `table` has a row for each review that counts, indexed by its place in the input, from 1. It has the review's
+    `weight` in tests, and of the columns `group`, `date`, `period` and `rating` those asked for. `set_aside` counts
+    the other rows by reason.
     """
 
     def __init__(
@@ -38,87 +54,157 @@ class Reviews:
         date_column: str | None = None,
         date_format: str | None = None,
         period: str | None = None,
+        exported_on: str | date | None = None,
         rating_column: str | None = None,
+        where: Where = (),
+        since: str | date | None = None,
+        until: str | date | None = None,
         drop_repeats: bool = False,
     ) -> None:
-        if date_column is None and (date_format or period):
-            raise InputError("--date_format and --period need the dates; name their column with --date_column")
+        of_dates = {
+            "date_format": date_format,
+            "period": period,
+            "exported_on": exported_on,
+            "since": since,
+            "until": until,
+        }
+        if date_column is None and (flag := next((flag for flag, value in of_dates.items() if value), None)):
+            raise InputError(f"--{flag} needs the dates; name their column with --date_column")
         asked = {"group_by": group_by, "date_column": date_column, "rating_column": rating_column}
         self.columns = {flag: name for flag, name in asked.items() if name is not None}
-        self.drop_repeats = drop_repeats
-        self.repeats = 0
+        self.where = _conditions(where)
+        self.since = span_of(since, "--since")[0] if since else None
+        self.until = span_of(until, "--until")[1] if until else None
+        export_day = span_of(exported_on, "--exported_on")[1].date() if exported_on else None
+        self.set_aside: Counter[str] = Counter()
+        self.input_columns: dict[str, None] = {}
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 (It has no name, so even a kill leaves nothing.)
         weakref.finalize(self, self._file.close)
-        self._offsets = array("Q")
-        cells = self._store(records)
 
-        self.table = pd.DataFrame(index=pd.RangeIndex(len(self)))
-        if group_by is not None:
-            self.table["group"] = pd.Series(cells["group_by"], dtype=object)
+        with naming_a_full_disk(tempfile.gettempdir()):
+            rows = self._store(records, drop_repeats)
+            self._file.flush()
         if date_column is not None:
-            dates = read_dates(set(cells["date_column"]) - {""}, date_column, date_format)
-            self.table["date"] = pd.to_datetime(_parsed(cells["date_column"], dates, date_column, "date"))
-            self.period, self.table["period"] = periods_of(self.table["date"], period)
+            dates = read_dates(rows["date_column"].tolist(), date_column, date_format, export_day)
+            rows = self._within_dates(rows.join(dates.set_axis(rows.index)))
+        rows = self._without_repeats(rows)
+        self._offsets = rows["offset"].to_numpy()
+        self.table = rows[["weight"]].copy()
+        if group_by is not None:
+            self.table["group"] = pd.Categorical(one_spelling(rows["group_by"].tolist()))
+        if date_column is not None:
+            self.table["date"], self.stray_dates = rows["date"], int(rows["is_stray"].sum())
+            self.period, self.table["period"] = periods_of(rows["date"], rows["precision"], period)
         if rating_column is not None:
-            ratings = {cell: rating for cell in set(cells["rating_column"]) if (rating := _rating(cell)) is not None}
-            self.table["rating"] = np.array(_parsed(cells["rating_column"], ratings, rating_column, "rating"), float)
+            self.table["rating"], self.scale = read_ratings(rows["rating_column"], rating_column, self.table)
+        for reason, count in self.set_aside.items():
+            logger.info("Set aside %s of %s rows %s", f"{count:,}", f"{self.rows:,}", reason)
 
     def __len__(self) -> int:
-        return len(self._offsets)
-
-    def __getitem__(self, review: int) -> Record:
-        self._file.seek(self._offsets[review])
-        return json.loads(self._file.readline())
+        return len(self.table)
 
     def __iter__(self) -> Iterator[Record]:
-        return (self[review] for review in range(len(self)))
+        for offset in self._offsets:
+            self._file.seek(offset)
+            yield pickle.load(self._file)
 
-    def _store(self, records: Iterable[Any]) -> dict[str, list[str]]:
+    @property
+    def rows(self) -> int:
+        return len(self) + self.set_aside.total()
+
+    @cached_property
+    def languages(self) -> Counter[str]:
+        """By their English names."""
+        return Counter(map(language_name, tell_languages(self)))
+
+    def _store(self, records: Iterable[Any], drop_repeats: bool) -> pd.DataFrame:
+        """A row for each record that has text and meets `where`, with the cells that were asked for."""
         cells: dict[str, list[str]] = {flag: [] for flag in self.columns}
         shared: dict[str, str] = {}  # One string a value, not one a review.
-        names: dict[str, None] = {}
-        seen: set[int] = set()
-        for record in records:
+        numbers = array("Q")
+        wanted = {name: set(map(fold, values)) for name, values in self.where.items()}
+        seen: dict[str, Counter[str]] = {name: Counter() for name in wanted}
+        for place, record in enumerate(records, 1):
             own = {name: value for name, value in record.items() if name not in FROM_THE_MODEL}
-            fingerprint = xxh3_64_intdigest(json.dumps(own, sort_keys=True).encode())
-            if fingerprint in seen:
-                self.repeats += 1
-                if self.drop_repeats:
-                    continue
-            seen.add(fingerprint)
-            names.update(dict.fromkeys(own))
-            for flag, name in self.columns.items():
-                cell = _as_text(own[name] if name in own else own.get(find_column(own, name)))
-                cells[flag].append(shared.setdefault(cell, cell))
-            self._offsets.append(self._file.tell())
-            self._file.write(json.dumps(record).encode() + b"\n")
-        for flag, name in self.columns.items():
-            if names and not find_column(names, name):
-                listing = ", ".join(repr(other[:40]) for other in list(names)[:50])
-                raise InputError(f"--{flag}: no column is named {name!r}; choose one of {listing}")
-        return cells
+            self.input_columns.update(dict.fromkeys(own))
+            values = {name: _cell(own, name) for name in wanted}
+            for name, value in values.items():
+                seen[name][value] += 1
+            if any(fold(value) not in wanted[name] for name, value in values.items()):
+                self.set_aside["that do not match"] += 1
+            elif NO_TEXT.fullmatch(record["text"]):
+                self.set_aside["without text"] += 1
+            else:
+                for flag, name in self.columns.items():
+                    cell = _cell(own, name)
+                    cells[flag].append(shared.setdefault(cell, cell))
+                numbers.extend((place, self._file.tell(), *_fingerprint(own, drop_repeats)))
+                pickle.dump(record, self._file)
+        self._check_columns(seen)
+        table = pd.DataFrame(np.array(numbers).reshape(-1, 4), columns=["review", "offset", "fingerprint", "is_long"])
+        table = table.astype({"review": int, "offset": int, "is_long": bool})
+        return table.assign(**{flag: pd.Series(cells[flag], dtype=object) for flag in cells}).set_index("review")
+
+    def _check_columns(self, seen: dict[str, Counter[str]]) -> None:
+        if not self.input_columns:
+            return
+        for flag, name in (*self.columns.items(), *(("where", name) for name in self.where)):
+            if not find_column(self.input_columns, name):
+                raise InputError(f"--{flag}: no column is named {name!r}; choose one of {listing(self.input_columns)}")
+        for name, values in self.where.items():
+            known = set(map(fold, seen[name]))
+            if missing := [value for value in values if fold(value) not in known]:
+                commonest = (value for value, _ in seen[name].most_common(20))
+                raise InputError(f"--where: no row has {missing[0]!r} in {name!r}; choose one of {listing(commonest)}")
+
+    def _within_dates(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if self.since is None and self.until is None:
+            return rows
+        is_within = rows["date"].between(self.since or pd.Timestamp.min, self.until or pd.Timestamp.max)
+        if rows["date"].notna().any() and not is_within.any():
+            first, last = rows["date"].min(), rows["date"].max()
+            raise InputError(f"--since and --until leave no review; the dates run from {first:%F} to {last:%F}")
+        self.set_aside += Counter({"outside those dates": int((~is_within).sum())})
+        return rows[is_within]
+
+    def _without_repeats(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Where each long text comes four times, so do the short ones. Those all count, but weigh less in tests."""
+        is_repeat = rows["fingerprint"].duplicated() & (rows["fingerprint"] > 0)
+        self.set_aside += Counter({"that repeat an earlier review": int(is_repeat.sum())})
+        copies = rows["fingerprint"][rows["is_long"]].value_counts()
+        # The usual number of copies: one text that a form inserts a thousand times says nothing of the others.
+        copies = copies.clip(upper=copies.quantile(0.9))
+        weight = copies.sum() / (copies**2).sum() if len(copies) >= 20 else 1.0
+        return rows[~is_repeat].assign(weight=lambda kept: np.where(kept["is_long"], 1.0, weight))
 
 
-def _as_text(value: Any) -> str:
-    """With 5, 5.0 and "5.0" alike, and "" for every kind of missing value."""
-    text = "" if value is None or value != value else " ".join(str(value).split())
-    return text[:-2] if re.fullmatch(r"\d+\.0", text) else text
+def listing(names: Iterable[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in list(names)[:50])
 
 
-def _rating(cell: str) -> float | None:
-    match = RATING.fullmatch(cell.replace("\ufe0f", ""))
-    return match and (float(match[1].replace(",", ".")) if match[1] else len(match[2]))
+def _cell(row: dict[str, Any], name: str) -> str:
+    return cell_text(row[name] if name in row else row.get(find_column(row, name) or name))
 
 
-def _parsed(cells: list[str], values: dict[str, Any], column: str, kind: str) -> list[Any]:
-    """A few cells that cannot be read count as empty; if most cannot, it is the wrong column or format."""
-    unread = [cell for cell in cells if cell and cell not in values]
-    with_digits = [cell for cell in unread if re.search(r"\d", cell)]  # Not "n/a" and its kin.
-    if cells and (not values or len(with_digits) > sum(cell in values for cell in cells)):
-        problem = f"{(with_digits or unread)[0][:40]!r} is not a {kind}" if unread else f"it holds no {kind}"
-        mend = "give its form, as in --date_format %d/%m/%Y" if kind == "date" else "write ratings as numbers"
-        raise InputError(f"Column {column!r}: {problem}; name another column, or {mend}")
-    if unread:
-        message = "Column %r: %d cells, such as %r, are not a %s, and count as empty"
-        logger.warning(message, column, len(unread), (with_digits or unread)[0][:40], kind)
-    return [values.get(cell) for cell in cells]
+def _fingerprint(row: dict[str, Any], drop_repeats: bool) -> tuple[int, bool]:
+    """What a repeat of the row shares with it, or 0 if nothing can repeat it; and whether its text is long."""
+    text = row["text"].casefold()
+    words = text.split()
+    is_long = len(words) >= MIN_WORDS_OF_REPEAT or len(UNSPACED.findall(text)) >= MIN_WORDS_OF_REPEAT
+    if not is_long and not drop_repeats:
+        return 0, False
+    return xxh3_64_intdigest((" ".join(words) if is_long else repr(sorted(row.items()))).encode()), is_long
+
+
+def _conditions(where: Where) -> dict[str, list[str]]:
+    """The values that each column may have."""
+    if isinstance(where, Mapping):
+        lists = {name: value if isinstance(value, list | tuple | set) else [value] for name, value in where.items()}
+        where = [f"{name}={cell_text(value)}" for name, values in lists.items() for value in values]
+    conditions: dict[str, list[str]] = {}
+    for condition in [where] if isinstance(where, str) else where:
+        name, sign, value = condition.partition("=")
+        if not sign or not name.strip():
+            raise InputError(f"--where {condition}: write COLUMN=VALUE, as in --where product=Kettle")
+        conditions.setdefault(find_column(conditions, name) or name.strip(), []).append(cell_text(value))
+    return conditions

@@ -1,7 +1,11 @@
 """CSV that a spreadsheet opens safely."""
 
 import csv
+import os
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from scd_hf.storage.formulas import as_text
@@ -10,17 +14,37 @@ from scd_hf.storage.formulas import as_text
 BYTE_ORDER_MARK = "\ufeff"
 
 
-def to_csv(table: pd.DataFrame) -> str:
-    cells = table.copy()
-    for name, column in table.items():
-        if column.dtype == bool:
-            cells[name] = column.map({True: "yes", False: ""})
-        elif name == "p_corrected":
-            cells[name] = column.map(lambda p: float(f"{p:.3g}"))
-        elif pd.api.types.is_numeric_dtype(column):
-            cells[name] = column.round(6)
-        else:
-            cells[name] = column.map(as_text)
-    header = pd.DataFrame(columns=table.columns.map(as_text)).to_csv(index=False, lineterminator="\r\n")
+def to_csv(table: pd.DataFrame, header: bool = True) -> str:
+    """Without `header`, further rows for a file that has begun."""
+    cells = pd.DataFrame({place: _cells(column) for place, (_, column) in enumerate(table.items())})
     rows = cells.to_csv(index=False, header=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\r\n")
-    return BYTE_ORDER_MARK + header + rows
+    if not header:
+        return rows
+    return (
+        BYTE_ORDER_MARK
+        + pd.DataFrame(columns=table.columns.map(as_text)).to_csv(index=False, lineterminator="\r\n")
+        + rows
+    )
+
+
+def sheet_encoding(path: str | os.PathLike[str], encoding: str | None) -> str | None:
+    """Of a file that we wrote in UTF-8 and a user edited. Excel's plain "CSV" saves it in the system's code page."""
+    try:
+        Path(path).read_bytes().decode()
+    except UnicodeDecodeError:
+        return encoding or "cp1252"
+    except OSError:  # The reader says why.
+        pass
+    return None
+
+
+def _cells(column: pd.Series) -> Any:
+    if column.dtype == bool:
+        return np.where(column, "yes", "").astype(object)
+    if column.name == "p_corrected" and column.dtype == float:
+        return [float(f"{p:.3g}") for p in column]
+    if pd.api.types.is_numeric_dtype(column):
+        return column.round(6).array
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return np.array([*_cells(pd.Series(column.cat.categories)), None], object)[column.cat.codes]
+    return pd.Series([as_text(cell) if isinstance(cell, str) else cell for cell in column.tolist()], dtype=object)

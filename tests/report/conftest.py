@@ -2,34 +2,66 @@ import csv
 import json
 import re
 import zlib
+from itertools import count
 
 import numpy as np
 import pytest
 
 from scd_hf import build_report
+from scd_hf.problems import SentenceEncoder, choose_encoder
 from scd_hf.report import report as chain
-from scd_hf.report.embedding import Embedder
 
-# Any other word is unlike all the rest.
+# A text that begins with "The" is the sum of its words. Any other word or text is unlike all the rest.
 SYNONYMS = [("seats", "seating", "chairs", "sofa"), ("crowded", "packed"), ("wifi", "internet"), ("great", "superb")]
+IDLE = {"the", "was", "is", "were", "on", "my", "visit", "number", "and", "a"}
 
 
-class ToyEmbedder(Embedder):
-    def __call__(self, texts):
-        meanings = [next((words[0] for words in SYNONYMS if text in words), text) for text in texts]
-        vectors = np.array([np.random.default_rng(zlib.crc32(text.encode())).normal(size=128) for text in meanings])
-        return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+def toy_vectors(texts):
+    def vector(word):
+        meaning = next((words[0] for words in SYNONYMS if word in words), word)
+        return np.random.default_rng(zlib.crc32(meaning.encode())).normal(size=512)
+
+    words = [[word for word in re.findall(r"\w+", text) if word not in IDLE and not word.isdigit()] for text in texts]
+    words = [own if own and text.startswith("the ") else [text] for own, text in zip(words, texts, strict=True)]
+    return np.array([sum(map(vector, own)) for own in words], np.float32)
+
+
+@pytest.fixture(scope="session")
+def toy_encoder():
+    return SentenceEncoder("toy", toy_vectors)
 
 
 @pytest.fixture(autouse=True)
-def toy_embedder(monkeypatch):
-    monkeypatch.setattr(chain, "Embedder", ToyEmbedder)
+def toy_by_default(monkeypatch, toy_encoder):
+    def choose(name, texts=()):
+        return toy_encoder if name == "auto" else choose_encoder(name, texts)
+
+    monkeypatch.setattr(chain, "choose_encoder", choose)
+
+
+@pytest.fixture(scope="session")
+def said():
+    visits = count()
+
+    def make(*complaints, praise=(), signals=(), **columns):
+        """A review with a sentence for each statement and each (label, signal). No two have the same text."""
+        record = {"text": f"On my visit number {next(visits)}.", "targets": [], "statements": [], "signals": []}
+        spans = [("statements", "NEG", text) for text in complaints] + [("statements", "POS", text) for text in praise]
+        for key, label, text in spans + [("signals", *signal) for signal in signals]:
+            start = len(record["text"]) + 1
+            record[key].append({"start": start, "end": start + len(text), "text": text, "label": label, "score": 0.9})
+            record["text"] += f" {text}."
+            if match := re.match(r"The (\w+)", text):
+                record["targets"].append({"start": start + 4, "end": start + match.end(), "label": label})
+        return record | columns
+
+    return make
 
 
 @pytest.fixture(scope="session")
 def review():
     def make(marked, label="NEG", score=0.9, **columns):
-        """A prediction with [targets] and {opinions}. An opinion before any target is implicit."""
+        """A prediction without statements, with [targets] and {opinions}. An opinion before any target is implicit."""
         text, targets, implicit = "", [], []
         for part in re.split(r"(\[.*?\]|\{.*?\})", marked, flags=re.DOTALL):
             words = part[1:-1] if part.startswith(("[", "{")) else part

@@ -1,17 +1,20 @@
 import html
 
+import numpy as np
 import pytest
 
 from scd_hf import build_report
 
 MARKUP = "\"'></title></script><img src=x.png onerror=window.ran=1><script>window.ran=1</script>(7*7)"
+SOUP, WIFI, LIFT = "The soup is cold", "The wifi drops", "The lift broke"
+COLUMNS = {"group_by": "shop", "date_column": "day", "rating_column": "stars"}
 
 
 @pytest.fixture
 def open_report(browser, tmp_path):
     """Open a report at phone width, and afterwards check that it loaded nothing else and logged no error."""
     path = tmp_path / "report.html"
-    page = browser.new_page(viewport={"width": 360, "height": 740}, offline=True)
+    page = browser.new_page(viewport={"width": 390, "height": 740}, offline=True)
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error.message))
@@ -24,64 +27,116 @@ def open_report(browser, tmp_path):
 
     yield run
     page.close()
-    assert requests == [path.as_uri()]
+    assert set(requests) <= {path.as_uri()}
     assert errors == []
 
 
-def test_search_filters(open_report, review):
-    names = ["seats", "seats", "chairs", "seat belt", "ración", *(f"part{number}" for number in range(9))]
-    page = open_report([review(f"[{name}]", shop=f"{name} shop") for name in names], group_by="shop")
+@pytest.fixture(scope="module")
+def shops(said):
+    random, records = np.random.default_rng(0), []
+    for number in range(600):
+        shop, year = random.choice(["North", "South", "East"], p=[0.6, 0.3, 0.1]), random.choice([2020, 2024])
+        rates = {SOUP: 0.4 if shop == "North" else 0.1, WIFI: 0.3 if year == 2024 else 0.1, LIFT: 0.015}
+        texts = [text for text, rate in rates.items() if random.random() < rate]
+        records.append(said(*texts, shop=str(shop), day=f"{year}-05-05", stars=5 - len(texts), number=number))
+    return records
+
+
+def test_the_search_finds_topics_sentences_and_small_groups(open_report, review):
+    names = ["seats", "seats", "chairs", "seat belt", "ración", *(f"part{number}" for number in range(70))]
+    records = [review(f"My [{name}] failed test{at}.", shop=f"{name} shop") for at, name in enumerate(names)]
+    page = open_report(records, group_by="shop")
     search, shown = page.get_by_label("Search topics"), page.locator("#topics .name:visible")
-    for query, expected in [
-        ("SEAT", ["seats", "seat belt"]),
-        ("chair", ["seats"]),
-        ("racion", ["ración"]),
-        ("zzz", []),
-    ]:
+    for query, expected in [("SEATS", ["seats"]), ("chair", ["seats"]), ("racion", ["ración"]), ("test74", [])]:
         search.fill(query)
         assert shown.all_inner_texts() == expected
-    assert page.locator("#topics [role=status]").inner_text() == "0 of 12 match."
-    page.get_by_label("Search groups").fill("belt")
-    assert page.locator("#where tbody th:visible").all_inner_texts() == ["seat belt shop"]
+    assert page.locator("#found mark").all_inner_texts() == ["My part69 failed test74"]
+    assert "Found in 1 sentence." in page.locator("#topics [role=status]").inner_text()
+
+    listed = page.locator("#where tbody th").all_inner_texts()
+    small = next(record["shop"] for record in reversed(records) if record["shop"] not in listed)
+    page.get_by_label("Search groups").fill(small)
+    assert page.locator("#where tbody th:visible").all_inner_texts() == [small]
+    assert page.locator("#where [role=status]").inner_text() == "1 of 74 groups match."
 
 
-def test_numbers_open_their_sentences_by_mouse_and_keyboard(open_report, review):
-    records = [
-        review(f"Hm. The [soup] was {{cold}} {n} times.", shop="A", day="2024-01-02", stars=1) for n in range(30)
-    ]
-    records += [review("The [soup] was {salty}.", shop="B", day="2024-01-09"), review("Fine [soup].", "POS", shop="B")]
-    page = open_report(records, group_by="shop", date_column="day", rating_column="stars")
+def test_numbers_open_their_sentences_by_mouse_and_keyboard(open_report, said):
+    records = [said(SOUP, shop="A", day="2024-01-02", stars=1) for _ in range(30)]
+    records += [said(SOUP, shop="B", day="2024-01-09"), said(praise=["The staff smile"], shop="B")]
+    page = open_report(records + [said(shop="A", day="2024-01-09") for _ in range(9)], **COLUMNS)
     dialog = page.get_by_role("dialog")
-
-    page.locator("#leading").get_by_role("button", name="31 reviews").click()
-    assert dialog.locator("blockquote").count() == 25 and "25 of 31 reviews" in dialog.inner_text()
-    page.keyboard.press("Escape")
     for area, key in [("#where tbody", "ArrowDown"), ("#when .bars", "ArrowRight")]:
         page.locator(f"{area} [tabindex='0']").focus()
         page.keyboard.press(key)
         page.keyboard.press("Enter")
-        assert dialog.locator("blockquote").all_inner_texts() == ["The soup was salty.\ncomplaint · B · 2024-01-09"]
-        assert (dialog.locator("mark").inner_text(), dialog.locator("b").inner_text()) == ("soup", "salty")
-        page.keyboard.press("Enter")
-        assert not dialog.is_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert dialog.locator("blockquote").all_inner_texts() == [f"{SOUP}.\ncomplaint · review 31 · B · 2024-01-09"]
+        page.keyboard.press("Escape")
+        page.wait_for_function("!history.state")
 
+    page.locator("#first .count").get_by_role("button", name="31 reviews").click()
+    assert dialog.locator("blockquote").count() == 25 and "25 of 31 reviews" in dialog.inner_text()
+    scrolled = page.evaluate("scrollY")
+    for key in ("End", "End", "PageDown"):
+        page.keyboard.press(key)
+    page.wait_for_function("document.querySelector('dialog > div').scrollTop > 300")
+    assert page.evaluate("scrollY") == scrolled
+    page.go_back()
+    dialog.wait_for(state="hidden")
+    assert page.url.endswith("report.html")
+
+
+@pytest.mark.parametrize(
+    ("pair", "picked"), [(("South", "North"), ("groups 1", "groups 0")), (("2020", "2024"), ("periods 0", "periods 1"))]
+)
+def test_a_pair_that_the_reader_picks_gets_what_the_flag_gets(open_report, shops, pair, picked):
+    page = open_report(shops, compare=pair, **COLUMNS)
+    by_flag = page.locator("#compare tr").all_inner_texts()
+    for picker, value in zip(page.locator("#compare select").all(), picked, strict=True):
+        picker.select_option(value)
+    assert page.locator("#compare .given").count() == 0
+    assert page.locator("#compare tr").all_inner_texts() == by_flag
+    assert [row.split("\n")[-1] for row in by_flag[1:3]] == [f"more in {pair[1]}", "no clear difference"]
+
+
+def test_it_fits_a_phone_and_the_brief_fits_a_page(open_report, shops):
+    page = open_report(shops, **COLUMNS)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    sizes = "all => all.map(one => one.getBoundingClientRect()).map(box => Math.min(box.width, box.height))"
+    assert min(page.locator("button:not(.bars *):visible, nav a, select").evaluate_all(sizes)) >= 44
+    heights = page.locator(".bars button").evaluate_all("all => all.map(one => parseFloat(one.style.cssText.slice(9)))")
+    assert 50 < max(heights) <= 100
+
+    page.set_viewport_size({"width": 703, "height": 965})  # The printable part of A4's width, and of Letter's height.
     page.emulate_media(media="print")
-    assert page.locator("input:visible").count() == 0
-    assert (
-        page.locator(".scroll").evaluate_all("areas => areas.map(one => getComputedStyle(one).overflow)")
-        == ["visible"] * 2
-    )
+    assert page.locator("input:visible, select:visible").count() == 0
+    assert page.locator("#brief").evaluate("brief => brief.getBoundingClientRect().bottom + scrollY") < 965
+
+
+def test_the_frame_of_a_notebook_works(open_report, said):
+    page = open_report([said(SOUP)])
+    page.goto("about:blank")
+    page.set_content(build_report([said(SOUP)])._repr_html_())
+    frame = page.frame_locator("iframe")
+    frame.get_by_role("link", name="Search").click()
+    frame.locator("#topics button").first.click()
+    assert frame.locator("dialog mark").inner_text() == SOUP
+    frame.get_by_role("button", name="Close").click()
+    assert not frame.locator("dialog").is_visible()
 
 
 @pytest.mark.parametrize("labels", [(MARKUP, "B"), ("NEG", "POS")])
 def test_markup_stays_text_and_fits_a_phone(open_report, review, labels):
     escaped = html.escape(MARKUP)  # As tags, they would not be shown at all.
-    records = [review(f"[{escaped}] {{{escaped}}}", label, **{MARKUP: MARKUP}, is_sentence=True) for label in labels]
-    page = open_report(records * 2, group_by=MARKUP, title=MARKUP)
+    records = [
+        review(f"[{escaped}] {at}", label, **{MARKUP: MARKUP + str(at)}, is_sentence=True)
+        for at, label in enumerate(labels)
+    ]
+    page = open_report(records, group_by=MARKUP, title=MARKUP)
+    for at, picker in enumerate(page.locator("#compare select").all()):
+        picker.select_option(f"groups {at}")
     page.locator("#leading button").first.click()
-    assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 2]
+    assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 3]
     assert page.title() == MARKUP
-    for selector in ("h1", ".name", "mark", "#where thead th", "#where tbody th", "dialog mark", "dialog h2"):
+    for selector in ("h1", "#where thead th", "#where tbody th", "#compare thead th + th", "dialog mark"):
         assert page.locator(selector).first.inner_text().startswith(MARKUP[:30])
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390

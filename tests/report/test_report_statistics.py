@@ -1,128 +1,156 @@
-from datetime import date
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 from scd_hf import InputError, build_report
-from scd_hf.report import comparisons
-from scd_hf.report.dates import periods_of, read_dates
-from scd_hf.report.reviews import Reviews
-from scd_hf.report.statistics import corrected, differs_from_rest, regress, share_interval
+from scd_hf.benchmark import false_findings
+from scd_hf.report.statistics import (
+    corrected,
+    exact_test,
+    gap_interval,
+    regress,
+    saddlepoint_test,
+    share_interval,
+)
+
+SOUP, WIFI, LIFT, DOOR, NOISE = (
+    "The soup is cold",
+    "The wifi drops",
+    "The lift broke",
+    "The door jams",
+    "The noise hurts",
+)
 
 
 @pytest.fixture(scope="module")
-def planted(review):
-    """Shop C has bad soup; the wifi fails from July, and the lift in March. Soup costs 1.5 stars, and noise, which
-    comes with it, none."""
-    random, records = np.random.default_rng(0), []
-    for _ in range(2400):
+def planted(said):
+    """Shop C has bad soup. The wifi fails from July, the lift in March, and the door ever more often. Soup costs 1.5
+    stars, and noise, which comes with it, none."""
+    random, records = np.random.default_rng(2), []
+    for _ in range(3000):
         shop, month = random.choice(list("ABCDEF")), random.integers(1, 13)
         rates = {
-            "soup": 0.3 if shop == "C" else 0.1,
-            "wifi": 0.2 if month >= 7 else 0.05,
-            "lift": 0.3 if month == 3 else 0.05,
+            SOUP: 0.3 if shop == "C" else 0.1,
+            WIFI: 0.2 if month >= 7 else 0.05,
+            LIFT: 0.3 if month == 3 else 0.05,
+            DOOR: 0.02 + 0.09 * (month - 1) / 11,
         }
-        said = [word for word, rate in (rates | {"door": 0.1, "desk": 0.02}).items() if random.random() < rate]
-        said += ["noise"] * (random.random() < (0.5 if "soup" in said else 0.03))
-        stars = round(4 - 1.5 * ("soup" in said) + random.normal(0, 0.7), 1)
-        records.append(
-            review(" ".join(f"[{word}]" for word in said), shop=str(shop), day=f"2024-{month:02}-15", stars=stars)
-        )
-    return build_report(records, group_by="shop", date_column="day", rating_column="stars", topic_model="none")
+        texts = [text for text, rate in rates.items() if random.random() < rate]
+        texts += [NOISE] * (random.random() < (0.5 if SOUP in texts else 0.03))
+        stars = round(np.clip(3.6 - 1.5 * (SOUP in texts) + random.normal(0, 0.5), 1, 5), 1)
+        records.append(said(*texts, shop=str(shop), day=f"2024-{month:02}-15", stars=stars))
+    return records
 
 
 def test_the_planted_differences_are_found_and_no_others(planted):
-    groups, changes, ratings = (planted.tables[name] for name in ("topic_groups", "changes", "ratings"))
-    more = groups[groups["stands_out"] & (groups["share"] > groups["share_elsewhere"])].set_index(["topic", "group"])
-    assert set(more.index) == {("soup", "C"), ("noise", "C")}
-    assert more.loc[("soup", "C"), "low"] < 0.3 < more.loc[("soup", "C"), "high"]
-    assert sorted(changes[["topic", "change", "period"]].values.tolist()) == [
-        ["lift", "peaked", "2024-03"],
-        ["wifi", "rose", "2024-07"],
+    columns = {"group_by": "shop", "date_column": "day", "rating_column": "stars"}
+    tables = build_report(planted, compare=("c", "A"), **columns).tables
+    groups, changes, ratings = (tables[f"problem_{name}"] for name in ("groups", "changes", "ratings"))
+    more = groups[groups["stands_out"] & (groups["share"] > groups["share_elsewhere"])].set_index(["problem", "group"])
+    assert set(more.index) == {(SOUP, "C"), (NOISE, "C")}
+    assert more.loc[(SOUP, "C"), "low"] < 0.3 < more.loc[(SOUP, "C"), "high"]
+    assert sorted(changes[["problem", "change", "period", "steady"]].values.tolist()) == [
+        [DOOR, "rose", "2024-10", True],
+        [LIFT, "peaked", "2024-03", False],
+        [WIFI, "rose", "2024-07", False],
     ]
     (soup,) = ratings[ratings["stands_out"]].to_dict("records")
-    assert soup["topic"] == "soup" and soup["stars_lost"] == pytest.approx(1.5, abs=0.2)
+    assert soup["problem"] == SOUP and soup["stars_lost"] == pytest.approx(1.5, abs=0.1)
+    assert set(tables["changes"]["topic"]) == {"door", "lift", "wifi"}
+
+    gaps = tables["comparison"].set_index("problem")
+    assert gaps["verdict"].to_dict() == dict.fromkeys(gaps.index, "no clear difference") | dict.fromkeys(
+        [SOUP, NOISE], "more in C"
+    )
+    assert gaps.loc[SOUP, "low"] < 0.2 < gaps.loc[SOUP, "high"]
 
 
-def test_nothing_is_pointed_out_in_shuffled_data(planted):
-    mentions, leading = planted.mentions, comparisons.leading_topics(planted.tables["topics"])
-    for seed in range(10):
-        shuffled = planted.reviews.table.sample(frac=1, random_state=seed, ignore_index=True)
-        assert not comparisons.by_group(mentions, leading, shuffled["group"])["stands_out"].any()
-        assert comparisons.changes(comparisons.by_period(mentions, leading, shuffled["period"]), leading).empty
-        assert not comparisons.stars_lost(mentions, leading, shuffled["rating"])["stands_out"].any()
+def test_a_shifting_mix_is_no_change_and_the_page_says_so(said, save, table):
+    records = [
+        said(*[SOUP] * (number % 10 < (6 if shop == "North" else 1)), shop=shop, day=f"{year}-06-15")
+        for year, sizes in (("2020", (200, 40)), ("2024", (40, 200)))
+        for shop, size in zip(("North", "South"), sizes, strict=True)
+        for number in range(size)
+    ]
+    page = " ".join(save(records, group_by="shop", date_column="day", compare=("2020", "2024")).split())
+    assert table("r.problem_changes.csv") == table("r.changes.csv") == []
+    assert "The mix of groups moved: the share of <strong><bdi>North</bdi></strong> in the reviews <strong>fell" in page
+    (row,) = table("r.comparison.csv")
+    assert (float(row["gap"]), row["verdict"]) == (0, "no clear difference") and row["share_a"] != row["share_b"]
+    assert build_report(records, date_column="day").tables["problem_changes"]["change"].tolist() == ["fell"]
+
+
+def test_too_few_to_test_is_not_no_difference(said, save, table):
+    records = [said(SOUP, shop="A", stars=1, day="2024-01-05") for _ in range(8)]
+    records += [said(shop="B", stars=5, day="2024-09-05") for _ in range(32)]
+    page = save(records, group_by="shop", rating_column="stars", date_column="day", compare=("A", "B"))
+    assert "beyond noise" not in page and page.count("There are too few to test") == 5
+    assert table("r.comparison.csv")[0]["verdict"] == "too few to test"
+
+
+@pytest.mark.parametrize(
+    ("pair", "message"),
+    [
+        (("A", "Z"), "'Z' is no group or period; choose two of 'A', 'B'"),
+        (("A", "a"), "share reviews"),
+        (("2024", "2024-01"), "share reviews"),
+        (("2024", "2019"), "no review is from 2019"),
+    ],
+)
+def test_a_wrong_pair_gets_one_line(said, pair, message):
+    with pytest.raises(InputError, match=message):
+        build_report(
+            [said(shop=shop, day="2024-01-05") for shop in "AB"], group_by="shop", date_column="day", compare=pair
+        )
+
+
+@pytest.mark.parametrize("scenario", [*false_findings.NOTHING_THERE, *list(false_findings.SOMETHING_THERE)[::2]])
+def test_nothing_is_pointed_out_that_is_not_there_and_a_gap_of_20_points_is(scenario):
+    random = np.random.default_rng(0)
+    wordy = random.gamma(2, 0.5, (600, 1))  # Those who complain of one thing complain of others.
+    flags = pd.DataFrame(random.random((600, 8)) < wordy * np.geomspace(0.3, 0.03, 8), columns=list("abcdefgh"))
+    texts = pd.Series([f"Short {at}" if at % 3 else f"This is the long review number {at}" for at in range(600)])
+    rates = false_findings.rates(texts, flags, scenario, draws=15, reviews=400)
+    if scenario in false_findings.NOTHING_THERE:
+        assert len(rates) >= 3 and 15 * sum(rates.values()) < 2.5
+    else:
+        assert min(rates.values()) > 0.6
 
 
 def test_the_formulas_agree_with_scipy():
-    hits, size, all_hits = np.array([[0, 3, 12, 40, 10], [10, 50, 20, 40, 100], [30, 90, 12, 190, 20]])
-    tails = np.minimum(
-        stats.hypergeom.cdf(hits, 200, all_hits, size), stats.hypergeom.sf(hits - 1, 200, all_hits, size)
-    )
-    assert differs_from_rest(hits, size, all_hits, 200) == pytest.approx((2 * tails).clip(max=1), rel=1e-9, abs=0)
-    wilson = [stats.binomtest(*pair).proportion_ci(method="wilson") for pair in zip(hits, size, strict=True)]
-    assert np.transpose(share_interval(hits, size)) == pytest.approx(np.array(wilson), abs=1e-6)
+    for hits, other, size in [(0, 30, 10), (3, 87, 50), (12, 0, 20), (40, 150, 40), (10, 10, 100)]:
+        law = stats.hypergeom(200, hits + other, size)
+        expected = min(1, 2 * law.cdf(hits), 2 * law.sf(hits - 1))
+        assert exact_test(np.array([[hits, other]]), np.array([[size, 200 - size]])) == pytest.approx(
+            expected, rel=1e-9, abs=0
+        )
+        wilson = stats.binomtest(hits, size).proportion_ci(method="wilson")
+        assert share_interval(np.array(hits), np.array(size)) == pytest.approx(wilson, abs=1e-6)
     assert corrected(np.array([0.04, 0.01, 0.03])) == pytest.approx([0.06, 0.03, 0.06])
+    # Newcombe (1998), the first example of table II, method 10.
+    assert gap_interval(np.array([[56, 48]]), np.array([[70.0, 80]])) == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
+
+
+@pytest.mark.parametrize(("hits", "other", "size"), [(8, 6, 60), (30, 20, 300), (5, 5, 12), (12, 0, 100), (0, 90, 150)])
+def test_the_saddlepoint_holds_far_out_in_the_tail(hits, other, size):
+    exact = exact_test(np.array([[hits, other]]), np.array([[size, 1000 - size]]))
+    rate, centred = (hits + other) / 1000, np.array([1, 0]) - size / 1000
+    found = saddlepoint_test(hits - rate * size, centred, np.array([size, 1000 - size]), np.array([rate] * 2))
+    assert exact < 1e-4 and exact / 2 < found < 1e-4
+
+
+def fit(causes, outcome):
+    return regress(causes, outcome, np.zeros(len(causes), int), np.ones(len(causes)))
 
 
 def test_the_interval_of_a_cost_holds_the_truth_19_times_in_20():
     random = np.random.default_rng(0)
     causes = random.random((400, 2)) < 0.2
-    fits = [regress(causes, 4 - causes[:, 0] + random.normal(0, 0.5 + causes[:, 0])) for _ in range(400)]
-    assert np.mean([abs(slopes[0] + 1) < margins[0] for slopes, margins, _ in fits]) == pytest.approx(0.95, abs=0.03)
+    fits = [fit(causes, 4 - causes[:, 0] + random.normal(0, 0.5 + causes[:, 0])) for _ in range(400)]
+    assert np.mean([abs(one.values[0] + 1) < one.margins[0] for one in fits]) == pytest.approx(0.95, abs=0.03)
 
 
-def test_topics_that_always_come_together_get_no_cost():
+def test_problems_that_always_come_together_get_no_cost():
     causes = np.random.default_rng(0).random((100, 2)) < 0.3
-    slopes = regress(causes[:, [0, 0, 1]], 5.0 - causes.sum(1))[0]
-    assert slopes == pytest.approx([np.nan, np.nan, -1], nan_ok=True)
-
-
-def test_dates_as_people_export_them():
-    cells = ["2018-07-31", "2018-07-31T23:30:00-05:00", "2018/7/31 9:00", "20180731", "31-Jul-18", "July 31, 2018"]
-    cells += ["Tue, 31 Jul 2018 10:00:00 PST", "31st July 2018", "1533000000", "1533000000000", "43312", "43312.5"]
-    for cell in [*cells, "31/07/2018", "7/31/18 4:05 PM", "31.07.18", "07 31, 2018", "2018年7月31日"]:
-        assert read_dates([cell], "day") == {cell: date(2018, 7, 31)}
-    for cell in ["2018-07", "July 2018", "Jul-18", "07/2018"]:
-        assert read_dates([cell], "day") == {cell: date(2018, 7, 1)}
-    assert (
-        read_dates(["5", "0", "soon", "July", "31 July", "2018-13-01", "31/31/2018", "1e999", "9" * 400], "day") == {}
-    )
-
-
-def test_day_and_month_are_never_guessed():
-    assert read_dates(["01/02/2024", "13/02/2024"], "day")["01/02/2024"] == date(2024, 2, 1)
-    assert read_dates(["01/02/2024", "01/13/2024"], "day")["01/02/2024"] == date(2024, 1, 2)
-    assert read_dates(["01/02/2024 10:00"], "day", "%m/%d/%Y") == {"01/02/2024 10:00": date(2024, 1, 2)}
-    with pytest.raises(InputError, match=r"01 February 2024 or 02 January 2024.*--date_format '%d/%m/%Y'"):
-        read_dates(["01/02/2024", "03/03/2024"], "day")
-    with pytest.raises(InputError, match="different orders"):
-        read_dates(["13/02/2024", "02/13/2024"], "day")
-
-
-@pytest.mark.parametrize(
-    ("first", "expected"),
-    [("2024-11-05", ("week", "2024-12-30")), ("2023-01-05", ("month", "2025-01")), ("2010-01-05", ("year", "2025"))],
-)
-def test_the_span_chooses_the_period(first, expected):
-    unit, periods = periods_of(pd.Series(pd.to_datetime([first, None, "2025-01-05"])))
-    assert (unit, periods[2]) == expected and pd.isna(periods[1])
-
-
-def test_rows_without_a_date_are_counted_and_left_out(review, save, table):
-    page = save([review("[fan]", day=day) for day in ["2024-01-02", "2024-01-03", "", "n/a"]], date_column="day")
-    assert "2 reviews without a date" in page
-    assert [(row["period"], row["NEG"], row["reviews_in_period"]) for row in table("r.periods.csv")] == [
-        ("2024-01-01", "2", "2")
-    ]
-
-
-def test_ratings_as_people_export_them():
-    def ratings(*cells):
-        return Reviews(({"text": "", "stars": cell} for cell in cells), rating_column="stars").table["rating"]
-
-    assert set(ratings(4, "4.0", "4,0", "4/5", "4 stars", "4.0 out of 5 stars", "★★★★☆")) == {4}
-    assert ratings("0", "", "n/a").isna().tolist() == [False, True, True]
-    with pytest.raises(InputError, match="'2024-01-02' is not a rating"):
-        ratings("2024-01-02")
+    assert fit(causes[:, [0, 0, 1]], 5.0 - causes.sum(1)).values == pytest.approx([np.nan, np.nan, -1], nan_ok=True)

@@ -1,42 +1,106 @@
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const thousands = (number) => number.toLocaleString("en");
+const counted = (number, noun) => `${thousands(number)} ${noun}${number === 1 ? "" : "s"}`;
+const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`);
+
+function element(name, children, properties = {}) {
+  const made = Object.assign(document.createElement(name), properties);
+  made.append(...[children].flat());
+  return made;
+}
+
+const parsed = {};
+const data = (id) => (parsed[id] ??= JSON.parse(document.getElementById(id).textContent));
+
+const LABEL_NAMES = { NEG: "complaint", NEU: "neutral", POS: "praise" };
+
+function blockquote([before, text, after, label, source]) {
+  const polarity = Object.hasOwn(LABEL_NAMES, label) ? label : "";
+  const about = element("small", [LABEL_NAMES[polarity], source].filter(Boolean).join(" · "));
+  return element("blockquote", [before, element("mark", text), after, about], { className: polarity, dir: "auto" });
+}
+
+// The sentences behind a number. The dialog is a step in the history, so that Back closes it.
+const dialog = document.querySelector("dialog");
+dialog?.addEventListener("close", () => history.state?.isDialog && history.back());
+addEventListener("popstate", () => history.state?.isDialog || dialog?.close());
+
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  if ((target === dialog && !getSelection().toString()) || target.closest("dialog button")) dialog.close();
+  const link = target.closest("a[href^='#']");
+  if (link && location.protocol === "about:") {
+    event.preventDefault(); // In a notebook's frame, a link would load the notebook.
+    document.querySelector(link.getAttribute("href")).scrollIntoView();
+  }
+  const number = target.closest("[data-list]");
+  if (!number) return;
+  const [title, reviews, spans] = data("sentences").lists[number.dataset.list];
+  const note = element("p", `A sentence from ${spans.length} of ${counted(reviews, "review")}. ${number.title}`, { className: "note" });
+  dialog.querySelector("h2").textContent = title;
+  dialog.querySelector("div").replaceChildren(note, ...spans.map((span) => blockquote(data("sentences").quotes[span])));
+  dialog.showModal();
+  dialog.querySelector("div").focus(); // So that End and PageDown scroll the sentences.
+  dialog.querySelector("div").scrollTop = 0;
+  if (location.protocol !== "about:") history.pushState({ isDialog: true }, "");
+});
+
+const MAX_FOUND = 50;
+let searchable;
+
+function findSentences(matches, isEmpty) {
+  const { quotes, searchable: held, total } = data("sentences");
+  searchable ??= Object.values(quotes).map((quote) => [quote, fold(quote.slice(0, 3).join(""))]);
+  const found = isEmpty ? [] : searchable.filter(([, text]) => matches(text)).map(([quote]) => quote);
+  // A sentence with two statements is shown once, and best for the one that has the words.
+  found.sort((one, other) => matches(fold(other[1])) - matches(fold(one[1])));
+  const sentences = new Map();
+  for (const quote of found) {
+    const key = quote[4] + quote.slice(0, 3).join("");
+    if (!sentences.has(key)) sentences.set(key, quote);
+  }
+  document.getElementById("found").replaceChildren(...[...sentences.values()].slice(0, MAX_FOUND).map(blockquote));
+  const shown = sentences.size > MAX_FOUND ? `; the first ${MAX_FOUND} are below` : "";
+  const part = held < total ? ` The page holds ${thousands(held)} of ${thousands(total)} statements, and the CSV file all.` : "";
+  return ` Found in ${counted(sentences.size, "sentence")}${shown}.${part}`;
+}
+
+// The table has the largest groups. The others are made from their counts, and have no sentences.
+function findSmallerGroups(section, matches, isEmpty, listed) {
+  const { groups } = data("counts");
+  const columns = [...section.querySelectorAll("[data-column]")].map((heading) => 1 + Number(heading.dataset.column));
+  const found = isEmpty ? [] : groups.filter(([name]) => !listed.has(name) && matches(fold(name)));
+  const rows = found.slice(0, MAX_FOUND).map(([name, counts]) => {
+    const cells = columns.map((column) => {
+      const [low, high] = shareInterval(counts[column], counts[0]);
+      return element("td", [percent(counts[column] / counts[0]), element("small", `${percent(low).replace("%", "")}–${percent(high)}`)]);
+    });
+    return element("tr", [element("th", name, { scope: "row" }), element("td", thousands(counts[0])), ...cells]);
+  });
+  section.querySelector(".smaller-groups").replaceChildren(...rows);
+  return [found.length, groups.length];
+}
 
 for (const box of document.querySelectorAll("input[type=search]")) {
   const section = box.closest("section");
-  const rows = [...section.querySelectorAll("[data-search]")].map((row) => [row, fold(row.dataset.search)]);
+  const rows = [...section.querySelectorAll("[data-search]")];
+  const listed = new Set(rows.map((row) => row.dataset.search));
   box.addEventListener("input", () => {
     const words = fold(box.value).split(/\s+/).filter(Boolean);
-    for (const [row, text] of rows) row.hidden = !words.every((word) => text.includes(word));
-    const found = rows.filter(([row]) => !row.hidden).length;
-    section.querySelector("[role=status]").textContent = words.length ? `${found} of ${rows.length} match.` : "";
+    const matches = (text) => words.every((word) => text.includes(word));
+    for (const row of rows) row.hidden = !matches(fold(row.dataset.search));
+    const found = rows.filter((row) => !row.hidden).length;
+    let status;
+    if (section.id === "where") {
+      const [more, total] = findSmallerGroups(section, matches, !words.length, listed);
+      status = `${thousands(found + more)} of ${counted(total, "group")} match.`;
+    } else {
+      status = `${found} of ${counted(rows.length, "topic")} match.${findSentences(matches, !words.length)}`;
+      section.querySelector(".scroll").hidden = !found;
+    }
+    section.querySelector("[role=status]").textContent = words.length ? status : "";
   });
 }
-
-const element = (name, text, className = "") => Object.assign(document.createElement(name), { textContent: text, className });
-const LABEL_NAMES = { NEG: "complaint", NEU: "neutral", POS: "praise" };
-let sentences;
-
-document.addEventListener("click", ({ target }) => {
-  const dialog = document.querySelector("dialog");
-  if (target === dialog && !getSelection().toString()) dialog.close();
-  const number = target.closest("[data-list]");
-  if (!number) return;
-  sentences ??= JSON.parse(document.getElementById("sentences").textContent);
-  const [title, reviews, mentions] = sentences.lists[number.dataset.list];
-  const quotes = mentions.map((mention) => {
-    const [source, label, ...pieces] = sentences.quotes[mention];
-    const polarity = Object.hasOwn(LABEL_NAMES, label) ? label : "";
-    const quote = Object.assign(element("blockquote", "", polarity), { dir: "auto" });
-    quote.append(...pieces.map(([text, name]) => (name ? element(name, text) : text)));
-    quote.append(element("small", [LABEL_NAMES[polarity], source].filter(Boolean).join(" · ")));
-    return quote;
-  });
-  dialog.querySelector("h2").textContent = title;
-  dialog.querySelector(".note").textContent =
-    `A sentence from ${mentions.length} of ${reviews.toLocaleString("en")} review${reviews === 1 ? "" : "s"}. ${number.title}`;
-  dialog.querySelector("div").replaceChildren(...quotes);
-  dialog.showModal();
-  dialog.scrollTop = 0;
-});
 
 // A table or a chart is one stop for the Tab key, and the arrow keys move inside it.
 for (const area of document.querySelectorAll("[data-arrows]")) {

@@ -1,18 +1,17 @@
-"""The topics as a file that a person edits: a row for each wording, with its topic."""
+"""The topics as a file that a person edits: a row for each term, with its topic."""
 
 import os
 import re
 import zlib
+from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
 from scd_hf.corpora import find_column, read_records
 from scd_hf.errors import InputError
-from scd_hf.report.forms import fold
-from scd_hf.report.mentions import Mentions, counts_of
-from scd_hf.report.topics import IGNORED, PRODUCT, Topics
+from scd_hf.problems.codebook import PRODUCT, fold
+from scd_hf.report.targets.topics import IGNORED, Topics, counts_of
 from scd_hf.storage.formulas import from_text
 from scd_hf.storage.spreadsheet import to_csv
 
@@ -24,17 +23,12 @@ UNSUMMED = "00000000"
 CONVERTIBLE = r"(?=[$€£(.]?\d|[^\W\d]{3,9}[ -]\d+$)"
 
 
-class TopicFile(NamedTuple):
-    path: Path
-    topic_of: dict[str, str]
-
-
-def topic_file_text(mentions: Mentions, topics: Topics, is_reused: bool) -> str:
-    """A wording that only an earlier file had is kept, with no mentions."""
-    counts = counts_of(mentions.table["wording"])
-    table = pd.DataFrame({"topic": topics.of_wording.values(), "target": topics.of_wording.keys()}, dtype=object)
-    table["mentions"] = [counts.get(wording, 0) for wording in table["target"]]
-    table["new"] = table["target"].isin(topics.new_wordings)
+def topic_file_text(targets: pd.DataFrame, topics: Topics, is_reused: bool) -> str:
+    """A term that only an earlier file had is kept, with no mentions."""
+    counts = counts_of(targets["term"])
+    table = pd.DataFrame({"topic": topics.of_term.values(), "target": topics.of_term.keys()}, dtype=object)
+    table["mentions"] = [counts.get(term, 0) for term in table["target"]]
+    table["new"] = table["target"].isin(topics.new_terms)
     table["size"] = table.groupby("topic")["mentions"].transform("sum")
     table = table.sort_values(["size", "topic", "mentions", "target"], ascending=[False, True, False, True])
     for column in ("topic", "target"):
@@ -44,10 +38,10 @@ def topic_file_text(mentions: Mentions, topics: Topics, is_reused: bool) -> str:
     return text.replace(UNSUMMED, _checksum(text), 1)
 
 
-def read_topic_file(path: str | os.PathLike[str], encoding: str | None = None) -> TopicFile:
-    """Any table with the columns `topic` and `target` will do."""
+def read_topic_file(path: str | os.PathLike[str], encoding: str | None = None) -> dict[str, str]:
+    """Each term's topic. Any table with the columns `topic` and `target` will do."""
     topic_of: dict[str, str] = {}
-    names = {PRODUCT: PRODUCT, IGNORED: IGNORED}
+    names = {PRODUCT: PRODUCT, IGNORED: IGNORED, "ignore": IGNORED}
     wrong_table = InputError(f"{path}: needs the columns 'topic' and 'target'; give a report's PAGE.grouping.csv")
     try:
         rows = list(read_records(path, text_column="target", encoding=encoding, allow_short_rows=True))
@@ -59,17 +53,30 @@ def read_topic_file(path: str | os.PathLike[str], encoding: str | None = None) -
     if not (column := find_column(rows[0], "topic")):
         raise wrong_table
     for row in rows:
-        wording, topic = fold(_cell(row["text"])), _cell(row.get(column))
-        if not wording:
+        term, topic = fold(_cell(row["text"])), _cell(row.get(column))
+        if not term:
             continue
         if not topic:
-            raise InputError(f"{path}: {wording!r} has no topic; write one or {IGNORED}, or delete the row")
+            raise InputError(f"{path}: {term!r} has no topic; write one or {IGNORED}, or delete the row")
         topic = names.setdefault(fold(topic), topic)
-        if topic_of.setdefault(wording, topic) != topic:
-            raise InputError(f"{path}: {wording!r} is in both {topic_of[wording]!r} and {topic!r}; delete one row")
+        if topic_of.setdefault(term, topic) != topic:
+            raise InputError(f"{path}: {term!r} is in both {topic_of[term]!r} and {topic!r}; delete one row")
     if not topic_of:
         raise wrong_table
-    return TopicFile(Path(path), topic_of)
+    _check_whole_renames(path, topic_of)
+    return topic_of
+
+
+def _check_whole_renames(path: object, topic_of: dict[str, str]) -> None:
+    """A topic is named after its first term. If that row alone has a new name, the topic would split unseen."""
+    rows = Counter(topic_of.values())
+    for topic in rows:
+        renamed = topic_of.get(fold(topic), topic)
+        if renamed != topic and rows[renamed] == 1 and renamed not in (PRODUCT, IGNORED):
+            raise InputError(
+                f"{path}: {topic!r} is renamed to {renamed!r} in one of its {rows[topic] + 1} rows; rename them all, "
+                "or give the others another name"
+            )
 
 
 def check_no_edits_lost(path: Path, is_reused: bool) -> None:

@@ -1,20 +1,17 @@
 import csv
 
-import numpy as np
 import openpyxl
 import pytest
 
 from scd_hf import InputError, build_report
 from scd_hf.benchmark.topics import b_cubed
-from scd_hf.report import report as chain
-from scd_hf.report import topics
-from scd_hf.report.embedding import ENGLISH, MULTILINGUAL, Embedder, fitting_model
-from scd_hf.report.topic_file import read_topic_file
-from scd_hf.report.vector_cache import cached_vectors
+from scd_hf.report.targets import topics
+from scd_hf.report.targets.forms import group_plurals
+from scd_hf.report.targets.topic_file import read_topic_file
 
 
 def topics_of(records, **options):
-    return build_report(records, **options).topics.of_wording
+    return build_report(records, **options).topics.of_term
 
 
 @pytest.fixture
@@ -32,6 +29,73 @@ def edit(table, tmp_path):
     return run
 
 
+def test_targets_rank_by_mentions_and_a_review_counts_once(review, save, table):
+    save(review(text, "ASP") for text in ["A [lens].", "[Batteries] die. A [battery], a [battery].", "[lenses]"])
+    assert [list(row.values()) for row in table("r.csv")] == [
+        ["1", "battery", "3", "1", "0.333333", "battery | Batteries", "battery", ""],
+        ["2", "lens", "2", "2", "0.666667", "lens | lenses", "lens", ""],
+    ]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "tv,tvs",
+        "knife,knives",
+        "mouse,mice",
+        "len,lens,lenses",
+        "ración,raciones",
+        "luz,luces",
+        "sabor,sabores",
+        "patata frita,patatas fritas",
+    ],
+)
+def test_plurals_merge(forms):
+    assert group_plurals(dict.fromkeys(forms.split(","), 1)) == [forms.split(",")]
+
+
+def test_lookalikes_stay_apart():
+    forms = ["bas", "bass", "o", "os", "rat", "rates", "charge", "charging", "charger", "windows"]
+    assert group_plurals(dict.fromkeys(forms, 1)) == [[form] for form in forms]
+
+
+def test_a_typo_does_not_claim_the_plural():
+    assert group_plurals({"lens": 9, "lense": 1, "lenses": 4}) == [["lens", "lenses"], ["lense"]]
+
+
+@pytest.mark.parametrize(
+    ("labels", "split"),
+    [
+        (["NEG", "POS", "NEG"], {"positive": "1", "neutral": "0", "negative": "2"}),
+        (["LOC", "ORG", "ORG"], {"ORG": "2", "LOC": "1"}),
+        (["topic", "topic", "ORG"], {"topic (label)": "2", "ORG": "1"}),
+        (["ASP"], {}),
+    ],
+)
+def test_mentions_split_by_label(review, save, table, labels, split):
+    page = save(review("I saw [Paris].", label) for label in labels)
+    assert dict(list(table("r.csv")[0].items())[5:-3]) == split
+    assert ("What to fix first" in page) == ("NEG" in labels) != ("Most mentioned" in page)
+
+
+def test_topics_count_reviews_and_not_mentions(review):
+    records = [review("[seats], [chairs], [seats]"), review("[Seating]", "POS"), review("Nothing.")]
+    (row,) = build_report(records).tables["topics"].to_dict("records")
+    assert list(row.values())[:6] == ["seats", 2, 1, 0, 1, 2 / 3]
+
+
+def test_groups_compare_shares_and_gather_missing_values(review, save, table):
+    records = [review("[fan] [fans]", Stars=5), review("No.", Stars="5.0"), review("[fan]", "POS", Stars=None)]
+    page = save(
+        [review("No."), *records, review("No.", Stars=float("nan")), review("No.", Stars=" ")], group_by="stars"
+    )
+    assert sorted(list(row.values())[2:] for row in table("r.groups.csv")) == [
+        ["", "1", "4", "0.25", "1", "0", "0", "fan"],
+        ["5", "1", "2", "0.5", "0", "0", "1", "fan"],
+    ]
+    assert "(missing)" in page
+
+
 def test_synonyms_share_the_commonest_name_even_beyond_those_clustered(review, monkeypatch):
     records = [review("[Seats] [Seats] [Seats] [WiFi] [WiFi] [seating] [seating] [chairs] [internet] [soup]")]
     expected = {
@@ -41,72 +105,30 @@ def test_synonyms_share_the_commonest_name_even_beyond_those_clustered(review, m
         "soup": "soup",
     }
     assert topics_of(records) == expected
-    monkeypatch.setattr(topics, "MOST_CLUSTERED", 3)
+    monkeypatch.setattr(topics, "MAX_CLUSTERED", 3)
     assert topics_of(records) == expected
 
 
-def test_the_product_is_set_apart_and_what_is_said_of_it_has_a_topic(review):
-    texts = ["This [ferry] is {crowded}."] * 3 + ["The [night ferry] was {superb}.", "The [deck]"]
-    texts += ["{Far too crowded}!", "{Packed}.", "{Great}!", "The [deck] is {packed}."]
-    table = build_report(map(review, texts)).tables["topics"]
-    assert dict(zip(table["topic"], table["reviews"], strict=True)) == {"(product)": 5, "crowded": 5, "deck": 2}
+def test_the_product_is_set_apart(review):
+    names = topics_of(map(review, ["This [ferry] is {crowded}."] * 3 + ["The [night ferry]", "The [deck]"]))
+    assert names == {"ferry": "(product)", "night ferry": "(product)", "deck": "deck"}
+
+
+def test_a_topics_file_from_excel_is_read_and_still_names_opinions(review, tmp_path):
+    (tmp_path / "t.csv").write_bytes("topic;target\r\nCafé;crowded\r\n".encode("cp1252"))
+    report = build_report([review("{Far too crowded}!")], topics=tmp_path / "t.csv")
+    assert report.tables["topics"][["topic", "NEG"]].values.tolist() == [["Café", 1]]
 
 
 def test_a_loved_name_is_the_product_and_a_loved_part_is_not(review):
     texts = ["[Kindle], {love} it", "The [cover], {love} it", "[Bluetooth] is {slow}"] * 3
     names = topics_of(map(review, [*texts, "[Kindle Oasis], {love} it", "[Kindle store] is {slow}"]))
-    assert {wording for wording, topic in names.items() if topic == "(product)"} == {"kindle", "kindle oasis", "love"}
+    assert {term for term, topic in names.items() if topic == "(product)"} == {"kindle", "kindle oasis"}
 
 
 def test_a_phrase_joins_the_leading_topic_that_it_names(review):
     names = topics_of([review("[soup] " * 80 + "[room] [choice of soup] [smoking room]")])
     assert (names["choice of soup"], names["smoking room"]) == ("soup", "smoking room")
-
-
-def test_the_real_model_joins_synonyms_and_nothing_else(review, monkeypatch):
-    monkeypatch.setattr(chain, "Embedder", Embedder)
-    report = build_report([review("[seats] [seating] [wifi] [Wi-Fi] [soup]"), review("{fantastic}")])
-    if not report.topics.by_meaning:
-        pytest.skip(f"{ENGLISH} is not to be had")
-    names = report.topics.of_wording
-    assert names["seats"] == names["seating"] and names["wifi"] == names["wi-fi"] and names["fantastic"] == "(product)"
-    assert len(set(names.values())) == 4
-
-
-def test_offline_the_report_is_made_and_says_so(review, save, monkeypatch, caplog):
-    def offline(*_, **__):
-        raise OSError
-
-    monkeypatch.setattr(chain, "Embedder", Embedder)
-    monkeypatch.setattr("transformers.AutoModel.from_pretrained", offline)
-    assert "No embedding model was used" in save([review("[stools] [benches]")])
-    assert "could not be downloaded" in caplog.text
-    with pytest.raises(InputError, match="--topic_model mine: cannot be loaded"):
-        save([review("[seats]")], topic_model="mine")
-
-
-def test_vectors_are_made_once_and_again_if_the_cache_is_damaged(tmp_path, monkeypatch):
-    monkeypatch.setenv("SCD_HF_CACHE", str(tmp_path))
-    asked = []
-
-    def vectors(*texts):
-        return cached_vectors(
-            "a/b", texts, lambda new: asked.extend(new) or np.array([[len(text)] * 99 for text in new])
-        )
-
-    assert vectors("a", "bb")[:, 0].tolist() == [1, 2] and vectors("ccc", "a", "bb")[:, 0].tolist() == [3, 1, 2]
-    assert asked == ["a", "bb", "ccc"]
-    (path,) = tmp_path.glob("topics/*")
-    path.write_bytes(path.read_bytes().replace(np.float16(1).tobytes() * 4, bytes(8)))
-    assert (vectors("a") == 1).all() and asked[3:] == ["a"]
-
-
-def test_the_language_chooses_the_model():
-    english = "The soup was cold, and nobody came to take our order for nearly an hour."
-    assert fitting_model([english, "Bad soup"]) == fitting_model(["Bad soup"]) == ENGLISH
-    assert (
-        fitting_model([english, "La sopa estaba fría y nadie vino a tomarnos nota durante una hora."]) == MULTILINGUAL
-    )
 
 
 def test_edits_carry_over_and_new_targets_are_marked(review, save, edit, table, tmp_path):
@@ -127,7 +149,7 @@ def test_edits_carry_over_and_new_targets_are_marked(review, save, edit, table, 
     }
     assert [row["topic"] for row in table("next.topics.csv") if row["new"]] == ["shower"]
     assert len(table("next.topics.csv")) == 4 and "ignores 1 mention" in page
-    assert read_topic_file(tmp_path / "next.grouping.csv").topic_of["soup"] == "Food"  # For the month after.
+    assert read_topic_file(tmp_path / "next.grouping.csv")["soup"] == "Food"  # For the month after.
 
 
 def test_edits_are_never_overwritten(review, command, save, edit, table):
@@ -146,7 +168,7 @@ def test_edits_are_never_overwritten(review, command, save, edit, table):
     assert "its topics file" in command(records, "--topics", edited.with_name("r.csv"))[1]
 
 
-def test_odd_wordings_survive_a_workbook_and_need_no_model(review, save, table, tmp_path, monkeypatch):
+def test_odd_terms_survive_a_workbook(review, save, table, tmp_path):
     records = [review(f"[{word}]") for word in ["007", "3/4", "may 5", "=sum", "a;-b", "'quoted", "ración", "'=x"]]
     save(records)
     rows = table("r.grouping.csv")
@@ -155,9 +177,8 @@ def test_odd_wordings_survive_a_workbook_and_need_no_model(review, save, table, 
     for cells in [list(rows[0]), *(list(row.values()) for row in rows)]:
         workbook.active.append(cells)
     workbook.save(tmp_path / "topics.xlsx")
-    monkeypatch.setattr(chain.Embedder, "__call__", lambda *_: pytest.fail("the model was loaded"))
     report = build_report(records, topics=tmp_path / "topics.xlsx")
-    assert not report.topics.new_wordings
+    assert not report.topics.new_terms
     assert report.tables["targets"]["topic"].tolist() == report.tables["targets"]["target"].tolist()
 
 
@@ -169,6 +190,7 @@ def test_odd_wordings_survive_a_workbook_and_need_no_model(review, save, table, 
         ("topic,target\nFood,\n", "needs the columns 'topic' and 'target'"),
         ("topic,target\n,soup\n", "'soup' has no topic"),
         ("topic,target\nA,soup\nB,Soup\n", "'soup' is in both 'A' and 'B'"),
+        ("topic,target\nLunch,soup\nsoup,broth\n", "'soup' is renamed to 'Lunch' in one of its 2 rows"),
         ("topic,target,scd-hf topics 2 x\nA,soup,\n", "has format 2.*upgrade"),
     ],
 )

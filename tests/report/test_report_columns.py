@@ -1,0 +1,181 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from scd_hf import InputError, build_report
+from scd_hf.report.dates import read_dates
+from scd_hf.report.reviews import Reviews
+
+LONG = "The soup came cold twice this week"
+
+
+def days(*cells, **options):
+    return [None if pd.isna(day) else day.date() for day in read_dates(cells, "day", **options)["date"]]
+
+
+def reviews(rows, **options):
+    return Reviews(({"text": "Fine."} | row for row in rows), **options)
+
+
+def rated(cells, **columns):
+    rows = [{"stars": cell} | {name: own[at] for name, own in columns.items()} for at, cell in enumerate(cells)]
+    flags = {"date_column": "day"} if "day" in columns else {"group_by": "shop"} if columns else {}
+    found = reviews(rows, rating_column="stars", **flags)
+    return found.table["rating"], found.scale
+
+
+def test_dates_as_people_export_them():
+    cells = ["2018-07-31", "2018-07-31T23:30:00-05:00", "2018/7/31 9:00", "20180731", "31-Jul-18", "July 31, 2018"]
+    cells += ["Tue, 31 Jul 2018 10:00:00 PST", "31st July 2018", "1533000000", "1533000000000", "43312", "43312.5"]
+    cells += ["31/07/2018", "7/31/18 4:05 PM", "31.07.18", "07 31, 2018", "2018年7月31日に日本でレビュー済み"]
+    cells += ["201807311422", "20180731T101500Z", "2018/07/31 2:14:07 PM GMT+1", "Tue, 31/07/2018", "31JUL2018"]
+    cells += ["Reviewed in the United States on July 31, 2018", "Rezension aus Deutschland vom 31. Juli 2018"]
+    cells += ["31 de julio de 2018", "31 juillet 2018", "Tue Jul 31 10:00:00 +0000 2018", "2018년 7월 31일"]
+    assert {cell: days(cell) for cell in cells} == {cell: [date(2018, 7, 31)] for cell in cells}
+    assert days("2018-07", "July 2018", "Jul-18", "07/2018", "201807") == [date(2018, 7, 1)] * 5
+
+
+@pytest.mark.parametrize("cell", ["5", "0", "2018-13-01", "31/31/2018", "9" * 400])
+def test_more_than_a_few_unreadable_dates_stop_the_report(cell):
+    assert days(cell, "n/a", "", *["2024-01-02"] * 40)[:4] == [None, None, None, date(2024, 1, 2)]
+    with pytest.raises(InputError, match="is not a date, and too many"):
+        days(cell, *["2024-01-02"] * 9)
+
+
+def test_day_and_month_are_never_guessed():
+    assert days("01/02/2024", "13/02/2024")[0] == days("Thu, 01/02/2024", "Tue, 13/02/2024")[0] == date(2024, 2, 1)
+    assert days("01/02/2024", "01/13/2024")[0] == date(2024, 1, 2)
+    assert days("01/02/2024 10:00", "Tue, 01/02/2024", date_format="%m/%d/%Y") == [date(2024, 1, 2)] * 2
+    with pytest.raises(InputError, match=r"01 February 2024 or 02 January 2024.*--date_format '%d/%m/%Y'"):
+        days("01/02/2024", "03/03/2024")
+    with pytest.raises(InputError, match="different orders"):
+        days("13/02/2024", "02/13/2024")
+    with pytest.raises(InputError, match="%M is the minute"):
+        days("13/02/2024", date_format="%d/%M/%Y")
+
+
+def test_relative_dates_need_the_day_of_the_export_and_keep_their_roughness():
+    rows = [{"day": cell} for cell in ("2 days ago", "3 months ago", "a year ago", "2024-05-02")]
+    with pytest.raises(InputError, match=r"'2 days ago' counts back.*--exported_on"):
+        reviews(rows, date_column="day")
+    found = reviews(rows, date_column="day", exported_on="2024-07-01")
+    assert found.table["period"].tolist() == ["2024", "2024", "2023", "2024"]
+    found = reviews(rows, date_column="day", exported_on="2024-07-01", period="month")
+    assert found.table["period"].cat.add_categories("").fillna("").tolist() == ["2024-06", "2024-04", "", "2024-05"]
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"),
+    [("2024-11-05", ("week", "2024-12-30")), ("2023-01-05", ("month", "2025-01")), ("2010-01-05", ("year", "2025"))],
+)
+def test_the_span_chooses_the_period(first, expected):
+    found = reviews([{"day": day} for day in (first, None, "2025-01-05")], date_column="day")
+    assert (found.period, found.table["period"][3]) == expected and pd.isna(found.table["period"][2])
+
+
+def test_stray_and_missing_dates_are_counted_and_left_out(said, save, table):
+    cells = [f"2024-{month:02}-15" for month in range(1, 13)] * 5 + ["2042-03-05", "0001-01-01", "", "n/a"]
+    page = save([said("The fan rattles", day=day) for day in cells + ["1970-01-01"] * 9], date_column="day")
+    assert "2 reviews without a date" in page and "11 reviews with a stray date" in page
+    assert [(row["period"], row["reviews_in_period"]) for row in table("r.periods.csv")] == [
+        (f"2024-{month:02}", "5") for month in range(1, 13)
+    ]
+
+
+def test_ratings_as_people_export_them():
+    cells = [4, "4.0", "4,0", "4/5", "4 stars", "4.0 out of 5 stars", "★★★★☆", "4,0 von 5 Sternen", "5つ星のうち4.0"]
+    assert set(rated([*cells, "FOUR", "4 - Satisfied"])[0]) == {4}
+    assert rated(["4½", "★★★★½", "4 1/2"])[0].tolist() == [4.5] * 3
+    assert rated(["0", "", "n/a"])[0].isna().tolist() == [False, True, True]
+    for wrong in ("2024-01-02", "Very dissatisfied"):
+        with pytest.raises(InputError, match=f"'{wrong}' is not a rating"):
+            rated([wrong, 3, 3])
+
+
+@pytest.mark.parametrize(("scale", "code"), [(5, 99), (5, 9), (5, -1), (10, 99), (10, 420)])
+def test_a_code_is_no_rating(scale, code):
+    ratings, found = rated([*range(1, scale + 1)] * 8 + [code] * 3)
+    assert (ratings.max(), ratings.min(), ratings.isna().sum(), found.top) == (scale, 1, 3, scale)
+    assert found.notes == [f"3 ratings of {code} lie off the scale, and count as no rating."]
+
+
+def test_ratings_come_onto_one_scale_or_are_refused():
+    assert rated(["4/5", "2/5", "8/10"])[0].tolist() == [4, 2, 4]
+    with pytest.raises(InputError, match="out of 5 and 10, and 3 names no scale"):
+        rated(["4/5", "8/10", "3"])
+
+    fives, tens = [1, 2, 3, 4, 5] * 80, [*range(1, 11)] * 3
+    ratings, scale = rated(fives + tens, day=["2023-05-01"] * 400 + ["2024-06-09"] * 30)
+    assert ratings.tolist() == fives + [value / 2 for value in tens] and "From 9 Jun 2024" in scale.notes[0]
+    ratings, scale = rated(fives + tens)
+    assert (ratings.max(), scale.unit) == (5, "stars") and "15 ratings above 5" in scale.notes[0]
+    with pytest.raises(InputError, match="'A' seems to be rated out of 5, and 'B' out of 10"):
+        rated(fives + tens, shop=["A"] * 400 + ["B"] * 30)
+
+
+def test_one_scale_is_left_alone_whatever_its_shape():
+    random = np.random.default_rng(0)
+    for _ in range(30):
+        top, count = random.choice([5, 7, 10]), random.choice([20, 400])
+        cells = (random.binomial(top - 1, random.beta(*random.uniform(0.7, 3, 2), count)) + 1).tolist()
+        ratings, scale = rated(cells, day=[f"2024-{month:02}-05" for month in random.integers(1, 13, count)])
+        assert ratings.tolist() == cells and not scale.notes
+    assert rated([0, 3, 8, 9, 10])[1].unit == "points"
+
+
+def test_groups_that_differ_in_case_are_one():
+    found = reviews([{"shop": name} for name in ("KETTLE", "Kettle", " Kettle", "kettle", None)], group_by="Shop")
+    assert found.table["group"].tolist() == ["Kettle"] * 4 + [""]
+
+
+def test_a_long_text_counts_once_and_a_short_one_may_be_many_people():
+    rows = [
+        {"text": text, "size": size}
+        for text in (LONG, "Love it", "お湯が沸くのがとても遅くて困ります")
+        for size in "SMM"
+    ]
+    rows.append({"text": f" {LONG.upper()}\n", "size": "L"})
+    assert reviews(rows).table.index.tolist() == [1, 4, 5, 6, 7]
+    assert reviews(rows, drop_repeats=True).table.index.tolist() == [1, 4, 5, 7]
+
+
+def test_short_texts_weigh_less_where_the_long_ones_repeat():
+    rows = [{"text": text} for number in range(30) for text in (f"{LONG} {number}", "Too small")]
+    assert set(reviews(rows).table["weight"]) == {1} and set(reviews(rows * 4).table["weight"]) == {1, 0.25}
+
+
+def test_rows_without_text_are_in_no_share_and_the_page_says_what_it_set_aside(said, save, table):
+    records = [said(*["The wifi drops"] * (number % 2), shop=shop) for number in range(20) for shop in "AB"]
+    records += [{"text": text, "shop": "B"} for text in ("", " ", "-")] * 20 + records[2::4][:3]
+    page = " ".join(save(records, group_by="shop").split())
+    assert [row["share"] for row in table("r.problem_groups.csv")] == ["0.5", "0.5"]
+    assert "Set aside, of 103 rows: 60 without text; 3 that repeat an earlier review." in page
+
+
+def test_where_since_and_until_narrow_the_whole_report(said, command, table, tmp_path):
+    records = [said("The fan rattles", shop=shop, day=f"2024-{month:02}-28") for shop in "ABC" for month in range(1, 7)]
+    narrowed = ("--where", "Shop=a", "--where", "shop=C", "--date_column", "day", "--since", "2024-02-28")
+    assert command(records, *narrowed, "--until", "2024-Q1")[0] == 0
+    assert [row["review"] for row in table("r.reviews.csv")] == ["2", "3", "14", "15"]
+    page = " ".join((tmp_path / "r.html").read_text().split())
+    assert "<bdi>a</bdi> or <bdi>C</bdi>; since 28 Feb 2024; until 31 Mar 2024." in page
+    assert len(build_report(records, where={"shop": "B"}).tables["reviews"]) == 6
+    for flags, message in [
+        (("--where", "shop"), "write COLUMN=VALUE"),
+        (("--where", "shop=D"), "no row has 'D' in 'shop'; choose one of 'A', 'B', 'C'"),
+        (("--since", "2024"), "--since needs the dates"),
+        (("--date_column", "day", "--since", "1/2/2024"), "is no date or period"),
+        (("--date_column", "day", "--since", "2025"), "the dates run from 2024-01-28 to 2024-06-28"),
+    ]:
+        assert message in command(records, *flags)[1]
+
+
+@pytest.mark.parametrize("flag", ["--group_by", "--date_column", "--rating_column", "--where"])
+def test_a_wrong_column_gets_the_list_before_any_model_is_loaded(cli, tmp_path, flag):
+    (tmp_path / "in.csv").write_text("text,Product\nFine.,A\n")
+    files = ("--input", tmp_path / "in.csv", "--output", tmp_path / "r.html")
+    code, _, errors = cli("report", "--model", "nowhere", *files, flag, "shop=A" if flag == "--where" else "shop")
+    assert code == 1 and f"{flag}: no column is named 'shop'; choose one of 'text', 'Product'" in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
