@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
+from scd_hf.inference.statements import STATEMENT_COLUMNS, align_polarities, read_statements
 from scd_hf.inference.windows import Window
 from scd_hf.modeling.opinion_head import split_links
 from scd_hf.records import Opinion, Record, Span, Target
@@ -20,19 +21,28 @@ if TYPE_CHECKING:
 LEAST_LINK = -1.0
 # In words. The head has learnt on sentences, and knows nothing of the distances in a text without full stops.
 FARTHEST_LINK = 40
-SPAN_KEYS = ("targets", "implicit")
+SPAN_KEYS = ("targets", "implicit", "statements", "signals")
 
 
 def annotated(
     records: Sequence[Record], windows: Sequence[Window], decisions: torch.Tensor, config: "ScdConfig"
 ) -> list[Record]:
     """The records with what the model found in place of any labels, from the packed decisions on the windows' words."""
-    found: list[Any] = [{key: [] for key in SPAN_KEYS[: 1 + config.opinion_head]} for _ in records]
+    keys = SPAN_KEYS[: 1 + config.opinion_head] + (SPAN_KEYS[2:] if config.statement_head else ())
+    found: list[Any] = [{key: [] for key in keys} for _ in records]
     if windows:
-        reader = _Reader(decisions.float().cpu(), config)
-        for record, rows, words in _sentences(windows):
-            for key, spans in zip(SPAN_KEYS, reader.spans(records[record]["text"], rows, words), strict=False):
-                found[record][key] += spans
+        decisions = decisions.float().cpu()
+        if config.statement_head:
+            decisions, statement_rows = decisions[:, :-STATEMENT_COLUMNS], decisions[:, -STATEMENT_COLUMNS:].numpy()
+        reader = _Reader(decisions, config)
+        for number, group in groupby(_sentences(windows), lambda sentence: sentence[0]):
+            record, sentences = records[number], [(rows, words) for _, rows, words in group]
+            for rows, words in sentences:
+                for key, spans in zip(SPAN_KEYS, reader.spans(record["text"], rows, words), strict=False):
+                    found[number][key] += spans
+            if config.statement_head:
+                found[number] |= read_statements(record, [(statement_rows[rows], words) for rows, words in sentences])
+            align_polarities(found[number], found[number].get("statements", record.get("sections", ())))
     return [
         {"text": record["text"]} | spans | {key: value for key, value in record.items() if key not in SPAN_KEYS}
         for record, spans in zip(records, found, strict=True)

@@ -23,8 +23,12 @@ class ScdConfig(PreTrainedConfig):
         pos_size: The width of the part-of-speech embeddings; 0 for none.
         polarity_head: Whether the span types are polarities that a head of their own gives, and not the tagger.
         opinion_head: Whether the model also finds opinion words. It needs the polarity head.
+        statement_head: Whether the model also finds statements and signals. Its tokenizer then reads emoji as words.
         tidy_spans: Whether compounds stay whole, and pronouns and leading articles are kept out of targets.
         span_reach: By how much, in log-odds, a span's neighbours may miss the threshold and still join it.
+        tokens_as_words: Whether, in scripts without spaces, a word is one of SentencePiece's tokens and not one sign.
+        max_tokens: The longest input of the encoder. The model itself takes any length.
+        sentence_end_ids: The tokens after which `forward` starts a new sentence.
         provenance: How the model was trained, for its card.
     """
 
@@ -51,8 +55,12 @@ class ScdConfig(PreTrainedConfig):
     pos_size: int = 0
     polarity_head: bool = False
     opinion_head: bool = False
+    statement_head: bool = False
     tidy_spans: bool = False
     span_reach: float = 0.0
+    tokens_as_words: bool = False
+    max_tokens: int = 512
+    sentence_end_ids: list[int] | None = None
     provenance: dict[str, Any] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -11,6 +11,7 @@ from torch import nn
 
 from .opinion_head import split_links
 from .polarity_head import with_types
+from .statement_head import decide_statements
 from .tidy import compound_mean, continues_compound, needless_openers
 from .words import opens_sentence, segment_mean
 
@@ -54,14 +55,14 @@ def threshold_for(scores: torch.Tensor, share: float) -> float:
     return float(descending[count - 1 : count + 1].mean() if count else descending[0] + 1)
 
 
-def widened(margin: torch.Tensor, lengths: torch.Tensor, reach: float) -> torch.Tensor:
-    """Neighbours that fall short by less than `reach` join a span. They never make one of their own."""
-    if not reach:
+def widened(margin: torch.Tensor, lengths: torch.Tensor, slack: float) -> torch.Tensor:
+    """Neighbours that fall short by less than `slack` join a span. They never make one of their own."""
+    if not slack:
         return margin
-    is_near = margin > -reach
+    is_near = margin > -slack
     run = (~(is_near & is_near.roll(1)) | opens_sentence(lengths)).cumsum(0) - 1
     best = margin.scatter_reduce(0, run, margin, "amax", include_self=False)[run]
-    return torch.minimum(margin + reach, best)
+    return torch.minimum(margin + slack, best)
 
 
 def decide(
@@ -104,19 +105,35 @@ def decide_all(
     lengths: torch.Tensor,
     word_classes: torch.Tensor | None,
     rule: DecisionRule,
-    reach: float,
+    slack: float,
 ) -> torch.Tensor:
-    """A row for each word: its tag's logits as a target and, with an opinion head, as an opinion, and its links."""
-    if not (heads or reach) and word_classes is None:
+    """A row for each word: its tag's logits as a target, and then the columns of the heads that the model has.
+
+    Those are its tag's logits as an opinion and its two link vectors, and last what `decide_statements` gives.
+    """
+    if not (heads or slack) and word_classes is None:
         return rule(logits, lengths)
-    typed = with_types(logits, heads["polarity"]) if heads else logits
-    targets = decide(typed, lengths, widened(target_log_odds(logits) - rule.threshold, lengths, reach), word_classes)
+    polarity, statements = heads.get("polarity"), []
+    if "statements" in heads:
+        statements = [decide_statements(heads["statements"], lengths)]
+        polarity = None if polarity is None else _without_contradiction(polarity, statements[0][:, 0])
+    typed = logits if polarity is None else with_types(logits, polarity)
+    targets = decide(typed, lengths, widened(target_log_odds(logits) - rule.threshold, lengths, slack), word_classes)
     if "opinions" not in heads:
-        return targets
+        return torch.cat([targets, *statements], dim=1)
     tags, *links = split_links(heads["opinions"])
-    margin = widened(target_log_odds(tags).masked_fill(targets.argmax(1) > 0, NEVER), lengths, reach)
-    opinions = decide(with_types(tags, heads["polarity"]), lengths, margin, word_classes, are_targets=False)
-    return torch.cat([targets, opinions, *links], dim=1)
+    margin = widened(target_log_odds(tags).masked_fill(targets.argmax(1) > 0, NEVER), lengths, slack)
+    opinions = decide(with_types(tags, polarity), lengths, margin, word_classes, are_targets=False)
+    return torch.cat([targets, opinions, *links, *statements], dim=1)
+
+
+def _without_contradiction(polarity: torch.Tensor, statement_tags: torch.Tensor) -> torch.Tensor:
+    """In a complaint, a word's odds of being positive go to its being negative, and in praise the other way round."""
+    negative, neutral, positive = polarity.unbind(1)
+    label, either = (statement_tags + 1) // 2, torch.logaddexp(negative, positive)
+    negative = torch.where(label == 1, either, torch.where(label == 2, either - 20, negative))
+    positive = torch.where(label == 2, either, torch.where(label == 1, either - 20, positive))
+    return torch.stack([negative, neutral, positive], dim=1)
 
 
 def as_continuation(logits: torch.Tensor) -> torch.Tensor:

@@ -37,7 +37,7 @@ class Head(nn.Module):
 
 
 class SentimentHead(Head):
-    """It keeps the statistics that it learnt with. Centred on a pool of complaints, a complaint would look neutral."""
+    """It keeps the statistics that it learnt with. Centred on a file of complaints, a complaint would look neutral."""
 
     def __init__(self, config: "ScdConfig", outputs: int) -> None:
         super().__init__(config, outputs)
@@ -45,5 +45,7 @@ class SentimentHead(Head):
         self.register_buffer("feature_deviation", torch.ones(config.feature_size))
 
     def forward(self, features: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-        standard = (features.to(self.feature_mean.dtype) - self.feature_mean).div_(self.feature_deviation)
-        return self.classify(self.project(standard), lengths)[0]
+        return self.classify(self.project(self.standardise(features)), lengths)[0]
+
+    def standardise(self, features: torch.Tensor) -> torch.Tensor:
+        return (features.to(self.feature_mean.dtype) - self.feature_mean).div_(self.feature_deviation)

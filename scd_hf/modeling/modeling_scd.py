@@ -21,7 +21,7 @@ from .hub import upload
 from .model_card import model_card
 from .network import Network
 from .tidy import piece_classes
-from .tokenization import piece_kinds, with_dashes_apart
+from .tokenization import piece_kinds, with_dashes_apart, with_emoji_as_words, with_tokens_as_words
 
 _WEIGHTS = "model*.safetensors"
 _PUSH_OPTIONS = ("private", "token", "commit_message", "create_pr", "max_shard_size")
@@ -75,7 +75,11 @@ class ScdForTokenClassification(Network, PreTrainedModel):
         """Untrained taggers on a transformer, given by name or folder, or on a loaded encoder and its tokenizer."""
         module, tokenizer = encoder if isinstance(encoder, tuple) else load_transformer(encoder, encoder_layers)
         model = cls(ScdConfig(**describe_encoder(module), **config), module)
-        model.piece_kinds.copy_(piece_kinds(tokenizer, model.config.vocab_size))
+        model.piece_kinds.copy_(piece_kinds(tokenizer, model.config.vocab_size, model.config.tokens_as_words))
+        if model.config.tokens_as_words:
+            tokenizer = with_tokens_as_words(tokenizer)
+        if model.config.statement_head:
+            tokenizer = with_emoji_as_words(tokenizer)
         if model.config.tidy_spans:
             tokenizer = with_dashes_apart(tokenizer)
             model.piece_classes.copy_(piece_classes(tokenizer, model.config.vocab_size))

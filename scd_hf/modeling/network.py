@@ -13,6 +13,7 @@ from .decision import NEVER, DecisionRule, as_continuation, decide_all
 from .domain_head import DomainHead
 from .opinion_head import OpinionHead
 from .polarity_head import PolarityHead, with_types
+from .statement_head import StatementHead
 from .tagger import Tagger, TaggerOutput
 from .tidy import PLAIN
 from .words import WordLayout, Words
@@ -38,6 +39,8 @@ class Network(nn.Module):
             self.heads["polarity"] = PolarityHead(config)
         if config.opinion_head:
             self.heads["opinions"] = OpinionHead(config)
+        if config.statement_head:
+            self.heads["statements"] = StatementHead(config)
         if config.tidy_spans:
             self.register_buffer("piece_classes", torch.zeros(config.vocab_size, dtype=torch.int8))
         self.register_buffer("piece_kinds", torch.zeros(config.vocab_size, dtype=torch.int8))

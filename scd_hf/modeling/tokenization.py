@@ -22,6 +22,12 @@ _WORD = "|".join(
         r"[^\s\p{Cf}\p{Cc}]\p{M}*",
     ]
 )
+_UNSPACED_RUN = rf"[{_UNSPACED}\p{{Katakana}}ー&&[\p{{L}}\p{{M}}]]+"
+_SENTENCE_ENDS = ".!?。！？؟।"
+_EMOJI = {
+    "great": "👍👌👏🙌💪🤩😍🥰😘😊☺😀😃😄😁🙂😋😎🥳🎉✅✔💯🏆🔥❤♥💕💖💗💙💚💛💜🧡",
+    "terrible": "👎😡😠🤬😤😞😔😟😕🙁☹😣😖😫😩😢😭😒🙄😑🤦🤢🤮💩💔❌🚫🗑",
+}
 _LOOSE_HYPHEN = r"(?<![\p{L}\p{M}\p{Nd}])-|-(?![\p{L}\p{Nd}])"
 _BYTE_LEVEL_SPACE, _METASPACE = "Ġ", "▁"
 _LONGEST_INPUT = 512
@@ -83,6 +89,29 @@ def with_dashes_apart(tokenizer: PreTrainedTokenizerFast) -> PreTrainedTokenizer
     return tokenizer
 
 
+def with_emoji_as_words(tokenizer: PreTrainedTokenizerFast) -> PreTrainedTokenizerFast:
+    """A copy that reads an emoji which judges as a word that does. To most vocabularies, 👍 and 👎 are one unknown."""
+    tokenizer = copy.deepcopy(tokenizer)
+    backend = tokenizer.backend_tokenizer
+    words = [normalizers.Replace(Regex(rf"[{emoji}][🏻-🏿\x{{FE0F}}]?"), f" {word} ") for word, emoji in _EMOJI.items()]
+    backend.normalizer = normalizers.Sequence([*words, backend.normalizer])
+    return tokenizer
+
+
+def with_tokens_as_words(tokenizer: PreTrainedTokenizerFast) -> PreTrainedTokenizerFast:
+    """A copy in which SentencePiece splits a run of Chinese, Japanese or Thai as it did in pretraining."""
+    tokenizer = copy.deepcopy(tokenizer)
+    runs = pre_tokenizers.Split(Regex(f"{_UNSPACED_RUN}|{_WORD}"), behavior="removed", invert=True)
+    tokenizer.backend_tokenizer.pre_tokenizer = pre_tokenizers.Sequence([runs, pre_tokenizers.Metaspace(_METASPACE)])
+    return tokenizer
+
+
+def sentence_end_ids(tokenizer: PreTrainedTokenizerFast) -> list[int]:
+    """The last token of each mark that ends a sentence, unless other words may end in it too."""
+    last_ids = {ids[-1] for ids in tokenizer(list(_SENTENCE_ENDS), add_special_tokens=False)["input_ids"] if ids}
+    return sorted(index for index in last_ids if tokenizer.decode([index]).strip() in tuple(_SENTENCE_ENDS))
+
+
 def whole_word_tokenizer(words: Iterable[str]) -> PreTrainedTokenizerFast:
     """A tokenizer for fixed word vectors. Ids 0 and 1 are padding and the unknown word."""
     vocabulary = {word: index for index, word in enumerate(["[PAD]", "[UNK]", *words])}
@@ -92,13 +121,15 @@ def whole_word_tokenizer(words: Iterable[str]) -> PreTrainedTokenizerFast:
     return _wrap(backend, _LONGEST_INPUT, pad_token="[PAD]", unk_token="[UNK]")
 
 
-def piece_kinds(tokenizer: PreTrainedTokenizerFast, vocab_size: int) -> torch.Tensor:
+def piece_kinds(tokenizer: PreTrainedTokenizerFast, vocab_size: int, tokens_as_words: bool = False) -> torch.Tensor:
     """For each vocabulary entry: does it start a word, continue one, or stand outside the text?"""
+    unspaced = pre_tokenizers.Split(Regex(_UNSPACED_RUN), behavior="removed")
     backend = tokenizer.backend_tokenizer
     is_word_piece = isinstance(backend.model, models.WordPiece)
     kinds = [NOT_TEXT] * vocab_size
     for piece, index in backend.get_vocab().items():
         starts = not piece.startswith("##") if is_word_piece else piece.startswith((_BYTE_LEVEL_SPACE, _METASPACE))
+        starts = starts or (tokens_as_words and not unspaced.pre_tokenize_str(piece))
         kinds[index] = STARTS_WORD if starts else CONTINUES_WORD
     for index in tokenizer.all_special_ids:
         kinds[index] = NOT_TEXT

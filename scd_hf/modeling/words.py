@@ -63,6 +63,12 @@ def segment_mean(rows: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
     return sums / lengths.clamp(min=1)[:, None]
 
 
+def segment_max(rows: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+    """The maximum of each run of `lengths[i]` rows, and 0 for an empty run."""
+    runs = torch.repeat_interleave(lengths)[:, None].expand_as(rows)
+    return rows.new_zeros(len(lengths), rows.shape[1]).scatter_reduce(0, runs, rows, "amax", include_self=False)
+
+
 def opens_sentence(lengths: torch.Tensor) -> torch.Tensor:
     """True at the first word of each sentence."""
     sentence = torch.repeat_interleave(lengths)
