@@ -3,7 +3,7 @@
 from transformers import AutoConfig, AutoModelForTokenClassification
 
 from .configuration_scd import ScdConfig
-from .modeling_scd import ScdForTokenClassification, ScdOutput
+from .modeling_scd import ScdForTokenClassification
 from .network import TARGET_DOMAIN, Role
 
 AutoConfig.register(ScdConfig.model_type, ScdConfig, exist_ok=True)
@@ -11,4 +11,4 @@ AutoModelForTokenClassification.register(ScdConfig, ScdForTokenClassification, e
 ScdConfig.register_for_auto_class()
 ScdForTokenClassification.register_for_auto_class("AutoModelForTokenClassification")
 
-__all__ = ["TARGET_DOMAIN", "Role", "ScdConfig", "ScdForTokenClassification", "ScdOutput"]
+__all__ = ["TARGET_DOMAIN", "Role", "ScdConfig", "ScdForTokenClassification"]

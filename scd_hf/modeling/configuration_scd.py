@@ -5,7 +5,7 @@ from typing import Any
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ADVERSARIES = ("sentence", "word", "selective")
 
 
@@ -14,7 +14,7 @@ class ScdConfig(PreTrainedConfig):
 
     Args:
         encoder_config: The transformer, cut after the last of `encoder_layers`. `None` means fixed word vectors.
-        encoder_layers: The layers whose mean is a piece's features; 0 is the embeddings.
+        encoder_layers: The layers whose mean is a token's features; 0 is the embeddings.
         fine_tune: Whether the transformer learns. The teacher then has a copy of its own.
         projection_size, lstm_size: The tagger's two layers. 0 leaves one out.
         adversary: What the domain head judges: each `sentence`, each `word`, or likely targets (`selective`).
@@ -34,7 +34,6 @@ class ScdConfig(PreTrainedConfig):
 
     model_type = "scd"
     sub_configs_defaults = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert", optional=True)}
-    keys_to_ignore_at_inference = ["word_logits", "word_decisions", "word_states", "domain_loss", "syntax_loss"]
 
     format_version: int = FORMAT_VERSION
     encoder_config: Any = None

@@ -25,7 +25,7 @@ class DecisionRule(nn.Module):
         super().__init__()
         self.register_buffer("is_fitted", torch.tensor(False))
         self.register_buffer("threshold", torch.tensor(0.0))
-        # The share of the target's words that the threshold makes targets.
+        # The target rate: the fraction of the target domain's words that the threshold makes targets.
         self.register_buffer("share", torch.tensor(0.0))
 
     def forward(self, logits: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
@@ -37,9 +37,9 @@ class DecisionRule(nn.Module):
         self.is_fitted.fill_(False)
         self.threshold.zero_()
 
-    def fit(self, logits: torch.Tensor, share: float) -> None:
-        self.threshold.fill_(threshold_for(target_log_odds(logits), share))
-        self.share.fill_(share)
+    def fit(self, logits: torch.Tensor, target_rate: float) -> None:
+        self.threshold.fill_(threshold_for(target_log_odds(logits), target_rate))
+        self.share.fill_(target_rate)
         self.is_fitted.fill_(True)
 
 
@@ -48,10 +48,10 @@ def target_log_odds(logits: torch.Tensor) -> torch.Tensor:
     return logits[:, 1:].logsumexp(1) - logits[:, 0]
 
 
-def threshold_for(scores: torch.Tensor, share: float) -> float:
-    """The value that `share` of the scores pass. It lies between two, so that rounding moves no word across it."""
+def threshold_for(scores: torch.Tensor, target_rate: float) -> float:
+    """The value that `target_rate` of the scores pass. It lies between two, so rounding moves no word across it."""
     descending = scores.sort(descending=True).values
-    count = round(share * len(scores))
+    count = round(target_rate * len(scores))
     return float(descending[count - 1 : count + 1].mean() if count else descending[0] + 1)
 
 
@@ -137,7 +137,7 @@ def _without_contradiction(polarity: torch.Tensor, statement_tags: torch.Tensor)
 
 
 def as_continuation(logits: torch.Tensor) -> torch.Tensor:
-    """The same decision for a word's later pieces: B turns to I."""
+    """The same decision for a word's later tokens: B turns to I."""
     later = logits.clone()
     later[:, 2::2] = torch.maximum(logits[:, 1::2], logits[:, 2::2])
     later[:, 1::2] = NEVER

@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -15,31 +15,20 @@ from transformers.modeling_outputs import TokenClassifierOutput
 from transformers.utils import can_return_tuple
 
 from .checksums import add_checksum, is_damaged
-from .configuration_scd import ScdConfig
+from .configuration_scd import FORMAT_VERSION, ScdConfig
+from .decision import NEVER, as_continuation
 from .encoders import Encoder, describe_encoder, empty_encoder, load_transformer
 from .hub import upload
 from .model_card import model_card
 from .network import Network
+from .polarity_head import with_types
 from .tidy import piece_classes
-from .tokenization import piece_kinds, with_dashes_apart, with_emoji_as_words, with_tokens_as_words
+from .tokenization import piece_kinds, sentence_end_ids, with_dashes_apart, with_emoji_as_words, with_tokens_as_words
+from .whole_texts import encode_texts
 
+_ANY_LENGTH = 2**31 - 1
 _WEIGHTS = "model*.safetensors"
 _PUSH_OPTIONS = ("private", "token", "commit_message", "create_pr", "max_shard_size")
-
-
-@dataclass
-class ScdOutput(TokenClassifierOutput):
-    """`logits` is (sentences, pieces, tags), and its argmax is the decision. The `word_` entries are packed.
-
-    In training mode no decision is made: `logits` are the tagger's own, so that any loss can be taken of them.
-    `hidden_states` are the encoder's features and the tagger's states; each piece has those of its word.
-    """
-
-    word_logits: torch.Tensor = None  # before the decision rule: what training works on
-    word_decisions: torch.Tensor | None = None  # what `decide_all` gives
-    word_states: torch.Tensor = None
-    domain_loss: torch.Tensor | None = None
-    syntax_loss: torch.Tensor | None = None
 
 
 class ScdForTokenClassification(Network, PreTrainedModel):
@@ -47,7 +36,6 @@ class ScdForTokenClassification(Network, PreTrainedModel):
 
     config: ScdConfig
     config_class = ScdConfig
-    output_class = ScdOutput
     base_model_prefix = "scd"
     accepts_loss_kwargs = False
     _supports_sdpa = True
@@ -83,7 +71,7 @@ class ScdForTokenClassification(Network, PreTrainedModel):
         if model.config.tidy_spans:
             tokenizer = with_dashes_apart(tokenizer)
             model.piece_classes.copy_(piece_classes(tokenizer, model.config.vocab_size))
-        model.tokenizer = tokenizer
+        model._adopt(tokenizer)
         for name in ("pad_token_id", "bos_token_id", "eos_token_id"):  # Or `Trainer` would, with a warning.
             setattr(model.config, name, getattr(tokenizer, name))
         return model.eval()
@@ -98,7 +86,49 @@ class ScdForTokenClassification(Network, PreTrainedModel):
                 child.eval()
         return self
 
-    forward = can_return_tuple(Network.forward)
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+        output_hidden_states: bool | None = None,
+        **kwargs: Any,
+    ) -> TokenClassifierOutput:
+        """Tag texts of any length, a sentence at a time. The argmax of `logits` is the decision.
+
+        In training mode no decision is made: `logits` are the tagger's own, so that any loss can be taken of them.
+        Of `labels`, each word's first token counts, unless it is -100. `hidden_states` are the encoder's features and
+        the tagger's states; each token has those of its word.
+        """
+        attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        layout, words = self.word_layout(input_ids, attention_mask), encode_texts(self, input_ids, attention_mask)
+        if output_hidden_states is None:
+            output_hidden_states = self.config.output_hidden_states
+        loss = hidden_states = None
+        if self.training or labels is not None or output_hidden_states:
+            logits, states, _ = self.tag(words)
+            if self.config.polarity_head:
+                logits = with_types(logits, self.heads["polarity"](words.features, words.lengths))
+            if labels is not None:
+                loss = nn.functional.cross_entropy(logits, labels[layout.starts_word])
+            if output_hidden_states:
+                hidden_states = tuple(layout.spread(rows, rows) for rows in (words.features, states))
+        if self.training:
+            logits = layout.spread(logits, logits.detach())
+        else:
+            tags = self.decide(words)[:, : self.config.num_labels]
+            outside = tags.new_tensor([0.0] + [NEVER] * (self.config.num_labels - 1))
+            logits = layout.spread(tags, as_continuation(tags), outside)
+        return TokenClassifierOutput(loss=loss, logits=logits, hidden_states=hidden_states)
+
+    def _adopt(self, tokenizer: PreTrainedTokenizerFast) -> None:
+        """The model takes over the encoder's limit from the tokenizer, at which the pipeline would cut a text off."""
+        self.config.max_tokens = min(self.config.max_tokens, tokenizer.model_max_length)
+        self.config.sentence_end_ids = sentence_end_ids(tokenizer)
+        self.config.format_version = FORMAT_VERSION
+        self.tokenizer = copy.copy(tokenizer)
+        self.tokenizer.model_max_length = _ANY_LENGTH
 
     @cached_property
     def tokenizer(self) -> PreTrainedTokenizerFast:
@@ -123,6 +153,9 @@ class ScdForTokenClassification(Network, PreTrainedModel):
             raise ValueError(f"it lacks weights such as {min(report['missing_keys'])}; train or copy it again")
         place: Iterable[str] = ("subfolder", "revision", "token", "cache_dir", "local_files_only")
         model._tokenizer_place = {key: kwargs[key] for key in place if key in kwargs}
+        if model.config.format_version < 3:
+            with suppress(OSError, ValueError):  # A model made from a configuration alone has no tokenizer.
+                model._adopt(model.tokenizer)
         model.encoder.requires_grad_(model.config.fine_tune)
         return loaded if kwargs.get("output_loading_info") else model
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 # The universal parts of speech. Checkpoints depend on this order.
 POS_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
-MASKED_SHARE = 0.25
+MASK_PROBABILITY = 0.25
 
 
 class SoftPrompts(nn.Module):
@@ -48,7 +48,7 @@ class PartsOfSpeech(nn.Module):
         pos_ids = self.guesser(features).argmax(1)
         masked = torch.zeros_like(pos_ids, dtype=torch.bool)
         if self.training:
-            masked = torch.rand(len(pos_ids), device=pos_ids.device) < MASKED_SHARE
+            masked = torch.rand(len(pos_ids), device=pos_ids.device) < MASK_PROBABILITY
         return self.embeddings(pos_ids.masked_fill(masked, len(POS_TAGS))), masked
 
     def loss(

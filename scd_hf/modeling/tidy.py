@@ -19,10 +19,10 @@ def piece_classes(tokenizer: Any, vocab_size: int) -> torch.Tensor:
     """For each vocabulary entry, the class of a word that consists of it alone."""
     classes = torch.full((vocab_size,), PLAIN, dtype=torch.int8)
     for word, word_class in _CLASSES.items():
-        pieces = tokenizer(f"x{word}x" if word_class == HYPHEN else word, add_special_tokens=False)["input_ids"]
-        pieces = pieces[1:-1] if word_class == HYPHEN else pieces
-        if len(pieces) == 1 and pieces[0] != tokenizer.unk_token_id:
-            classes[pieces[0]] = word_class
+        tokens = tokenizer(f"x{word}x" if word_class == HYPHEN else word, add_special_tokens=False)["input_ids"]
+        tokens = tokens[1:-1] if word_class == HYPHEN else tokens
+        if len(tokens) == 1 and tokens[0] != tokenizer.unk_token_id:
+            classes[tokens[0]] = word_class
     return classes
 
 

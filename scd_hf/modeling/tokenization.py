@@ -53,7 +53,7 @@ def _wrap(backend: Tokenizer, max_length: int, **special_tokens: str) -> PreTrai
 
 
 def adapt_tokenizer(pretrained: PreTrainedTokenizerFast, max_length: float) -> PreTrainedTokenizerFast:
-    """A pretrained encoder's tokenizer, changed to split text into our words before it splits them into pieces."""
+    """A pretrained encoder's tokenizer, changed to split text into our words before it splits them into tokens."""
     backend = Tokenizer.from_str(pretrained.backend_tokenizer.to_str())
     backend.no_truncation()
     backend.no_padding()
@@ -127,9 +127,9 @@ def piece_kinds(tokenizer: PreTrainedTokenizerFast, vocab_size: int, tokens_as_w
     backend = tokenizer.backend_tokenizer
     is_word_piece = isinstance(backend.model, models.WordPiece)
     kinds = [NOT_TEXT] * vocab_size
-    for piece, index in backend.get_vocab().items():
-        starts = not piece.startswith("##") if is_word_piece else piece.startswith((_BYTE_LEVEL_SPACE, _METASPACE))
-        starts = starts or (tokens_as_words and not unspaced.pre_tokenize_str(piece))
+    for token, index in backend.get_vocab().items():
+        starts = not token.startswith("##") if is_word_piece else token.startswith((_BYTE_LEVEL_SPACE, _METASPACE))
+        starts = starts or (tokens_as_words and not unspaced.pre_tokenize_str(token))
         kinds[index] = STARTS_WORD if starts else CONTINUES_WORD
     for index in tokenizer.all_special_ids:
         kinds[index] = NOT_TEXT

@@ -1,4 +1,4 @@
-"""From a tokenizer's pieces to words and back.
+"""From a tokenizer's tokens to words and back.
 
 Inside the model a batch is *packed*: the words of all its sentences in one row each, with no padding, beside a
 tensor of sentence lengths.
@@ -22,15 +22,14 @@ class Words(NamedTuple):
 
 @dataclass
 class WordLayout:
-    """Which pieces of a padded batch make up which words."""
+    """Which tokens of a padded batch make up which words."""
 
-    in_text: torch.Tensor  # (sentences, pieces): neither padding nor a special token
-    starts_word: torch.Tensor  # (sentences, pieces)
+    in_text: torch.Tensor  # (sentences, tokens): neither padding nor a special token
+    starts_word: torch.Tensor  # (sentences, tokens)
 
     @classmethod
     def of(cls, kinds: torch.Tensor, attention_mask: torch.Tensor) -> "WordLayout":
         in_text = (kinds != NOT_TEXT) & attention_mask.bool()
-        # The pipeline's `stride` can open a window in the middle of a word.
         return cls(in_text, in_text & ((kinds == STARTS_WORD) | (in_text.cumsum(1) == 1)))
 
     @property
@@ -38,22 +37,25 @@ class WordLayout:
         return self.starts_word.sum(1)
 
     @property
-    def word_of_piece(self) -> torch.Tensor:
+    def word_of_token(self) -> torch.Tensor:
         return self.starts_word[self.in_text].cumsum(0) - 1
 
-    def pool(self, piece_features: torch.Tensor) -> torch.Tensor:
-        """The mean of each word's pieces, packed."""
-        return segment_mean(piece_features[self.in_text], self.word_of_piece.bincount())
+    def pool(self, token_features: torch.Tensor) -> torch.Tensor:
+        """The mean of each word's tokens, packed."""
+        return segment_mean(token_features[self.in_text], self.word_of_token.bincount())
 
-    def alone(self, piece_values: torch.Tensor, filler: int) -> torch.Tensor:
-        """For each word, the value of its piece if it has just one, and else `filler`."""
-        return piece_values[self.starts_word].masked_fill(self.word_of_piece.bincount() > 1, filler)
+    def alone(self, token_values: torch.Tensor, filler: int) -> torch.Tensor:
+        """For each word, the value of its token if it has just one, and else `filler`."""
+        return token_values[self.starts_word].masked_fill(self.word_of_token.bincount() > 1, filler)
 
-    def spread(self, first_piece: torch.Tensor, later_pieces: torch.Tensor, filler: torch.Tensor) -> torch.Tensor:
-        """Per-word values as (sentences, pieces, ...), with `filler` outside the text."""
+    def spread(
+        self, first_token: torch.Tensor, later_tokens: torch.Tensor, filler: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """Per-word values as (sentences, tokens, ...), with `filler` or zeros outside the text."""
+        filler = first_token.new_zeros(first_token.shape[1]) if filler is None else filler
         spread = filler.expand(*self.in_text.shape, *filler.shape).clone()
-        spread[self.in_text] = later_pieces[self.word_of_piece]
-        spread[self.starts_word] = first_piece
+        spread[self.in_text] = later_tokens[self.word_of_token]
+        spread[self.starts_word] = first_token
         return spread
 
 

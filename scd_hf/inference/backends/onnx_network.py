@@ -20,7 +20,7 @@ from scd_hf.inference.backends.onnx_files import ONNX_NAME, load_onnx_encoder
 from scd_hf.modeling.network import Network
 from scd_hf.storage.cache import as_array, load_arrays, save_arrays
 
-_TOKENIZER_SETTINGS = ("model_max_length", "pad_token_id", "split_special_tokens")
+_TOKENIZER_SETTINGS = ("pad_token_id", "split_special_tokens")
 
 
 class OnnxNetwork(Network):
@@ -100,12 +100,12 @@ class _Config(SimpleNamespace):
 class _Tokenizer:
     """As much of `PreTrainedTokenizerFast` as cutting text into windows needs."""
 
-    def __init__(self, definition: str, model_max_length: int, pad_token_id: int, split_special_tokens: bool) -> None:
+    def __init__(self, definition: str, pad_token_id: int, split_special_tokens: bool) -> None:
         self.backend_tokenizer = Tokenizer.from_str(definition)
         self.backend_tokenizer.encode_special_tokens = split_special_tokens
         self.backend_tokenizer.no_padding()
         self.backend_tokenizer.no_truncation()
-        self.model_max_length, self.pad_token_id = model_max_length, pad_token_id
+        self.pad_token_id = pad_token_id
 
     def __call__(self, texts: list[str], **_: Any) -> SimpleNamespace:
         return SimpleNamespace(encodings=self.backend_tokenizer.encode_batch(texts))
