@@ -47,10 +47,12 @@ from scd_hf.training.selection import (
     labelled_records,
     labelled_sentences,
     source_sentences,
+    split_sources,
     unlabelled_sentences,
 )
 from scd_hf.training.sentiment import fit_heads
 from scd_hf.training.settings import METHODS, NAMES
+from scd_hf.training.statements import fit_statement_head
 
 logger = logging.getLogger(__name__)
 
@@ -118,7 +120,7 @@ class ScdTrainer(Trainer):
         if source_dev_dataset is not None and not has_source:
             logger.warning("source_dev has no effect without a source")
 
-        named = by_name("source", source_dataset) if has_source else {}
+        named, of_statements = split_sources(by_name("source", source_dataset) if has_source else {})
         sources = [source_sentences(name, rows, args.filter_source) for name, rows in named.items()]
         unlabelled = []
         if method.needs_target:
@@ -138,7 +140,7 @@ class ScdTrainer(Trainer):
             model = load_checkpoint(model)
         elif model is None:
             encoder = caches.encoder(args, [record["text"] for record in (*labelled, *unlabelled)])
-            model = assembly.new_model(args, encoder, labelled, len(sources))
+            model = assembly.new_model(args, encoder, labelled, len(sources), bool(of_statements))
         assembly.check_fit(model, len(sources), {"source": labelled, "labelled target": target_labelled})
         standard |= {"processing_class": model.tokenizer, "compute_metrics": compute_metrics, "callbacks": callbacks}
         super().__init__(model, args, eval_dataset=held_out, **standard)
@@ -151,6 +153,7 @@ class ScdTrainer(Trainer):
             [encode("source", records) for records in sources],
             encode("unlabelled text", unlabelled),
             encode("labelled sentences", labelled_sentences(target_labelled)),
+            encode("statements", of_statements if model.config.statement_head else []),
             {OUTSIDE: 0} if model.config.polarity_head else model.config.label2id,
         )
         eval_text = encode("eval text", held_out if isinstance(held_out, list) else [])
@@ -235,6 +238,7 @@ class ScdTrainer(Trainer):
         with run.loop.training(args.teacher_steps + args.student_steps + args.rounds * args.round_steps):
             if is_first and not after and run.domains.sources:
                 fit_heads(run)
+                fit_statement_head(run)
             phases(run)
 
     def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:

@@ -76,8 +76,8 @@ def run(options: argparse.Namespace) -> None:
         return labelled_records(path, open_records(path, options, polarity))
 
     polarity = bool(options.source) and _reads_polarity(options)
-    sources = {path: labelled(path, polarity) for path in options.source}
-    types = {target["label"] for records in sources.values() for record in records for target in record["targets"]}
+    sources = {path: list(open_records(path, options, polarity)) for path in options.source}
+    types = {one["label"] for records in sources.values() for record in records for one in record.get("targets", ())}
     polarity = not (types or set(model.config.span_types if model else POLARITIES)).isdisjoint(POLARITIES)
     held_out, dev = (labelled(path, polarity) if path else None for path in (options.eval, options.source_dev))
     own = [record for path in options.target_labelled for record in finished(path, labelled(path, polarity))]

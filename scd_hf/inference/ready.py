@@ -19,8 +19,8 @@ FORMAT_VERSION = 1
 FOLDER = Path(__file__).with_name("ready_heads")
 _STORED_WEIGHTS = ("student.", "heads.", "feature_")
 _STORED_SETTINGS = """
-    id2label projection_size lstm_size feature_dropout word_dropout state_dropout polarity_head opinion_head tidy_spans
-    span_reach provenance
+    id2label projection_size lstm_size feature_dropout word_dropout state_dropout polarity_head opinion_head
+    statement_head tidy_spans tokens_as_words span_reach provenance
 """.split()  # noqa: SIM905
 
 

@@ -37,7 +37,8 @@ class Network(nn.Module):
         if config.opinion_head:
             self.heads["opinions"] = OpinionHead(config)
         if config.statement_head:
-            self.heads["statements"] = StatementHead(config)
+            with torch.random.fork_rng(devices=[]):  # A seed gives the other heads the same weights as without it.
+                self.heads["statements"] = StatementHead(config)
         # By token id: whether it is an article or the like, and whether it starts a word.
         if config.tidy_spans:
             self.register_buffer("piece_classes", torch.zeros(config.vocab_size, dtype=torch.int8))

@@ -6,7 +6,7 @@ ASTE V2 are left out, since the four benchmark domains hold their sentences.
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -97,6 +97,9 @@ CORPORA = (
     _unscored("TSA-MD", ("restaurants", "laptops", "electronics", "lodging"), "tsa_md/TSA-MD.{}.json"),
 )
 FAMILIES = tuple(dict.fromkeys(corpus.families[0] for corpus in CORPORA))
+# Only the statement head learns from the first, and the second is only scored.
+ROAST = WildCorpus("ROAST", ("electronics",), ("roast/en/train.txt",))
+ASQP = WildCorpus("asqp_rest16", ("restaurants",), (), ("asqp_rest16/test.txt",), is_sentences=True)
 # Reviews without labels, and the families that they speak of.
 UNLABELLED = {
     "unlabelled/yelp.txt": {"restaurants", "lodging"},
@@ -107,12 +110,17 @@ FAMILIES_WITH_OPINIONS = ("electronics", "books", "clothes", "lodging", "househo
 
 
 def scored_in(family: str) -> list[WildCorpus]:
+    if family == ASQP.name:
+        return [ASQP]
     return [corpus for corpus in CORPORA if corpus.test and family in corpus.families]
 
 
 def check_files(data_dir: Path) -> None:
     """Refuse a missing file before any run starts."""
-    for file in (*(file for corpus in CORPORA for file in corpus.train + corpus.test + corpus.dev), *UNLABELLED):
+    for file in (
+        *(file for corpus in (*CORPORA, ROAST, ASQP) for file in corpus.train + corpus.test + corpus.dev),
+        *UNLABELLED,
+    ):
         public_file(data_dir, file)
 
 
@@ -122,14 +130,13 @@ def teaching(data_dir: Path, corpus: WildCorpus) -> list[Record]:
     return read(data_dir, replace(corpus, train=corpus.train + corpus.dev), "train", sys.maxsize)
 
 
-def unlabelled(data_dir: Path, corpora: Iterable[WildCorpus]) -> list[Record]:
-    """Sentences of those files that hold no family but these corpora's."""
-    families = {family for corpus in corpora for family in corpus.families}
+def unlabelled(data_dir: Path, held_out: Collection[str]) -> list[Record]:
+    """Sentences of those files that speak of no held-out family."""
     return [
         {"text": record["text"][start:end], "is_sentence": True}
         for file, own in UNLABELLED.items()
-        if own <= families
-        for record in _first(read_public(data_dir, file), UNLABELLED_SENTENCES)
+        if own.isdisjoint(held_out)
+        for record in first_records(read_public(data_dir, file), UNLABELLED_SENTENCES)
         for start, end in record_sentences(record)
     ]
 
@@ -146,7 +153,7 @@ def read(data_dir: Path, corpus: WildCorpus, split: str, sentences: int) -> list
             whole = whole[:cut] if split == "train" else whole[cut:]
         if corpus.is_sentences:
             whole = [{**record, "is_sentence": True} for record in whole]
-        records += _first(whole, sentences // len(files))
+        records += first_records(whole, sentences // len(files))
     return list(map(tidied, records))
 
 
@@ -169,7 +176,7 @@ def tidied(record: Record) -> Record:
     return {**result, "implicit": implicit} if implicit else result
 
 
-def _first(records: Sequence[Record], sentences: int) -> Sequence[Record]:
+def first_records(records: Sequence[Record], sentences: int) -> Sequence[Record]:
     for count, record in enumerate(records):
         sentences -= len(record_sentences(record))
         if sentences < 0:

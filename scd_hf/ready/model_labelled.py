@@ -32,7 +32,7 @@ FAMILIES_OF = {
     **dict.fromkeys(("beauty", "patio_lawn_garden"), ("goods", "household")),
     **dict.fromkeys(("books", "digital_music"), ("goods", "books")),
     "clothing": ("goods", "clothes"),
-    **dict.fromkeys(("goods", "marketplace_id"), ("goods", "electronics", "laptops", "household", "books", "clothes")),
+    **dict.fromkeys(("goods", "marketplace_id"), ("goods", "electronics", "household", "books", "clothes")),
     **dict.fromkeys(("apps", "business_software"), ("apps",)),
     **dict.fromkeys(("pet_insurers", "insurers_fr"), ("insurers",)),
     **dict.fromkeys(("lounges", "airlines"), ("lounges",)),

@@ -1,20 +1,25 @@
-"""How the ready models are trained: one source of many corpora, and no pool."""
+"""How the ready models are trained: on many labelled corpora at once, and on no text of the user's domain."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from transformers import set_seed
+
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.ready import model_labelled
 from scd_hf.ready.conventions import Conventions
-from scd_hf.ready.corpora import CORPORA, WildCorpus, teaching, unlabelled
-from scd_hf.records import Record
+from scd_hf.ready.corpora import CORPORA, ROAST, first_records, read, teaching, tidied, unlabelled
+from scd_hf.ready.languages import FOREIGN_CORPORA, foreign_records
+from scd_hf.records import POLARITIES, Record
 from scd_hf.storage.fingerprints import fingerprint
+from scd_hf.text.spans import tag_names
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.assembly import NETWORK_SETTINGS
 from scd_hf.training.caches import Caches
 from scd_hf.training.presets import PRESETS
-from scd_hf.training.selection import labelled_sentences
 
 _SETTINGS = {
     "method": "source-only",
@@ -30,17 +35,22 @@ _SETTINGS = {
     "teacher_steps": 3000,
     "polarity_steps": 1000,
     "opinion_steps": 1200,
+    "statement_steps": 2000,
 }
 _SMALL_ENCODER = _SETTINGS | {"feature_dropout": 0.2}
+MULTILINGUAL = "ready-multilingual"
 RECIPES: dict[str, dict[str, Any]] = {
     "ready": _SETTINGS | {"encoder": "sentence-transformers/all-mpnet-base-v2", "encoder_layers": [4, 6]},
     # Over so small an encoder, larger heads would take much of the time.
     "ready-fast": _SMALL_ENCODER | PRESETS["fast"] | {"lstm_size": 64},
-    "ready-multilingual": _SMALL_ENCODER
+    MULTILINGUAL: _SMALL_ENCODER
     | {"encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "encoder_layers": [6, 9]},
 }
-# The small model also learns from the large one's tags on unlabelled reviews.
+# The small model also learns from the large one's tags on reviews that have no labelled targets.
 TAUGHT_BY = {"ready-fast": "ready"}
+# Of each English corpus, so that the other languages are half of what the multilingual model learns from.
+ENGLISH_SENTENCES = 700
+ROAST_SENTENCES = 1500
 # In a domain that it has never seen, a tagger is too doubtful: F1 peaks where a target has a probability near 0.4.
 THRESHOLD = -0.5
 # It doubts the lesser words of a long target or opinion most.
@@ -50,34 +60,71 @@ SPAN_REACH = 0.5
 def recipe_key(name: str) -> str:
     """Stored benchmark results and held-out models hold only while this stays the same."""
     teacher = recipe_key(TAUGHT_BY[name]) if name in TAUGHT_BY else None
-    return fingerprint(RECIPES[name], THRESHOLD, SPAN_REACH, CORPORA, teacher)
+    foreign = (FOREIGN_CORPORA, ENGLISH_SENTENCES) if name == MULTILINGUAL else None
+    corpora = (CORPORA, ROAST, ROAST_SENTENCES, foreign, model_labelled.checksum())
+    return fingerprint(RECIPES[name], THRESHOLD, SPAN_REACH, corpora, teacher)
 
 
 def train_ready(
     name: str,
     data_dir: Path,
-    corpora: Sequence[WildCorpus],
     caches: Caches,
+    held_out: Collection[str] = (),
     teacher: ScdForTokenClassification | None = None,
 ) -> ScdForTokenClassification:
-    parts = [labelled_sentences(teaching(data_dir, corpus)) for corpus in corpora]
-    is_usual = [not corpus.has_other_convention for corpus in corpora]
+    """`held_out` names families of domains, and languages by their codes."""
+    corpora = _corpora_of_targets(name, data_dir, held_out)
+    reviews = model_labelled.training_records(data_dir, held_out, is_english=name != MULTILINGUAL)
     if teacher:
-        parts.append(labelled_sentences(_tagged(unlabelled(data_dir, corpora), teacher, caches)))
-        is_usual.append(True)
-    source = [record | {"corpus": number} for number, part in enumerate(parts) for record in part]
+        texts = [{key: one[key] for key in ("text", "is_sentence") if key in one} for one in reviews]
+        corpora.append((_targets_by(teacher, [*unlabelled(data_dir, held_out), *texts], caches), True))
+    if not set(ROAST.families) & set(held_out):  # Its targets are of another kind than those of any other corpus.
+        roast = read(data_dir, ROAST, "train", ROAST_SENTENCES)
+        reviews += [{"text": one["text"], "polarities": one["polarities"]} for one in roast]
+    targets = [record | {"corpus": number} for number, (records, _) in enumerate(corpora) for record in records]
     with tempfile.TemporaryDirectory() as folder:
         args = ScdTrainingArguments(output_dir=folder, disable_tqdm=True, **RECIPES[name])
-        trainer = ScdTrainer(args=args, source_dataset=source, method=Conventions(tuple(is_usual)), caches=caches)
+        trainer = ScdTrainer(
+            _new_model(name, args, caches),
+            args,
+            source_dataset={"targets": targets, "statements": reviews},
+            method=Conventions(tuple(is_usual for _, is_usual in corpora)),
+            caches=caches,
+        )
         trainer.train()
     trainer.model.student.decision.threshold.fill_(THRESHOLD)
     trainer.model.config.span_reach = SPAN_REACH
     return trainer.model
 
 
-def _tagged(sentences: Sequence[Record], model: ScdForTokenClassification, caches: Caches) -> list[Record]:
+def _corpora_of_targets(name: str, data_dir: Path, held_out: Collection[str]) -> list[tuple[Sequence[Record], bool]]:
+    """The records of each, and whether it marks targets as most corpora do."""
+    english = [corpus for corpus in CORPORA if not set(corpus.families) & set(held_out)]
+    corpora = [(teaching(data_dir, corpus), not corpus.has_other_convention) for corpus in english]
+    if name != MULTILINGUAL:
+        return list(corpora)
+    return [(first_records(records, ENGLISH_SENTENCES), is_usual) for records, is_usual in corpora] + [
+        (list(map(tidied, foreign_records(data_dir, corpus, held_out))), not corpus.has_other_convention)
+        for corpus in FOREIGN_CORPORA
+    ]
+
+
+def _new_model(name: str, args: ScdTrainingArguments, caches: Caches) -> ScdForTokenClassification:
+    encoder = caches.encoder(args, [])
+    set_seed(args.seed)
+    return ScdForTokenClassification.from_encoder(
+        encoder,
+        id2label=dict(enumerate(tag_names(POLARITIES))),
+        **dict.fromkeys(("polarity_head", "opinion_head", "statement_head", "tidy_spans"), True),
+        tokens_as_words=name == MULTILINGUAL,
+        **{setting: getattr(args, setting) for setting in NETWORK_SETTINGS},
+    )
+
+
+def _targets_by(model: ScdForTokenClassification, records: Sequence[Any], caches: Caches) -> list[Record]:
     """Through a trainer, which keeps the features for the next model."""
     with tempfile.TemporaryDirectory() as folder:
         args = ScdTrainingArguments(output_dir=folder, disable_tqdm=True, method="source-only", encoder_backend="torch")
         run = ScdTrainer(model, args, caches=caches).run
-    return run.annotate(caches.encode("unlabelled reviews", sentences, run.model, run.args))
+    tagged: list[Any] = run.annotate(caches.encode("unlabelled reviews", records, run.model, run.args))
+    return [{key: value for key, value in one.items() if key not in ("statements", "signals")} for one in tagged]  # type: ignore[misc]

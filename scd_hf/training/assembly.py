@@ -38,7 +38,7 @@ NETWORK_SETTINGS = (
 )
 SOURCE_SETTINGS = """
     encoder_layers polarity_head tidy_spans filter_source usual_share rate_estimate warm_start reversal
-    reversal_ramp teacher_steps polarity_steps opinion_steps student_steps learning_rate
+    reversal_ramp teacher_steps polarity_steps opinion_steps statement_steps student_steps learning_rate
 """.split()  # noqa: SIM905
 
 
@@ -52,7 +52,11 @@ def load_encoder(args: ScdTrainingArguments, texts: Iterable[str]) -> LoadedEnco
 
 
 def new_model(
-    args: ScdTrainingArguments, encoder: LoadedEncoder, labelled: Sequence[Record], source_count: int
+    args: ScdTrainingArguments,
+    encoder: LoadedEncoder,
+    labelled: Sequence[Record],
+    source_count: int,
+    has_statements: bool,
 ) -> ScdForTokenClassification:
     if args.fine_tune and isinstance(encoder[0], WordVectors):
         raise InputError(f"{args.encoder}: word vectors stay fixed; drop --fine_tune, or name a transformer")
@@ -65,6 +69,7 @@ def new_model(
         id2label=dict(enumerate(tag_names(POLARITIES if with_polarity else types))),
         polarity_head=with_polarity,
         opinion_head=with_polarity and any("implicit" in record for record in labelled),
+        statement_head=has_statements and args.polarity_head and not args.fine_tune,
         tidy_spans=args.tidy_spans and types <= {DEFAULT_LABEL, *POLARITIES},  # An entity may be "The Hague".
         num_domains=1 + source_count,
         provenance={"encoder": FILE_VECTORS} if Path(args.encoder).is_file() else None,

@@ -55,7 +55,8 @@ class Caches:
             (model.encoder, args.encoder_backend),
             lambda: FeatureCache(model, args.distributed_state, args.shows_progress, args.encoder_backend),
         )
-        key = (cache.key, model.config.tidy_spans, *((record["text"], record.get("is_sentence")) for record in records))
+        tokenizer = model.config.tidy_spans, model.config.statement_head
+        key = (cache.key, tokenizer, *((record["text"], record.get("is_sentence")) for record in records))
         text = self.texts.get(key, lambda: EncodedText(name, records, model, cache))
         if text.records != records:  # The same text with other labels.
             text = copy.copy(text)

@@ -19,16 +19,22 @@ class Domains:
     sources: list[SentenceSet]
     unlabelled: EncodedText  # of the target domain; empty if the method does not read it
     target_labelled: SentenceSet | None
+    statements: EncodedText  # the sources' records that label statements; empty if the model has no head for them
 
     @classmethod
     def of(
-        cls, sources: list[EncodedText], unlabelled: EncodedText, labelled: EncodedText, label2id: dict[str, int]
+        cls,
+        sources: list[EncodedText],
+        unlabelled: EncodedText,
+        labelled: EncodedText,
+        statements: EncodedText,
+        label2id: dict[str, int],
     ) -> "Domains":
         def whole(text: EncodedText, domain: int) -> SentenceSet:
             return SentenceSet(text, domain, np.arange(len(text)), text.gold_tag_ids(label2id))
 
         source_sets = [whole(text, domain) for domain, text in enumerate(sources, FIRST_SOURCE)]
-        return cls(source_sets, unlabelled, whole(labelled, TARGET_DOMAIN) if labelled else None)
+        return cls(source_sets, unlabelled, whole(labelled, TARGET_DOMAIN) if labelled else None, statements)
 
     def labelled_sets(self) -> list[SentenceSet]:
         """All that has gold tags. Each source counts the same, whatever its size, and the weights add up to 1."""

@@ -39,6 +39,7 @@ DEFAULTS: dict[str, Any] = {
     "teacher_steps": 400,
     "polarity_steps": 300,
     "opinion_steps": 600,
+    "statement_steps": 600,
     "student_steps": 60,
     "rounds": 3,
     "round_steps": 30,

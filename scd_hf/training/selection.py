@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 HELD_OUT_SPLITS = {"test", "validation", "dev", "eval"}
 SPAN_COLUMNS = ("targets", "implicit", "statements", "signals", "sections")
 LABEL_COLUMNS = {*SPAN_COLUMNS, "polarities", "categories"} - {"sections"}
+STATEMENT_COLUMNS = {"statements", "polarities", "signals"}
 WEIGHT_COLUMN = "sample_weight"
 # The same number for all sentences of one record, to which columns such as `polarities` or a rating apply as a whole.
 RECORD_COLUMN = "record_number"
@@ -68,6 +69,19 @@ def labelled_records(name: str, rows: Iterable[Any]) -> list[Record]:
     if len(labelled) < len(records):
         logger.warning("%s: left out %d records that have no `targets`", name, len(records) - len(labelled))
     return labelled
+
+
+def split_sources(datasets: Mapping[str, Rows]) -> tuple[dict[str, list[Record]], list[Record]]:
+    """The sources of targets, and the records of all sources that label statements. Some may label nothing else."""
+    sources, of_statements = {}, []
+    for name, rows in datasets.items():
+        records = list(as_records(rows))
+        of_statements += _weighted(record for record in records if not STATEMENT_COLUMNS.isdisjoint(record))
+        if (others := [one for one in records if "targets" in one or STATEMENT_COLUMNS.isdisjoint(one)]) or not records:
+            sources[name] = others
+    if datasets and not sources:
+        raise InputError(f"{', '.join(datasets)}: labels statements but no targets; add a source that labels targets")
+    return sources, of_statements
 
 
 def source_sentences(name: str, rows: Iterable[Any], only_with_targets: bool) -> list[Record]:

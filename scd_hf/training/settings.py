@@ -17,6 +17,7 @@ MINIMUM = {
     "teacher_steps": 1,
     "polarity_steps": 1,
     "opinion_steps": 1,
+    "statement_steps": 1,
     "round_steps": 1,
     "max_pool_sentences": 1,
     "per_device_train_batch_size": 2,
@@ -73,6 +74,7 @@ class Settings:
     teacher_steps: int = setting("training steps of the teacher")
     polarity_steps: int = setting("training steps of the polarity head")
     opinion_steps: int = setting("training steps of the opinion head")
+    statement_steps: int = setting("training steps of the statement head")
     student_steps: int = setting("training steps of the adversarial student; with 0, it is a copy of the teacher")
     rounds: int = setting("most rounds of self-training")
     round_steps: int = setting("training steps of a round")

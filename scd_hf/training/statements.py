@@ -2,20 +2,56 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
+from scd_hf.modeling import Role, ScdForTokenClassification
 from scd_hf.modeling.statement_head import NON_ANSWER, SENTENCE_LABELS, TAGS, given_polarities, split_sentence_labels
 from scd_hf.records import SIGNAL_LABELS, STATEMENT_LABELS
 from scd_hf.text.spans import spans_to_tags
-from scd_hf.training.encoded_text import EncodedText
-from scd_hf.training.sampler import UNTAGGED
+from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.domains import FIRST_SOURCE
+from scd_hf.training.encoded_text import EncodedText, words_of
+from scd_hf.training.phases import Phase
+from scd_hf.training.run import Run
+from scd_hf.training.sampler import UNTAGGED, Batch, SentenceSet
+from scd_hf.training.sentiment import HeadLoss
 
-# Signals are rare, and a missed one costs more than a false one.
-POSITIVE_WEIGHTS = (1.0, 1.0, 2.0, 2.0, 2.0, 2.0)
+# Of a batch, the sentences whose clauses are marked, however many others there are.
+MARKED_FRACTION = 0.7
+# A sentence that nobody has searched for signals very likely has none.
+UNSEARCHED_WEIGHT = 0.3
+
+
+@dataclass(frozen=True)
+class StatementLoss(HeadLoss):
+    head: str = "statements"
+
+    def value(
+        self, model: ScdForTokenClassification, batch: Batch, role: Role | None, args: ScdTrainingArguments
+    ) -> torch.Tensor:
+        logits = model.heads[self.head](words_of(model, batch.inputs).features, batch.lengths)
+        return statement_loss(logits, batch.tags, batch.lengths)
+
+
+def fit_statement_head(run: Run) -> None:
+    if not (text := run.domains.statements):
+        return
+    head, labels = run.model.heads["statements"], statement_labels(text)
+    for buffer, moment in zip((head.feature_mean, head.feature_deviation), text.moments, strict=True):
+        buffer.copy_(moment)
+    is_marked = text.sentences_with(labels[:, 0] != UNTAGGED)
+    sets = [
+        SentenceSet(text, FIRST_SOURCE, np.flatnonzero(sentences), labels, batch_fraction=fraction)
+        for sentences, fraction in ((is_marked, MARKED_FRACTION), (~is_marked, 1 - MARKED_FRACTION))
+        if sentences.any()
+    ]
+    run.fit(Phase("statements", sets, run.args.statement_steps, run.args.learning_rate, StatementLoss(), role=None))
 
 
 def statement_labels(text: EncodedText) -> torch.Tensor:
@@ -30,8 +66,8 @@ def statement_labels(text: EncodedText) -> torch.Tensor:
         stated = [label for label in STATEMENT_LABELS if answers.get(label, (False,))[0]]
         if "statements" in record:
             tags = list(map(TAGS.index, spans_to_tags(words, [*record["statements"], *record.get("headings", ())])))
-        elif len(stated) == 1 and not has_clauses:  # With nothing to teach clauses, a sentence is one.
-            tags = [TAGS.index(f"{'I' if number else 'B'}-{stated[0]}") for number in range(len(words))]
+        elif stated and not has_clauses:
+            tags = _rough_tags(record, words, stated)
         else:
             tags = [UNTAGGED] * len(words)
         values, weights = zip(*(answers.get(label, (False, 0.0)) for label in SENTENCE_LABELS), strict=True)
@@ -43,7 +79,7 @@ def statement_loss(logits: torch.Tensor, labels: torch.Tensor, lengths: torch.Te
     (tag_logits, log_odds), (answers, weights) = split_sentence_labels(logits), labels[:, 1:].chunk(2, dim=1)
     first, tags = lengths.cumsum(0) - lengths, labels[:, 0].long()
     sentences = nn.functional.binary_cross_entropy_with_logits(
-        log_odds[first], answers[first], weights[first], reduction="sum", pos_weight=logits.new_tensor(POSITIVE_WEIGHTS)
+        log_odds[first], answers[first], weights[first], reduction="sum"
     )
     given = given_polarities(tag_logits, answers[:, : len(STATEMENT_LABELS)] > 0.5)
     words = nn.functional.nll_loss(given, tags, ignore_index=UNTAGGED, reduction="sum")
@@ -56,7 +92,7 @@ def _answers(record: Mapping[str, Any], start: int, end: int, sentence_count: in
     def here(spans: Sequence[Mapping[str, Any]]) -> set[str]:
         return {span["label"] for span in spans if span["start"] < end and start < span["end"]}
 
-    answers = {}
+    answers = dict.fromkeys((*SIGNAL_LABELS, NON_ANSWER), (False, UNSEARCHED_WEIGHT))
     for key, labels in (("statements", STATEMENT_LABELS), ("signals", SIGNAL_LABELS), ("non_answers", [NON_ANSWER])):
         if key in record:
             answers |= {label: (label in here(record[key]), 1.0) for label in labels}
@@ -68,3 +104,17 @@ def _answers(record: Mapping[str, Any], start: int, end: int, sentence_count: in
             elif all(span["label"] != label for span in spans):  # It stands somewhere, so perhaps here.
                 answers[label] = (True, 1 / sentence_count)
     return answers
+
+
+def _rough_tags(record: Mapping[str, Any], words: list[list[int]], stated: Sequence[str]) -> list[int]:
+    """Where nothing teaches clauses, a sentence is one statement. In a mixed one, a word goes by the nearest span."""
+    spans = [span for span in (*record.get("targets", ()), *record.get("implicit", ())) if span["label"] in stated]
+    if len(stated) == 1:
+        labels = [stated[0]] * len(words)
+    elif len({span["label"] for span in spans}) == 2:
+        labels = [
+            min(spans, key=lambda span: max(span["start"] - end, start - span["end"]))["label"] for start, end in words
+        ]
+    else:
+        return [UNTAGGED] * len(words)
+    return [TAGS.index(f"{'I' if label == before else 'B'}-{label}") for before, label in pairwise(["", *labels])]

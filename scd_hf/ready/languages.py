@@ -1,0 +1,87 @@
+"""The labelled corpora in other languages than English, for `ready-multilingual`."""
+
+import random
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
+from scd_hf.ready.corpora import first_records
+from scd_hf.records import Record
+
+
+@dataclass(frozen=True)
+class ForeignCorpus:
+    """A translated corpus has the family of its original, so a text and its translations are held out together."""
+
+    name: str
+    family: str
+    files: tuple[tuple[str, str], ...]  # each with its language
+    sentences: int  # drawn from each file
+    has_other_convention: bool = False
+    is_sentences: bool = False  # though its format does not say so
+
+
+def _translated(domain: str, languages: str) -> tuple[tuple[str, str], ...]:
+    return tuple((code, f"m_absa_train/{domain}/{code}/train.txt") for code in languages.split())
+
+
+_SPACED = "ar da de es fr hi hr id ko nl pt ru sk sv sw tr vi"
+# English teaches least about scripts without spaces.
+_UNSPACED = "ja th zh"
+_CHINESE = tuple(("zh", f"chinese_4/{name}.train.txt") for name in ("camera", "car", "notebook", "phone"))
+FOREIGN_CORPORA = (
+    *(
+        ForeignCorpus(
+            f"M-ABSA {domain}, translated", f"{domain}s", _translated(domain, codes), count, is_sentences=True
+        )
+        for domain in ("laptop", "restaurant")
+        for codes, count in ((_SPACED, 250), (_UNSPACED, 900))
+    ),
+    ForeignCorpus("M-ABSA phone, translated", "electronics", _translated("phone", "de es fr ja zh"), 300, True),
+    ForeignCorpus("Chinese products", "electronics", _CHINESE, 200, True),
+    ForeignCorpus("GERestaurant", "restaurants", (("de", "gerestaurant/train.txt"),), 1200, is_sentences=True),
+    ForeignCorpus("SemEval Spanish", "restaurants", (("es", SPLIT_DOMAINS["ES"][0]),), 1200),
+    ForeignCorpus(
+        "SemEval French", "restaurants", (("fr", "semeval2016_fr/ABSA16FR_Restaurants_Train-withcontent.xml"),), 1200
+    ),
+    ForeignCorpus("OpeNER Spanish", "lodging", (("es", "opener_es/train.json"),), 800),
+    ForeignCorpus("Airy", "lodging", (("id", "airy_id/train.txt"),), 800),
+    ForeignCorpus("ROAST Hindi", "electronics", (("hi", "roast/hi/dev.txt"),), 500, True),
+)
+# Each test file's language. The laptops are translations of English test sentences.
+TEST_FILES = {
+    "Spanish restaurants": ("es", SPLIT_DOMAINS["ES"][1]),
+    "French restaurants": ("fr", "semeval2016_fr/ABSA16FR_Restaurants_Gold-withcontent.xml"),
+    "German restaurants": ("de", "gerestaurant/test.txt"),
+    "Indonesian hotels": ("id", "airy_id/test.txt"),
+    **{
+        f"{language} laptops": (code, f"m_absa/laptop/{code}/test.txt")
+        for language, code in (("German", "de"), ("French", "fr"), ("Japanese", "ja"), ("Chinese", "zh"))
+    },
+}
+
+
+def foreign_records(data_dir: Path, corpus: ForeignCorpus, held_out: Collection[str]) -> Iterator[Record]:
+    """Each file gives a sample of its own, so that the languages of a translated corpus say different things."""
+    for language, file in corpus.files:
+        if corpus.family in held_out or language in held_out:
+            continue
+        records = random.Random(file).sample(whole := read_public(data_dir, file, polarity=True), len(whole))
+        records = [record | {"is_sentence": True} if corpus.is_sentences else record for record in records]
+        records = records[: corpus.sentences]
+        yield from first_records(
+            list(map(_without_blanks, records)) if corpus.files == _CHINESE else records, corpus.sentences
+        )
+
+
+def _without_blanks(record: Any) -> Record:
+    """This corpus has a blank after each character, as no review has."""
+    text = record["text"]
+
+    def moved(span: dict[str, Any]) -> dict[str, Any]:
+        start, end = (len(text[: span[edge]].replace(" ", "")) for edge in ("start", "end"))
+        return span | {"start": start, "end": end, "text": span["text"].replace(" ", "")}
+
+    return record | {"text": text.replace(" ", ""), "targets": list(map(moved, record["targets"]))}
