@@ -10,50 +10,54 @@ from pathlib import Path
 from statistics import fmean
 
 from scd_hf.benchmark.runs import Results
+from scd_hf.benchmark.statements import sentence_scores
 from scd_hf.benchmark.wild_studies import ready_tables
 from scd_hf.benchmark.workers import Workers
 from scd_hf.corpora.downloads import download
-from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
+from scd_hf.corpora.downloads.public_files import read_public
 from scd_hf.inference import ready
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.loading import load_checkpoint
 from scd_hf.inference.metrics import score_records
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.ready.corpora import CORPORA, check_files
-from scd_hf.ready.recipe import RECIPES, TAUGHT_BY, train_ready
+from scd_hf.ready.corpora import CORPORA, ROAST, check_files
+from scd_hf.ready.languages import FOREIGN_CORPORA, TEST_FILES
+from scd_hf.ready.model_labelled import PUBLIC_DOMAINS
+from scd_hf.ready.recipe import MULTILINGUAL, RECIPES, TAUGHT_BY, train_ready
 from scd_hf.training.caches import Caches
 
-# No text of these languages is trained on. The laptops are translated, and English ones are among the corpora.
-OTHER_LANGUAGES = {
-    "Spanish restaurants (SemEval 2016)": SPLIT_DOMAINS["ES"][1],
-    **{
-        f"{language} laptops (M-ABSA)": f"m_absa/laptop/{code}/test.txt"
-        for language, code in (("German", "de"), ("French", "fr"), ("Japanese", "ja"), ("Chinese", "zh"))
-    },
-}
+# One more model learns without these, to show what a language is worth that the shipped one has never seen.
+UNSEEN_LANGUAGES = ("de", "es", "id")
 
 
-def credits() -> dict[str, dict[str, str]]:
-    folders = dict.fromkeys(file.partition("/")[0] for corpus in CORPORA for file in corpus.train)
-    entries = {name: download.CORPORA[name] for name in folders}
-    return {name: {"credit": " ".join(entry.credit), "terms": entry.licence} for name, entry in entries.items()}
+def credits(name: str) -> dict[str, dict[str, str]]:
+    files = [file for corpus in (*CORPORA, ROAST) for file in corpus.train] + [
+        one[0] for one in PUBLIC_DOMAINS.values()
+    ]
+    files += [file for corpus in FOREIGN_CORPORA for _, file in corpus.files if name == MULTILINGUAL]
+    entries = {folder: download.CORPORA[folder] for folder in (file.partition("/")[0] for file in files)}
+    return {folder: {"credit": " ".join(entry.credit), "terms": entry.licence} for folder, entry in entries.items()}
 
 
 def wild_scores(name: str, data_dir: Path, results: Results, workers: int) -> dict[str, float]:
     tables = ready_tables(name)
-    with Workers(data_dir, results, workers) as pool:
-        pool.complete(name, (run for table in tables for run in table.runs()))
+    with Workers(data_dir, results, workers) as processes:
+        processes.complete(name, (run for table in tables for run in table.runs()))
     rows = {label: cells for table in tables for label, cells in table.values(results)["rows"].items()}
     return {f"unseen domains: {label}": fmean(cells["mean"]) for label, cells in rows.items()}
 
 
-def language_scores(model: ScdForTokenClassification, data_dir: Path) -> dict[str, float]:
-    extractor, figures = TargetExtractor(model), dict[str, float]()
-    for name, file in OTHER_LANGUAGES.items():
-        gold = read_public(data_dir, file, polarity=True)
-        scores = score_records(extractor.annotate(gold), gold, model.config.span_types)
-        figures |= {f"{name}: targets": scores["f1_spans"], f"{name}: targets with polarity": scores["f1"]}
-    return figures
+def language_scores(model: ScdForTokenClassification, data_dir: Path, unseen: tuple[str, ...] = ()) -> dict[str, float]:
+    extractor, scores = TargetExtractor(model), dict[str, float]()
+    for name, (language, file) in TEST_FILES.items():
+        if unseen and language not in unseen:
+            continue
+        gold = [record | {"is_sentence": True} for record in read_public(data_dir, file, polarity=True)]
+        found, name = list(extractor.annotate(gold)), f"{name}, language unseen" if unseen else name
+        targets = score_records(found, gold, model.config.span_types)
+        scores |= {f"{name}: targets": targets["f1_spans"], f"{name}: targets with polarity": targets["f1"]}
+        scores[f"{name}: the sentence complains"] = sentence_scores(found, gold)["complaint_f1"]
+    return scores
 
 
 def main() -> None:
@@ -64,16 +68,19 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=os.cpu_count() or 1)
     options = parser.parse_args()
     logging.getLogger("scd_hf").setLevel(logging.ERROR)
-    check_files(options.data_dir)
+    check_files(data_dir := options.data_dir)
     for name in options.models:
-        teacher = load_checkpoint(TAUGHT_BY[name]) if name in TAUGHT_BY else None
-        model = train_ready(name, options.data_dir, CORPORA, Caches(options.output_dir / "phases"), teacher)
-        if name == "ready-multilingual":
-            scores = language_scores(model, options.data_dir)
+        caches = Caches(options.output_dir / "phases")
+        model = train_ready(
+            name, data_dir, caches, teacher=load_checkpoint(TAUGHT_BY[name]) if name in TAUGHT_BY else None
+        )
+        if name == MULTILINGUAL:
+            other = train_ready(name, data_dir, caches, UNSEEN_LANGUAGES)
+            scores = language_scores(model, data_dir) | language_scores(other, data_dir, UNSEEN_LANGUAGES)
         else:
-            scores = wild_scores(name, options.data_dir, Results(options.output_dir), options.workers)
+            scores = wild_scores(name, data_dir, Results(options.output_dir), options.workers)
         percent = {label: round(100 * value, 1) for label, value in scores.items()}
-        card = {"preset": name, "corpora": credits(), "scores": percent}
+        card = {"preset": name, "corpora": credits(name), "scores": percent}
         model.config.provenance = (model.config.provenance or {}) | card
         ready.save_heads(model, ready.FOLDER / name)
         print(name, percent, flush=True)

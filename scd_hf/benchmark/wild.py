@@ -7,16 +7,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from filelock import FileLock
 
 from scd_hf.benchmark.runs import RunSpec, System
+from scd_hf.benchmark.statements import sentence_scores, span_scores
 from scd_hf.inference import ready
 from scd_hf.inference.metrics import score_records
+from scd_hf.inference.statements import STATEMENT_COLUMNS
 from scd_hf.labelling.suggest import most_informative, word_uncertainties
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.modeling.decision import without_contradiction
 from scd_hf.ready import corpora as wild_corpora
-from scd_hf.ready.corpora import CORPORA, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
+from scd_hf.ready import model_labelled
+from scd_hf.ready.corpora import CORPORA, MODEL_LABELLED_FAMILIES, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
 from scd_hf.ready.recipe import RECIPES, TAUGHT_BY, recipe_key, train_ready
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
 from scd_hf.trainer import ScdTrainer
@@ -28,10 +33,18 @@ from scd_hf.training.selection import labelled_sentences
 from scd_hf.training.sentiment import sentence_rows
 
 UNLABELLED_SENTENCES = 1500
+# One model serves a family that people labelled and a model-labelled one. The goods span four of the former.
+_PAIRED = (("restaurants", "insurers"), ("services", "apps"), ("lodging", "lounges"), ("household", "drugs"))
+HELD_OUT = {
+    **{family: group for group in _PAIRED for family in group},
+    "goods": ("goods", "electronics", "books", "clothes", "household"),
+}
 
 
 def execute_wild(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> dict[str, float]:
     """Each corpus of the family is a user's job of its own. A metric is the mean over those that have it."""
+    if spec.pair in MODEL_LABELLED_FAMILIES:
+        return execute_model_labelled(spec, data_dir, folder, caches)
     scores, confusions = [], Counter[tuple[str, str]]()
     for corpus in wild_corpora.scored_in(spec.pair):
         run = train_for(corpus, spec, data_dir, folder, caches)
@@ -45,6 +58,28 @@ def execute_wild(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) ->
             scores[-1] |= _accuracies(own)
     metrics = {name: fmean(one[name] for one in scores if name in one) for some in scores for name in some}
     return metrics | {f"{name}.polarity_f1": _class_f1(confusions, name) for name in POLARITIES if confusions}
+
+
+def execute_model_labelled(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> dict[str, float]:
+    """The held-out model as it is, on the family's English reviews, and on its sentences that were read alone."""
+    model = held_out_model(spec.system.start, spec.pair, data_dir, folder, caches)
+    args = ScdTrainingArguments(str(folder / "empty"), disable_tqdm=True, method="source-only", encoder_backend="torch")
+    run = ScdTrainer(model, args, caches=caches).run
+
+    def with_found(records: list[Any]) -> tuple[list[Record], list[Any]]:
+        return run.annotate(caches.encode("scored text", records, run.model, run.args)), records
+
+    own = [
+        record
+        for record in model_labelled.training_records(data_dir, (), is_english=True)
+        if spec.pair in model_labelled.FAMILIES_OF.get(record["domain"], ()) and "rating" in record
+    ]
+    reviews = [record for record in own if "statements" in record]
+    at_random = with_found([review for review in reviews if "drawn" not in review])
+    metrics = sentence_scores(*at_random) | span_scores(*at_random)
+    metrics["signals_f1"] = span_scores(*with_found(reviews))["signals_f1"]  # A random sample holds too few.
+    alone = sentence_scores(*with_found([record for record in own if "polarities" in record]))
+    return metrics | {f"alone.{name}": value for name, value in alone.items()}
 
 
 def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> Run:
@@ -97,14 +132,13 @@ def _apart(records: Sequence[Record], scored: Sequence[Record]) -> list[Record]:
 
 def held_out_model(name: str, family: str, data_dir: Path, folder: Path, caches: Caches) -> ScdForTokenClassification:
     """The ready model's recipe on all other families. Like the ready model, it is one model for all seeds."""
-    corpora = [corpus for corpus in CORPORA if family not in corpus.families]
-    recipe = recipe_key(name)
-    path = folder / "ready" / f"{name}-without-{family}-{recipe[:12]}"
+    held_out = HELD_OUT.get(family, (family,))
+    path = folder / "ready" / f"{name}-without-{held_out[0]}-{recipe_key(name)[:12]}"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if not path.with_suffix(".json").exists():
             teacher = held_out_model(TAUGHT_BY[name], family, data_dir, folder, caches) if name in TAUGHT_BY else None
-            ready.save_heads(train_ready(name, data_dir, corpora, caches, teacher), path)
+            ready.save_heads(train_ready(name, data_dir, caches, held_out, teacher), path)
     encoder = caches.encoder(ScdTrainingArguments(output_dir=str(folder / "empty"), **RECIPES[name]), [])
     model = caches.models.get(path, lambda: ready.on_encoder(path, encoder))
     return copy.deepcopy(model, {id(part): part for part in (model.encoder, model.tokenizer)})
@@ -116,12 +150,16 @@ def score(run: Run, text: EncodedText) -> dict[str, float]:
     scores = score_records(found, text.records if has_polarity else _untyped(text.records), run.model.config.span_types)
     metrics = {"f1": scores.get("f1_spans", scores["f1"]), "found": scores["predicted"] / scores["gold"]}
     metrics |= {"typed_f1": scores["f1"]} if has_polarity else {}
+    metrics |= sentence_scores(found, text.records) if run.model.config.statement_head else {}
     return metrics | ({"triplet_f1": scores["f1_triplets"]} if "f1_triplets" in scores else {})
 
 
 def _polarity_confusions(run: Run, text: EncodedText) -> Counter[tuple[str, str]]:
     """How often each polarity of a gold span is taken for each, and under `lean`, for the likelier of NEG and POS."""
-    votes, confusions = run.head_logits(text, "polarity").log_softmax(1), Counter[tuple[str, str]]()
+    logits, confusions = run.head_logits(text, "polarity"), Counter[tuple[str, str]]()
+    if run.model.config.statement_head:
+        logits = without_contradiction(logits, run.decisions(text, "student")[:, -STATEMENT_COLUMNS])
+    votes = logits.log_softmax(1)
     for record, rows in sentence_rows(text):
         for target in record["targets"]:
             if len(words := votes[rows(target)]):

@@ -6,7 +6,7 @@ from typing import Any
 from scd_hf.benchmark.pairs import TEN_PAIRS
 from scd_hf.benchmark.runs import System
 from scd_hf.benchmark.tables import Row, Table
-from scd_hf.ready.corpora import FAMILIES, FAMILIES_WITH_OPINIONS
+from scd_hf.ready.corpora import ASQP, FAMILIES, FAMILIES_WITH_OPINIONS, MODEL_LABELLED_FAMILIES
 from scd_hf.records import POLARITIES
 
 FOUR_SOURCES = "R+L+D+S"
@@ -35,13 +35,36 @@ def ready_tables(name: str) -> list[Table]:
     return [
         Table(f"`{name}` without the scored family", "wild", FAMILIES, rows, seeds=[1]),
         Table(f"`{name}`: target, opinion words and polarity", "wild", FAMILIES_WITH_OPINIONS, [triplets], seeds=[1]),
+        *statement_tables(name),
+    ]
+
+
+def statement_tables(name: str) -> list[Table]:
+    def table(title: str, columns: Sequence[str], metrics: dict[str, str], note: str = "") -> Table:
+        rows = [from_ready(f"{label}{note}", metric, name, **AS_IT_IS) for label, metric in metrics.items()]
+        return Table(f"`{name}`: {title}", "wild", columns, rows, seeds=[1])
+
+    sentences = {"the sentence complains": "complaint_f1", "the sentence praises": "praise_f1"}
+    spans = {"exact clauses": "statements_f1", "signals": "signals_f1"}
+    alone = {label: f"alone.{metric}" for label, metric in sentences.items()}
+    return [
+        # The services' corpora leave out opinions without a target, or do not say in which sentence they stand.
+        table("statements, on people's labels", [one for one in FAMILIES if one != "services"], sentences),
+        table("whole reviews", MODEL_LABELLED_FAMILIES, sentences | spans, " (model-labelled reviews)"),
+        table("single sentences", MODEL_LABELLED_FAMILIES[:3], alone, " (model-labelled sentences)"),
     ]
 
 
 def wild() -> list[Table]:
     baseline = from_sources("`benchmark` preset, four sources, `source-only`", preset="benchmark", **AS_IT_IS)
     rows = [baseline, from_ready("`ready`", **AS_IT_IS)]
-    return [Table("Domains that the model never saw", "wild", FAMILIES, rows, seeds=[1]), *ready_tables("ready")]
+    metrics = {"targets": "f1", "with polarity": "typed_f1", "triplets": "triplet_f1", "complains": "complaint_f1"}
+    of_asqp = [from_ready(label, metric, **AS_IT_IS) for label, metric in metrics.items()]
+    return [
+        Table("Domains that the model never saw", "wild", FAMILIES, rows, seeds=[1]),
+        *ready_tables("ready"),
+        Table("`ready` without the restaurants", "wild", [ASQP.name], of_asqp, seeds=[1]),
+    ]
 
 
 def wild_fast() -> list[Table]:

@@ -116,7 +116,7 @@ def decide_all(
     polarity, statements = heads.get("polarity"), []
     if "statements" in heads:
         statements = [decide_statements(heads["statements"], lengths)]
-        polarity = None if polarity is None else _without_contradiction(polarity, statements[0][:, 0])
+        polarity = None if polarity is None else without_contradiction(polarity, statements[0][:, 0])
     typed = logits if polarity is None else with_types(logits, polarity)
     targets = decide(typed, lengths, widened(target_log_odds(logits) - rule.threshold, lengths, slack), word_classes)
     if "opinions" not in heads:
@@ -127,7 +127,7 @@ def decide_all(
     return torch.cat([targets, opinions, *links, *statements], dim=1)
 
 
-def _without_contradiction(polarity: torch.Tensor, statement_tags: torch.Tensor) -> torch.Tensor:
+def without_contradiction(polarity: torch.Tensor, statement_tags: torch.Tensor) -> torch.Tensor:
     """In a complaint, a word's odds of being positive go to its being negative, and in praise the other way round."""
     negative, neutral, positive = polarity.unbind(1)
     label, either = (statement_tags + 1) // 2, torch.logaddexp(negative, positive)

@@ -24,8 +24,8 @@ tag = pipeline("token-classification", model=MODEL, aggregation_strategy="simple
 tag("The battery life is great.")
 ```
 
-`MODEL` is this folder or repository. After `import scd_hf`, `trust_remote_code` is not needed. The model expects one
-sentence at a time; `scd_hf.TargetExtractor` takes whole reviews of any length.
+`MODEL` is this folder or repository. After `import scd_hf`, `trust_remote_code` is not needed. The text may have any
+length. `scd_hf.TargetExtractor` also gives opinion words, statements and signals, if the model has heads for them.
 
 ## Training
 
@@ -41,8 +41,8 @@ kind than that, or than the text that it was adapted to.
 _SCORES = """
 ## Scores
 
-Exact-match F1 in percent, on test files and with one seed. For unseen domains, the same recipe was trained without
-each of eight families of domain in turn, and scored on that family's unfiltered text; the figure is the mean.
+F1 in percent, on test files and with one seed; spans must match exactly. For unseen domains, the same recipe was
+trained without each family of domains in turn, and scored on that family's unfiltered text; the figure is the mean.
 
 | of | score |
 | --- | --: |
@@ -51,7 +51,8 @@ each of eight families of domain in turn, and scored on that family's unfiltered
 _CORPORA = """
 ## Labelled corpora
 
-The labels are the work of the people named here. Where no terms are stated, that is not a permission.
+The labels are the work of the people named here, but for those of `rated`, `exports` and `service_exports`, which are
+model-labelled. Where no terms are stated, that is not a permission.
 
 | corpus | credit | terms |
 | --- | --- | --- |

@@ -106,6 +106,7 @@ UNLABELLED = {
     "unlabelled/electronics.txt": {"electronics", "laptops"},
 }
 UNLABELLED_SENTENCES = 4000
+MODEL_LABELLED_FAMILIES = ("insurers", "apps", "goods", "lounges", "drugs")
 FAMILIES_WITH_OPINIONS = ("electronics", "books", "clothes", "lodging", "household")
 
 
