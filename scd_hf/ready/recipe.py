@@ -8,6 +8,7 @@ from typing import Any
 from transformers import set_seed
 
 from scd_hf.modeling import ScdForTokenClassification
+from scd_hf.modeling.statement_head import SENTENCE_LABELS
 from scd_hf.ready import model_labelled
 from scd_hf.ready.conventions import Conventions
 from scd_hf.ready.corpora import CORPORA, ROAST, first_records, read, teaching, tidied, unlabelled
@@ -55,6 +56,9 @@ ROAST_SENTENCES = 1500
 THRESHOLD = -0.5
 # It doubts the lesser words of a long target or opinion most.
 SPAN_REACH = 0.5
+# Added to a sentence's log-odds. The corpora leave many complaints unmarked, and our own sentences are richer in the
+# rarer signals than any file of reviews.
+SENTENCE_OFFSETS = {"NEG": 0.4, "ESCALATING": -1.0, "HARM": -1.0}
 
 
 def recipe_key(name: str) -> str:
@@ -62,7 +66,7 @@ def recipe_key(name: str) -> str:
     teacher = recipe_key(TAUGHT_BY[name]) if name in TAUGHT_BY else None
     foreign = (FOREIGN_CORPORA, ENGLISH_SENTENCES) if name == MULTILINGUAL else None
     corpora = (CORPORA, ROAST, ROAST_SENTENCES, foreign, model_labelled.checksum())
-    return fingerprint(RECIPES[name], THRESHOLD, SPAN_REACH, corpora, teacher)
+    return fingerprint(RECIPES[name], THRESHOLD, SPAN_REACH, SENTENCE_OFFSETS, corpora, teacher)
 
 
 def train_ready(
@@ -94,6 +98,8 @@ def train_ready(
         trainer.train()
     trainer.model.student.decision.threshold.fill_(THRESHOLD)
     trainer.model.config.span_reach = SPAN_REACH
+    bias = trainer.model.heads["statements"].sentence_classifier[-1].bias.data
+    bias += bias.new_tensor([SENTENCE_OFFSETS.get(label, 0.0) for label in SENTENCE_LABELS])
     return trainer.model
 
 

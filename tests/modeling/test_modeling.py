@@ -6,6 +6,7 @@ from scd_hf import ScdConfig, ScdForTokenClassification
 from scd_hf.modeling.bilstm import BiLstm
 from scd_hf.modeling.decision import DecisionRule, decide
 from scd_hf.modeling.gradient_reversal import reverse_gradient
+from scd_hf.modeling.words import Words
 
 
 def small_model(**config):
@@ -24,10 +25,11 @@ def test_gradient_reversal_is_identity_forward_and_minus_lambda_backward():
 @pytest.mark.parametrize("adversary", ["sentence", "word", "selective"])
 def test_the_domain_head_descends_its_loss_and_the_tagger_climbs_it(adversary):
     model = small_model(adversary=adversary)
-    inputs = {"word_features": torch.randn(7, 6), "lengths": torch.tensor([3, 4]), "domain_ids": torch.tensor([1, 0])}
+    words, domains = Words(torch.randn(7, 6), torch.tensor([3, 4])), torch.tensor([1, 0])
     weights = [model.student.projection.weight, model.domain_head.layers[0].weight]
     # λ = −1 undoes the reversal, and so gives the loss's true gradient.
-    true, reversed_ = (torch.autograd.grad(model(**inputs, reversal=r).domain_loss, weights) for r in (-1.0, 0.25))
+    losses = (model.domain_head(model.tag(words, "student", domains), words.lengths, domains, r) for r in (-1.0, 0.25))
+    true, reversed_ = (torch.autograd.grad(loss, weights) for loss in losses)
     assert true[0].abs().max() > 0
     torch.testing.assert_close(reversed_[0], -0.25 * true[0])
     torch.testing.assert_close(reversed_[1], true[1])
@@ -35,11 +37,14 @@ def test_the_domain_head_descends_its_loss_and_the_tagger_climbs_it(adversary):
 
 def test_the_selective_adversary_weighs_words_by_how_likely_they_are_targets():
     model, domains = small_model(adversary="selective"), torch.tensor([1, 1, 0, 0])
-    output = model(word_features=torch.randn(4, 6), lengths=torch.tensor([2, 2]), domain_ids=domains[::2], reversal=1.0)
-    losses = nn.functional.cross_entropy(model.domain_head.layers(output.word_states), domains, reduction="none")
-    weights = 1 - output.word_logits.softmax(1)[:, 0]
+    words = Words(torch.randn(4, 6), torch.tensor([2, 2]))
+    output = model.tag(words, "student", domains[::2])
+    losses = nn.functional.cross_entropy(model.domain_head.layers(output.states), domains, reduction="none")
+    weights = 1 - output.logits.softmax(1)[:, 0]
     expected = sum((weights * losses)[part].sum() / weights[part].sum() for part in (slice(0, 2), slice(2, 4)))
-    assert output.domain_loss.item() == pytest.approx(expected.item(), abs=1e-4)
+    assert model.domain_head(output, words.lengths, domains[::2], 1.0).item() == pytest.approx(
+        expected.item(), abs=1e-4
+    )
 
 
 def test_the_bilstm_reads_each_sentence_alone():
@@ -61,7 +66,7 @@ def test_each_domain_is_standardised_by_its_own_statistics():
     assert scaled[:, 0].tolist() == [2, 5, 2]
 
 
-def test_the_threshold_makes_the_given_share_of_words_targets():
+def test_the_threshold_makes_the_given_fraction_of_words_targets():
     logits, rule = torch.randn(200, 3, generator=torch.Generator().manual_seed(0)), DecisionRule()
     assert rule(logits, torch.tensor([200])) is logits
     rule.fit(logits, 0.15)
@@ -93,7 +98,8 @@ def test_labels_give_a_loss_as_in_any_token_classifier(tiny_encoder):
     inputs = model.tokenizer("great battery", return_tensors="pt")
     output = model(**inputs, labels=torch.tensor([[-100, 0, 1, -100]]))
     assert output.logits.shape == (1, 4, 3)
-    torch.testing.assert_close(output.loss, nn.functional.cross_entropy(output.word_logits, torch.tensor([0, 1])))
+    logits = model.tag(model.encode(**inputs)).logits
+    torch.testing.assert_close(output.loss, nn.functional.cross_entropy(logits, torch.tensor([0, 1])))
 
 
 def test_forward_gives_hidden_states_and_tuples_on_request(tiny_encoder):
@@ -102,7 +108,7 @@ def test_forward_gives_hidden_states_and_tuples_on_request(tiny_encoder):
     assert model(**inputs).hidden_states is None
     output = model(**inputs, output_hidden_states=True)
     assert [states.shape for states in output.hidden_states] == [(1, 4, 32), (1, 4, 128)]
-    assert output.hidden_states[-1][0, 1:3].equal(output.word_states)
+    assert output.hidden_states[-1][0, 1:3].equal(model.tag(model.encode(**inputs)).states)
     as_tuple = model(**inputs, return_dict=False)
     assert type(as_tuple) is tuple and as_tuple[0].equal(output.logits)
 

@@ -32,14 +32,14 @@ def assert_pipeline_agrees(folder, texts):
 def test_logits_are_equal_after_saving_and_loading(trained, checkpoint):
     loaded = AutoModelForTokenClassification.from_pretrained(checkpoint)
     inputs = AutoTokenizer.from_pretrained(checkpoint)(AWKWARD, padding=True, return_tensors="pt")
-    for role in ("student", "teacher"):
-        assert torch.equal(loaded(**inputs, role=role).logits, trained.model(**inputs, role=role).logits)
+    assert torch.equal(loaded(**inputs).logits, trained.model(**inputs).logits)
+    assert torch.equal(*(model.decide(model.encode(**inputs), "teacher") for model in (loaded, trained.model)))
 
 
 def test_padding_changes_no_word_of_a_new_or_a_loaded_model(trained, checkpoint):
     for model in (trained.model, TargetExtractor(checkpoint).model):
         alone, padded = (
-            model(**model.tokenizer(texts, padding=True, return_tensors="pt")).word_logits[:2]
+            model.tag(model.encode(**model.tokenizer(texts, padding=True, return_tensors="pt"))).logits[:2]
             for texts in (["the screen"], ["the screen", AWKWARD[0]])
         )
         torch.testing.assert_close(alone, padded)
@@ -47,6 +47,16 @@ def test_padding_changes_no_word_of_a_new_or_a_loaded_model(trained, checkpoint)
 
 def test_the_pipeline_gives_the_spans_of_predict(checkpoint, laptops):
     assert_pipeline_agrees(checkpoint, [record["text"] for record in laptops] + AWKWARD)
+
+
+def test_the_pipeline_reads_texts_of_any_length_as_predict_does(checkpoint, laptops):
+    sentences = [record["text"] for record in laptops]
+    run_on = " ".join(sentence.rstrip(".!?") for sentence in sentences[:30])
+    texts = [" ".join(sentences * 3), run_on, "", sentences[0]]
+    found = pipeline("token-classification", model=str(checkpoint), aggregation_strategy="simple")(texts, batch_size=4)
+    for text, theirs, ours in zip(texts, found, TargetExtractor(checkpoint)(texts), strict=True):
+        assert len(set(offsets(theirs)) ^ set(offsets(ours))) <= 0.05 * (len(theirs) + len(ours))
+        assert not text or theirs[-1]["end"] > 0.6 * len(text)
 
 
 def test_cached_features_give_the_spans_of_predict(trained, checkpoint, restaurants):
@@ -162,6 +172,14 @@ def write_format_1(folder):
     config |= {"vocab_size": 8, "feature_size": 4, "projection_size": 3, "lstm_size": 2, "num_domains": 2}
     (folder / "config.json").write_text(json.dumps(config))
     whole_word_tokenizer(["the", "battery", "life", "is", "great", "."]).save_pretrained(folder)
+
+
+def test_an_earlier_checkpoint_reads_any_length_once_it_is_exported(cli, tmp_path):
+    (tmp_path / "old").mkdir()
+    write_format_1(tmp_path / "old")
+    assert cli("export", "--model", tmp_path / "old", "--output_dir", tmp_path / "new")[0] == 0
+    tag = pipeline("token-classification", model=str(tmp_path / "new"), aggregation_strategy="simple")
+    assert len(tag("The battery life is great. " * 200)) == 200
 
 
 def test_format_1_predicts_what_it_always_did(tmp_path):
