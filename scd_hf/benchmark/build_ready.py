@@ -11,7 +11,7 @@ from statistics import fmean
 
 from scd_hf.benchmark.runs import Results
 from scd_hf.benchmark.statements import sentence_scores
-from scd_hf.benchmark.wild_studies import ready_tables
+from scd_hf.benchmark.wild_studies import fold_tables
 from scd_hf.benchmark.workers import Workers
 from scd_hf.corpora.downloads import download
 from scd_hf.corpora.downloads.public_files import read_public
@@ -40,7 +40,7 @@ def credits(name: str) -> dict[str, dict[str, str]]:
 
 
 def wild_scores(name: str, data_dir: Path, results: Results, workers: int) -> dict[str, float]:
-    tables = ready_tables(name)
+    tables = fold_tables(name)
     with Workers(data_dir, results, workers) as processes:
         processes.complete(name, (run for table in tables for run in table.runs()))
     rows = {label: cells for table in tables for label, cells in table.values(results)["rows"].items()}

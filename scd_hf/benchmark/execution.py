@@ -7,7 +7,7 @@ import torch
 from filelock import FileLock
 
 from scd_hf.benchmark.pairs import Data, parse_pair
-from scd_hf.benchmark.runs import RunSpec
+from scd_hf.benchmark.runs import WILD_PROTOCOLS, RunSpec
 from scd_hf.benchmark.stock import fine_tune_stock, score_stock
 from scd_hf.benchmark.wild import execute_wild
 from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
@@ -30,7 +30,7 @@ _stock_models = LruCache(1)
 
 def execute(run: RunSpec, data_dir: Path, folder: Path) -> dict[str, float]:
     """The final scores and training seconds, and each phase's metrics under names such as `teacher.eval_f1`."""
-    if run.protocol == "wild":
+    if run.protocol in WILD_PROTOCOLS:
         return execute_wild(run, data_dir, folder, shared_caches(folder))
     data = Data(data_dir, run.protocol, run.system.polarity)
     if run.system.stock:

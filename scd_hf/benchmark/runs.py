@@ -14,6 +14,7 @@ from scd_hf.storage.files import atomic_write
 from scd_hf.training.settings import resolve
 
 FORMAT_VERSION = 2
+WILD_PROTOCOLS = ("wild", "folds")
 
 
 @dataclass(frozen=True)

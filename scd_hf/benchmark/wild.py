@@ -33,12 +33,12 @@ from scd_hf.training.selection import labelled_sentences
 from scd_hf.training.sentiment import sentence_rows
 
 UNLABELLED_SENTENCES = 1500
-# One model serves a family that people labelled and a model-labelled one. The goods span four of the former.
-_PAIRED = (("restaurants", "insurers"), ("services", "apps"), ("lodging", "lounges"), ("household", "drugs"))
-HELD_OUT = {
-    **{family: group for group in _PAIRED for family in group},
-    "goods": ("goods", "electronics", "books", "clothes", "household"),
-}
+# Under the protocol `folds`, three models serve all the families, in a third of the time and with less to learn from.
+FOLDS = (
+    ("restaurants", "lodging", "insurers", "drugs"),
+    ("services", "laptops", "apps", "lounges"),
+    ("goods", "electronics", "books", "clothes", "household"),
+)
 
 
 def execute_wild(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> dict[str, float]:
@@ -56,13 +56,16 @@ def execute_wild(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) ->
         if run.model.config.polarity_head:
             confusions += (own := _polarity_confusions(run, text))
             scores[-1] |= _accuracies(own)
+        if run.model.config.statement_head:
+            alone = score(replace(run, model=_without_statement_head(run.model)), text)
+            scores[-1]["by_statements.typed_f1"] = scores[-1]["typed_f1"] - alone["typed_f1"]
     metrics = {name: fmean(one[name] for one in scores if name in one) for some in scores for name in some}
     return metrics | {f"{name}.polarity_f1": _class_f1(confusions, name) for name in POLARITIES if confusions}
 
 
 def execute_model_labelled(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> dict[str, float]:
     """The held-out model as it is, on the family's English reviews, and on its sentences that were read alone."""
-    model = held_out_model(spec.system.start, spec.pair, data_dir, folder, caches)
+    model = held_out_model(spec.system.start, _held_out(spec, spec.pair), data_dir, folder, caches)
     args = ScdTrainingArguments(str(folder / "empty"), disable_tqdm=True, method="source-only", encoder_backend="torch")
     run = ScdTrainer(model, args, caches=caches).run
 
@@ -100,7 +103,7 @@ def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, c
             start = replace(spec, system=System({"method": "source-only"}, start=system.start))
             labelled = most_doubted(train_for(corpus, start, data_dir, folder, caches), candidates)[: system.labels]
     trainer = ScdTrainer(
-        model=held_out_model(system.start, family, data_dir, folder, caches) if system.start else None,
+        model=held_out_model(system.start, _held_out(spec, family), data_dir, folder, caches) if system.start else None,
         args=ScdTrainingArguments(output_dir=str(folder / "empty"), seed=spec.seed, disable_tqdm=True, **settings),
         source_dataset=sources or None,
         target_dataset=[{"text": one["text"], "is_sentence": one.get("is_sentence", False)} for one in unlabelled],
@@ -130,14 +133,19 @@ def _apart(records: Sequence[Record], scored: Sequence[Record]) -> list[Record]:
     ]
 
 
-def held_out_model(name: str, family: str, data_dir: Path, folder: Path, caches: Caches) -> ScdForTokenClassification:
+def _held_out(spec: RunSpec, family: str) -> tuple[str, ...]:
+    return next(fold for fold in FOLDS if family in fold) if spec.protocol == "folds" else (family,)
+
+
+def held_out_model(
+    name: str, held_out: tuple[str, ...], data_dir: Path, folder: Path, caches: Caches
+) -> ScdForTokenClassification:
     """The ready model's recipe on all other families. Like the ready model, it is one model for all seeds."""
-    held_out = HELD_OUT.get(family, (family,))
-    path = folder / "ready" / f"{name}-without-{held_out[0]}-{recipe_key(name)[:12]}"
+    path = folder / "ready" / f"{name}-without-{'+'.join(held_out)}-{recipe_key(name)[:12]}"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if not path.with_suffix(".json").exists():
-            teacher = held_out_model(TAUGHT_BY[name], family, data_dir, folder, caches) if name in TAUGHT_BY else None
+            teacher = held_out_model(TAUGHT_BY[name], held_out, data_dir, folder, caches) if name in TAUGHT_BY else None
             ready.save_heads(train_ready(name, data_dir, caches, held_out, teacher), path)
     encoder = caches.encoder(ScdTrainingArguments(output_dir=str(folder / "empty"), **RECIPES[name]), [])
     model = caches.models.get(path, lambda: ready.on_encoder(path, encoder))
@@ -150,8 +158,16 @@ def score(run: Run, text: EncodedText) -> dict[str, float]:
     scores = score_records(found, text.records if has_polarity else _untyped(text.records), run.model.config.span_types)
     metrics = {"f1": scores.get("f1_spans", scores["f1"]), "found": scores["predicted"] / scores["gold"]}
     metrics |= {"typed_f1": scores["f1"]} if has_polarity else {}
-    metrics |= sentence_scores(found, text.records) if run.model.config.statement_head else {}
+    if run.model.config.statement_head:
+        metrics |= sentence_scores(found, text.records)
     return metrics | ({"triplet_f1": scores["f1_triplets"]} if "f1_triplets" in scores else {})
+
+
+def _without_statement_head(model: ScdForTokenClassification) -> ScdForTokenClassification:
+    model = copy.deepcopy(model, {id(part): part for part in (model.encoder, model.tokenizer)})
+    del model.heads["statements"]
+    model.config.statement_head = False
+    return model
 
 
 def _polarity_confusions(run: Run, text: EncodedText) -> Counter[tuple[str, str]]:

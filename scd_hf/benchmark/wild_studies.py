@@ -35,21 +35,24 @@ def ready_tables(name: str) -> list[Table]:
     return [
         Table(f"`{name}` without the scored family", "wild", FAMILIES, rows, seeds=[1]),
         Table(f"`{name}`: target, opinion words and polarity", "wild", FAMILIES_WITH_OPINIONS, [triplets], seeds=[1]),
-        *statement_tables(name),
     ]
 
 
-def statement_tables(name: str) -> list[Table]:
+def fold_tables(name: str) -> list[Table]:
     def table(title: str, columns: Sequence[str], metrics: dict[str, str], note: str = "") -> Table:
         rows = [from_ready(f"{label}{note}", metric, name, **AS_IT_IS) for label, metric in metrics.items()]
-        return Table(f"`{name}`: {title}", "wild", columns, rows, seeds=[1])
+        return Table(f"`{name}`: {title}", "folds", columns, rows, seeds=[1])
 
     sentences = {"the sentence complains": "complaint_f1", "the sentence praises": "praise_f1"}
     spans = {"exact clauses": "statements_f1", "signals": "signals_f1"}
     alone = {label: f"alone.{metric}" for label, metric in sentences.items()}
+    targets = {"targets": "f1", "targets with polarity": "typed_f1"}
+    of_asqp = targets | {"triplets": "triplet_f1"} | sentences
     return [
         # The services' corpora leave out opinions without a target, or do not say in which sentence they stand.
-        table("statements, on people's labels", [one for one in FAMILIES if one != "services"], sentences),
+        table("sentences, on people's labels", [one for one in FAMILIES if one != "services"], sentences),
+        table("targets", FAMILIES, targets | {"of which the statement head adds": "by_statements.typed_f1"}),
+        table("the language model's corpus", [ASQP.name], of_asqp, f" ({ASQP.name})"),
         table("whole reviews", MODEL_LABELLED_FAMILIES, sentences | spans, " (model-labelled reviews)"),
         table("single sentences", MODEL_LABELLED_FAMILIES[:3], alone, " (model-labelled sentences)"),
     ]
@@ -58,13 +61,11 @@ def statement_tables(name: str) -> list[Table]:
 def wild() -> list[Table]:
     baseline = from_sources("`benchmark` preset, four sources, `source-only`", preset="benchmark", **AS_IT_IS)
     rows = [baseline, from_ready("`ready`", **AS_IT_IS)]
-    metrics = {"targets": "f1", "with polarity": "typed_f1", "triplets": "triplet_f1", "complains": "complaint_f1"}
-    of_asqp = [from_ready(label, metric, **AS_IT_IS) for label, metric in metrics.items()]
-    return [
-        Table("Domains that the model never saw", "wild", FAMILIES, rows, seeds=[1]),
-        *ready_tables("ready"),
-        Table("`ready` without the restaurants", "wild", [ASQP.name], of_asqp, seeds=[1]),
-    ]
+    return [Table("Domains that the model never saw", "wild", FAMILIES, rows, seeds=[1]), *ready_tables("ready")]
+
+
+def wild_statements() -> list[Table]:
+    return [*fold_tables("ready"), *fold_tables("ready-fast")]
 
 
 def wild_fast() -> list[Table]:
@@ -133,4 +134,4 @@ def defaults() -> list[Table]:
     ]
 
 
-STUDIES = (wild, wild_fast, wild_int8, wild_adapting, wild_labels, disagreement, defaults)
+STUDIES = (wild, wild_statements, wild_fast, wild_int8, wild_adapting, wild_labels, disagreement, defaults)

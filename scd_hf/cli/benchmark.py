@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scd_hf.benchmark.pairs import TEN_PAIRS, Data, parse_pair
-from scd_hf.benchmark.runs import Results, System
+from scd_hf.benchmark.runs import WILD_PROTOCOLS, Results, System
 from scd_hf.benchmark.studies import STUDIES
 from scd_hf.benchmark.tables import Row, Table
 from scd_hf.cli.options import positive
@@ -41,9 +41,9 @@ def run(options: argparse.Namespace) -> None:
     if any(table.x_label for tables in studies.values() for table in tables):
         require_extra("plot", "matplotlib", "sklearn")
     runs = [run for tables in studies.values() for table in tables for run in table.runs()]
-    if any(run.protocol == "wild" for run in runs):
+    if any(run.protocol in WILD_PROTOCOLS for run in runs):
         check_files(data_dir)
-    for pair in {run.pair for run in runs if run.protocol != "wild"}:
+    for pair in {run.pair for run in runs if run.protocol not in WILD_PROTOCOLS}:
         sources, target = parse_pair(pair)
         for domain in (*sources, target):
             Data(data_dir, "full").check(domain)

@@ -42,7 +42,7 @@ _SCORES = """
 ## Scores
 
 F1 in percent, on test files and with one seed; spans must match exactly. For unseen domains, the same recipe was
-trained without each family of domains in turn, and scored on that family's unfiltered text; the figure is the mean.
+trained without each third of the families of domain in turn, and scored on their unfiltered text.
 
 | of | score |
 | --- | --: |
