@@ -26,10 +26,10 @@ COLUMN_OPTIONS = {
 }
 
 
-def add_input(parser: argparse.ArgumentParser) -> None:
+def add_input(parser: argparse.ArgumentParser, required: bool = True) -> None:
     parser.add_argument(
         "--input",
-        required=True,
+        required=required,
         nargs="+",
         action="extend",
         metavar="FILE",
@@ -58,11 +58,15 @@ def open_records(paths: Paths, options: argparse.Namespace, polarity: bool = Fal
     for path in paths:
         if path != "-" and not os.path.exists(path):
             raise InputError(f"{path}: cannot be read (No such file or directory); check the path")
-    # From here to the command's end, each new file is as private as the input.
-    os.umask(os.umask(0o077) | _withheld_permissions(paths))
+    keep_private(paths)
     how = {name: getattr(options, name) for name in (*COLUMN_OPTIONS, "encoding", "input_format")}
     records = chain.from_iterable(read_records(path, polarity=polarity, **how) for path in paths)
     return chain([next(records)], records)
+
+
+def keep_private(paths: Paths) -> None:
+    """From here to the command's end, each new file is as private as these."""
+    os.umask(os.umask(0o077) | _withheld_permissions(paths))
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Correct the model's targets in your browser, while it learns from your answers."""
+"""In your browser, check a report's counts, or correct the targets of a model that learns from your answers."""
 
 import argparse
 import logging
@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scd_hf.cli.inputs import add_input, check_output, open_records
+from scd_hf.cli.inputs import add_input, check_output, keep_private, open_records
 from scd_hf.cli.options import add_model
 from scd_hf.cli.tagging import load_extractor
 from scd_hf.errors import InputError, require_extra
@@ -20,21 +20,44 @@ logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--report", metavar="PAGE.html", help="check this report, in place of labelling --input")
     add_model(parser)
-    add_input(parser)
-    parser.add_argument("--labels", required=True, metavar="FILE", help="JSON Lines for your answers; it may hold some")
+    add_input(parser, required=False)
+    parser.add_argument(
+        "--labels", required=True, metavar="FILE", help="for your answers: .csv with --report, else .jsonl"
+    )
     parser.add_argument("--port", type=int, default=0, metavar="N", help="on 127.0.0.1 [any free one]")
 
 
 def run(options: argparse.Namespace) -> None:
     require_extra("label", "flask", "waitress")
+    if bool(options.report) == bool(options.input):
+        raise InputError("Give either --report, to check its counts, or --input, to label targets")
     with _listening(options.port) as listener:
-        job = _target_job(options, Path(options.labels))
+        job = (_check_job if options.report else _target_job)(options, Path(options.labels))
         try:
             with suppress(KeyboardInterrupt):
                 _serve(job, listener)
         finally:
             _close(job)
+
+
+def _check_job(options: argparse.Namespace, labels: Path) -> "Job":
+    if labels.suffix.lower() != ".csv":
+        raise InputError(f"{labels}: the checks of a report are a table; give --labels a name that ends in .csv")
+
+    from scd_hf.labelling.check_job import CheckJob
+    from scd_hf.labelling.report_tables import ReportTables
+    from scd_hf.report.destination import Destination
+
+    page = Path(options.report)
+    report = ReportTables(page)
+    if labels.resolve() in (path.resolve() for path in Destination(page, (), {}).files.values()):
+        raise InputError(f"{labels}: is a file of the report itself; give --labels another name, such as checks.csv")
+    tables = list(map(str, report.files(page)))
+    check_output(labels, tables)
+    keep_private(tables)
+    return CheckJob(report, labels)
 
 
 def _target_job(options: argparse.Namespace, labels: Path) -> "Job":

@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--compare", nargs=2, metavar=("A", "B"), help="two groups, or two periods such as 2024-Q1 2024-Q2")
     add("--drop_repeats", action="store_true", help="count even a short row that repeats an earlier one only once")
     add("--categories", metavar="FILE", help="count these: your own list, or an earlier PAGE.categories.csv")
+    add("--corrections", metavar="FILE", help="obey and learn from these answers, such as those of label --report")
     add("--topics", metavar="FILE", help="count by the topics of targets: an earlier PAGE.grouping.csv, edited or not")
     add("--topic_model", default="auto", metavar="MODEL", help="a sentence encoder, or none [auto: by the language]")
 
@@ -42,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
         from scd_hf.report.report import Given, Plan, Report
         from scd_hf.report.reviews import Reviews
 
-    given = Given(options.topics, options.categories, options.encoding)
+    given = Given(options.topics, options.categories, options.corrections, options.encoding)
     destination = Destination(options.output, [flag for flag, value in vars(options).items() if value], given.paths)
     for path in (destination.page, *destination.files.values()):
         check_output(path, options.input)

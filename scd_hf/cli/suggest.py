@@ -2,11 +2,14 @@
 
 import argparse
 import logging
+from pathlib import Path
 
 from scd_hf.cli.inputs import add_input, check_output, open_records
 from scd_hf.cli.options import add_model, add_output, positive
+from scd_hf.cli.outputs import guarded_output
 from scd_hf.cli.streams import open_output, write_json
 from scd_hf.cli.tagging import load_extractor
+from scd_hf.errors import InputError
 
 logger = logging.getLogger(__name__)
 
@@ -17,13 +20,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add_input(parser)
     parser.add_argument("--count", type=positive, default=100, metavar="N", help="sentences to pick [100]")
-    parser.add_argument("--format", choices=FORMATS, default="records", help="csv is for a spreadsheet [records]")
+    parser.add_argument("--format", choices=FORMATS, help="[csv for a .csv file, else records]")
     parser.add_argument("--seed", type=int, default=42, metavar="N", help="of the sample drawn from a large input")
     add_output(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     check_output(options.output, options.input)
+    suffix = Path(options.output or "").suffix.lower()
+    options.format = options.format or ("csv" if suffix == ".csv" else "records")
+    if suffix in (".csv", ".xlsx", ".parquet") and suffix != f".{options.format}":
+        raise InputError(f"{options.output}: does not suit the format {options.format}; change --output or --format")
+    with guarded_output(options.output):
+        _write_suggestions(options)
+
+
+def _write_suggestions(options: argparse.Namespace) -> None:
     name, records = ", ".join(options.input), open_records(options.input, options)
 
     from scd_hf.labelling.candidates import SAMPLE, candidates

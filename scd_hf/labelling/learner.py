@@ -85,6 +85,6 @@ class Learner:
             output_dir=folder,
             disable_tqdm=True,
             encoder_backend=self.encoder_backend,
-            use_cpu=model.device.type == "cpu",
+            use_device=str(model.device),
         )
         return ScdTrainer(model, args, target_labelled_dataset=answers, caches=self._caches)

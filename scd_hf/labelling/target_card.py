@@ -10,7 +10,7 @@ from scd_hf.inference.windows import cut_windows
 from scd_hf.labelling.job import Card, context
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.records import Record
-from scd_hf.text.markup import MARKUP, shown_text
+from scd_hf.report.statements import without_markup
 from scd_hf.text.spans import whole_span
 from scd_hf.training.selection import Place
 
@@ -32,16 +32,15 @@ def target_card(model: ScdForTokenClassification, place: Place) -> Card:
                 words.append({"start": start, "end": end, "label": config.id2label[tag][2:]})
     done = 0
     for word in words:
-        word |= {"gap": _shown(text[done : word["start"]]), "text": _shown(text[word["start"] : word["end"]])}
+        word |= {
+            "gap": without_markup(text[done : word["start"]]),
+            "text": without_markup(text[word["start"] : word["end"]]),
+        }
         done = word["end"]
-    around = context(_shown(place.review[: place.start]), _shown(place.review[place.start + done :]))
+    around = context(without_markup(place.review[: place.start]), without_markup(place.review[place.start + done :]))
     return around | {"words": words, "answer": bare(annotated(records, windows, decisions, config)[0]["targets"])}
 
 
 def bare(targets: list[Any]) -> list[dict[str, Any]]:
     """Only what the page shows. Nobody has checked the opinion words, so they must not become labels."""
     return [{key: target[key] for key in ("start", "end", "label")} for target in targets]
-
-
-def _shown(text: str) -> str:
-    return shown_text(MARKUP.sub(lambda match: " " if match["block"] else match[0], text))[0]

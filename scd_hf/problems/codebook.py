@@ -48,6 +48,11 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def text_key(text: str) -> str:
+    """To match an answer: a statement leaves out its sentence's last marks, and a spreadsheet may respace it."""
+    return (folded := fold(text)).strip(" .!?,;…。！？") or folded
+
+
 def as_cell(text: str) -> str:
     """A statement as the file holds it, where line breaks and bars part the examples."""
     return " ".join(text.replace("|", "/").split())

@@ -28,12 +28,14 @@ HEADERS = {
     "problem_changes": "problem,change,period,share,",
     "ratings": "topic,rated_complaints,",
     "problem_ratings": "problem,rated_complaints,",
+    "checked": "level,label,name,estimate,",
     "comparison": "topic,problem,a,reviews_a,",
 }
 TABLES_OF_FLAG = {
     "group_by": ("groups", "topic_groups", "problem_groups"),
     "date_column": ("periods", "changes", "problem_periods", "problem_changes"),
     "rating_column": ("ratings", "problem_ratings"),
+    "corrections": ("checked",),
     "compare": ("comparison",),
 }
 ALWAYS = ("targets", "topics", "problems", "statements", "reviews")

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from scd_hf.problems import OTHER, PRODUCT, Category, Codebook, SentenceEncoder, apply_codebook, find_codebook
+from scd_hf.problems.codebook import text_key
 from scd_hf.report.statements import DERIVED, MENTION, TAGGED, Statements, readable
 from scd_hf.report.targets.topics import IGNORED
+
+if TYPE_CHECKING:
+    from scd_hf.report.checks.answers import Answers
 
 # The codebook is found in this many statements, and applied to this many at a time.
 MAX_STATEMENTS = 50_000
@@ -22,42 +27,80 @@ class Placed:
     rows: pd.DataFrame
 
 
-def place_statements(
-    statements: Statements,
-    targets: pd.DataFrame,
-    encoder: SentenceEncoder,
-    *,
-    categories: Codebook | None = None,
-    names: Iterable[str] = (),
-    by_targets: bool = False,
-) -> Placed:
-    """`targets` have their topics. A statement takes those in place of its problem's topic if it was derived from them,
-    or if the user named them (`by_targets`), but never under the user's `categories`.
+class Placer:
+    """It finds the codebook, which no answer changes, and places the statements in it.
+
+    `targets` have their topics. A statement takes those in place of its problem's topic if it was derived from them,
+    or if the user named them (`by_targets`), but never under the user's `categories`, nor against an answer.
     """
-    spans = statements.spans
-    held = targets.loc[targets["span"] >= 0, ["span", "topic"]].drop_duplicates()
-    ignored = np.setdiff1d(held["span"], held["span"][held["topic"] != IGNORED])
-    held = held[held["topic"] != IGNORED]
-    chosen = spans.index[spans["kind"].isin([TAGGED, DERIVED])].difference(ignored)
 
-    codebook = categories or Codebook((Category(PRODUCT),))
-    if len(chosen):
-        sample = np.sort(np.random.default_rng(0).permutation(chosen)[:MAX_STATEMENTS])
-        frame = _frame(spans, held, sample)
-        codebook = find_codebook(frame, encoder, categories, names)
-    parts = [pd.DataFrame({"span": pd.Series(dtype=int), "label": "", "topic": "", "problem": ""}, dtype=object)]
-    for at in range(0, len(chosen), MAX_STATEMENTS):
-        if len(chosen) > MAX_STATEMENTS:
-            frame = _frame(spans, held, chosen[at : at + MAX_STATEMENTS].to_numpy())
-        placed = apply_codebook(codebook, frame, encoder)
-        parts.append(placed[["label", "topic", "problem"]].astype(object).reset_index(names="span"))
-    rows = pd.concat(parts, ignore_index=True).astype({"span": int}).assign(follows_targets=False)
+    def __init__(
+        self,
+        statements: Statements,
+        targets: pd.DataFrame,
+        encoder: SentenceEncoder,
+        *,
+        categories: Codebook | None = None,
+        names: Iterable[str] = (),
+        by_targets: bool = False,
+    ) -> None:
+        self.statements, self._encoder = statements, encoder
+        self._has_categories, self._by_targets = categories is not None, by_targets
+        spans = statements.spans
+        held = targets.loc[targets["span"] >= 0, ["span", "topic"]].drop_duplicates()
+        ignored = np.setdiff1d(held["span"], held["span"][held["topic"] != IGNORED])
+        self._held = held[held["topic"] != IGNORED]
+        self.chosen = spans.index[spans["kind"].isin([TAGGED, DERIVED])].difference(ignored).to_numpy()
+        self._sample = _frame(
+            spans, self._held, np.sort(np.random.default_rng(0).permutation(self.chosen)[:MAX_STATEMENTS])
+        )
+        self.codebook = categories or Codebook((Category(PRODUCT),))
+        if len(self.chosen):
+            self.codebook = find_codebook(self._sample, encoder, categories, names)
 
-    if categories is None:
-        rows = _with_topics_of_targets(rows, held.astype({"topic": object}), spans, by_targets)
-    rows = rows.astype(dict.fromkeys(("label", "topic", "problem"), "category"))
-    rows["review"] = spans["review"].to_numpy()[rows["span"]]
-    return Placed(codebook, rows.sort_values("span", kind="stable", ignore_index=True))
+    def place(self, answers: "Answers | None" = None) -> Placed:
+        if answers is None:
+            rows = self._rows(self.statements.spans, self.chosen, None, {})
+        else:
+            chosen = np.union1d(self.chosen, np.array(list(answers.about), int))
+            rows = self._rows(answers.statements.spans, chosen, answers.table, answers.about)
+        return Placed(self.codebook, rows)
+
+    def place_some(self, reviews: np.ndarray, answers: "Answers", corrections: pd.DataFrame) -> pd.DataFrame:
+        """The rows of what the model found in these `reviews`, as if the `corrections` were all the answers."""
+        spans = self.statements.spans
+        chosen = self.chosen[np.isin(spans["review"].to_numpy()[self.chosen], reviews)]
+        return self._rows(spans, chosen, corrections, answers.about)
+
+    def _rows(
+        self, spans: pd.DataFrame, chosen: np.ndarray, corrections: pd.DataFrame | None, about: dict[int, str]
+    ) -> pd.DataFrame:
+        parts = [pd.DataFrame({"span": pd.Series(dtype=int), "label": "", "topic": "", "problem": ""}, dtype=object)]
+        answered: list[int] = []
+        for at in range(0, len(chosen), MAX_STATEMENTS):
+            part = pd.Index(chosen[at : at + MAX_STATEMENTS])
+            frame = self._sample.loc[part.intersection(self._sample.index)]
+            if len(frame) < len(part):
+                frame = pd.concat([frame, _frame(spans, self._held, part.difference(frame.index).to_numpy())])
+            if corrections is not None:
+                frame["sentence"] = [about.get(span, "") for span in frame.index]
+                answered += [] if self._has_categories else _answered(frame, corrections)
+            placed = apply_codebook(self.codebook, frame, self._encoder, corrections)
+            parts.append(placed[["label", "topic", "problem"]].astype(object).reset_index(names="span"))
+        rows = pd.concat(parts, ignore_index=True).astype({"span": int}).assign(follows_targets=False)
+        if not self._has_categories:
+            held = self._held[~self._held["span"].isin(answered)].astype({"topic": object})
+            rows = _with_topics_of_targets(rows, held, spans, self._by_targets)
+        rows = rows.astype(dict.fromkeys(("label", "topic", "problem"), "category"))
+        rows["review"] = spans["review"].to_numpy()[rows["span"]]
+        return rows.sort_values("span", kind="stable", ignore_index=True)
+
+
+def _answered(frame: pd.DataFrame, corrections: pd.DataFrame) -> list[int]:
+    """The statements whose topic an answer names."""
+    keys = set(map(text_key, corrections["text"][corrections["topic"] + corrections["problem"] != ""]))
+    texts = zip(frame.index, frame["text"], frame["sentence"], strict=True)
+    return [span for span, *own in texts if keys.intersection(map(text_key, own))]
 
 
 def _frame(spans: pd.DataFrame, held: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:

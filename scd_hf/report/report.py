@@ -14,11 +14,16 @@ from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
 from scd_hf.problems import choose_encoder, codebook_text, read_codebook
 from scd_hf.records import Record
+from scd_hf.report.checks.answers import Answers
+from scd_hf.report.checks.checked_counts import CheckedCounts
+from scd_hf.report.checks.corrections_file import read_corrections
+from scd_hf.report.checks.sentences import Sentences
+from scd_hf.report.checks.summary import Summary
 from scd_hf.report.destination import Destination
 from scd_hf.report.evidence import STAMPS, review_rows, statement_rows
 from scd_hf.report.page import render_page
 from scd_hf.report.pairs import find_pair
-from scd_hf.report.placing import place_statements
+from scd_hf.report.placing import Placer
 from scd_hf.report.reviews import Reviews
 from scd_hf.report.statements import collect_statements
 from scd_hf.report.tables import Counts
@@ -35,12 +40,20 @@ File = str | os.PathLike[str]
 
 
 class Given:
-    """The user's own topics or categories."""
+    """The user's own topics or categories, and their corrections."""
 
-    def __init__(self, topics: File | None = None, categories: File | None = None, encoding: str | None = None) -> None:
+    def __init__(
+        self,
+        topics: File | None = None,
+        categories: File | None = None,
+        corrections: File | None = None,
+        encoding: str | None = None,
+    ) -> None:
         if topics and categories:
             raise InputError("--topics and --categories both name the topics; give one of them")
-        self.paths = {flag: Path(path) for flag, path in (("topics", topics), ("categories", categories)) if path}
+        paths = {"topics": topics, "categories": categories, "corrections": corrections}
+        self.paths = {flag: Path(path) for flag, path in paths.items() if path}
+        self.corrections = read_corrections(corrections, encoding) if corrections else []
         self.topic_of = read_topic_file(topics, sheet_encoding(topics, encoding)) if topics else {}
         self.categories = read_codebook(categories, sheet_encoding(categories, encoding)) if categories else None
 
@@ -65,12 +78,12 @@ class Report:
         self._plan = plan
         reviews, given = plan.reviews, plan.given
         statements = collect_statements(tagged, reviews.table.index)
-        if given.categories and not statements.has_polarity:
+        if not statements.has_polarity and (flags := given.paths.keys() - {"topics"}):
             raise InputError(
-                "--categories counts complaints and praise, and these tags have no polarity; use a ready model"
+                f"--{min(flags)} is for complaints and praise, and these tags have no polarity; use a ready model"
             )
         targets, self.topics = find_topics(statements.targets, plan.encoder, given.topic_of)
-        placed = place_statements(
+        placer = Placer(
             statements,
             targets,
             plan.encoder,
@@ -78,7 +91,14 @@ class Report:
             names=reviews.table["group"].cat.categories if "group" in reviews.table else (),
             by_targets=bool(given.topic_of),
         )
-        self.counts = Counts(reviews, statements, targets, self.topics, placed, plan.pair)
+        answers = (
+            Answers(given.corrections, reviews, Sentences(reviews.texts()), statements) if given.corrections else None
+        )
+        placed = placer.place(answers)
+        self.counts = Counts(
+            reviews, answers.statements if answers else statements, targets, self.topics, placed, plan.pair
+        )
+        self.checks = Summary(CheckedCounts(answers, placer, placed), self.counts) if answers else None
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -88,7 +108,7 @@ class Report:
     def save(self, page: File, title: str = TITLE) -> None:
         """Write the page and, beside it, the tables and the files to edit."""
         counts, given = self.counts, self._plan.given
-        flags = [*counts.reviews.columns, *(["compare"] if counts.pair else [])]
+        flags = [*counts.reviews.columns, *(["compare"] if counts.pair else []), *given.paths]
         destination = Destination(page, flags, given.paths)
         contents: dict[str, Iterable[str]] = {name: [to_csv(table)] for name, table in counts.tables.items()}
         contents |= {name: _stamped_csv(rows(counts), STAMPS[name]) for name, rows in EVIDENCE.items()}
@@ -104,7 +124,7 @@ class Report:
         )
 
     def _page(self, title: str, stem: str) -> str:
-        view = View(self.counts, self._plan.encoder)
+        view = View(self.counts, self._plan.encoder, self.checks)
         return render_page("report/templates/report.html.jinja", title=title, view=view, stem=stem)
 
 
@@ -113,6 +133,7 @@ def build_report(
     *,
     topics: File | None = None,
     categories: File | None = None,
+    corrections: File | None = None,
     topic_model: str = "auto",
     compare: Sequence[object] | None = None,
     **columns: Any,
@@ -126,7 +147,7 @@ def build_report(
     The keywords are the flags of `scd-hf report`. The `columns` are `group_by`, `date_column`, `date_format`, `period`,
     `exported_on`, `rating_column`, `where`, `since`, `until` and `drop_repeats`.
     """
-    given = Given(topics, categories)
+    given = Given(topics, categories, corrections)
     plan = Plan(Reviews(as_records(records), **columns), given, topic_model, compare)
     return Report(plan, plan.reviews)
 

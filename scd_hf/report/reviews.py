@@ -108,6 +108,9 @@ class Reviews:
             self._file.seek(offset)
             yield pickle.load(self._file)
 
+    def texts(self) -> Iterator[tuple[int, str]]:
+        return zip(self.table.index.tolist(), (record["text"] for record in self), strict=True)
+
     @property
     def rows(self) -> int:
         return len(self) + self.set_aside.total()

@@ -4,7 +4,7 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 from typing import Any
@@ -72,13 +72,24 @@ def collect_statements(records: Iterable[Record], places: Iterable[int]) -> Stat
     return Statements(spans.table(), table, adverts, has_polarity, has_signals)
 
 
+def with_statements(statements: Statements, missed: Iterable[tuple[int, Any, str]]) -> Statements:
+    """With further spans after the others, each given with its review's number and text."""
+    spans = _Spans()
+    for review, span, text in missed:
+        spans.add(review, span, DERIVED, text, _sentence_of(span, record_sentences({"text": text}) or [(0, len(text))]))
+    table = pd.concat([statements.spans, spans.table()], ignore_index=True)
+    return replace(statements, spans=table.astype({"label": "category"}))
+
+
 def readable(text: str) -> str:
     """As a page or a codebook may quote it: without markup, and with contacts masked."""
     return shorter_masks(" ".join(mask_contacts(without_markup(text)).split()))
 
 
 def without_markup(text: str) -> str:
-    return shown_text(text)[0] if MARKUP.search(text) else text
+    if not MARKUP.search(text):
+        return text
+    return shown_text(MARKUP.sub(lambda tag: " " if tag["block"] else tag[0], text))[0]
 
 
 def shorter_masks(text: str) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 from scd_hf.problems import OTHER, PRODUCT, SentenceEncoder
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.report.changes import mix_changes
+from scd_hf.report.checks.summary import Summary
 from scd_hf.report.pairs import MAX_STRATA, large_strata
 from scd_hf.report.periods import period_name, periods_between
 from scd_hf.report.quotes import Quote, Quotes
@@ -51,14 +52,16 @@ class Item:
 
 
 class View:
-    def __init__(self, counts: Counts, encoder: SentenceEncoder) -> None:
+    def __init__(self, counts: Counts, encoder: SentenceEncoder, checks: Summary | None = None) -> None:
         self.counts, self.reviews, self.tables, self.level = counts, counts.reviews, counts.tables, counts.level
         self.statements, self.has_polarity, self.by_meaning = counts.statements, counts.has_polarity, encoder.by_meaning
         self.is_closed = counts.placed.codebook.is_closed
         self.quotes = Quotes(self.statements.spans, self.reviews.table)
         self.ignored = int((counts.targets["topic"] == IGNORED).sum())
         self.side = "NEG" if self.has_polarity else None
+        self.checks = checks
         self.names = list(counts.flags[self.level].columns)
+        self.names = checks.ranked(self.names) if checks else self.names
         self._all = Index(counts.placed.rows, self.reviews.table, self.quotes).everything()
         signals = self.statements.signals.reset_index(names="span")
         self._signals = Index(signals, self.reviews.table, self.quotes).everything()

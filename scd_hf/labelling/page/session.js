@@ -15,6 +15,8 @@ let isBusy = false;
 // A reload keeps these. `waiting` holds the unanswered cards that were left for an earlier one.
 const { key: reloaded, undoable = [], waiting = [] } = JSON.parse(sessionStorage.getItem(location.pathname)) ?? {};
 
+export const isReady = () => Boolean(card) && !isBusy;
+
 export async function ask(path, body) {
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(path, options).catch(() => null);
@@ -138,7 +140,7 @@ function press(event) {
   if (Object.hasOwn(ACTION_KEYS, key)) {
     event.preventDefault();
     if (!event.repeat) act(ACTIONS[ACTION_KEYS[key]]);
-  } else if (!isBusy && card) {
+  } else if (isReady()) {
     const focus = document.activeElement;
     if (!view.edit(key, event.shiftKey)) return;
     event.preventDefault();

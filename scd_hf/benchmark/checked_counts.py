@@ -1,0 +1,133 @@
+"""How often the report's intervals cover the true counts, with a corpus's labels standing in for the analyst.
+
+python -m scd_hf.benchmark.checked_counts --data_dir DIR [--model M] [--answers 150] [--draws 200] [--corpora N...]
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from scd_hf.benchmark.checked_corpora import Corpus, corpora
+from scd_hf.problems import SentenceEncoder, choose_encoder
+from scd_hf.records import Record
+from scd_hf.report.checks.answers import Answers
+from scd_hf.report.checks.checked_counts import CheckedCounts
+from scd_hf.report.checks.corrections_file import Row
+from scd_hf.report.checks.sampling import card_order
+from scd_hf.report.checks.sentences import Sentences, input_id
+from scd_hf.report.checks.summary import LEADING
+from scd_hf.report.placing import Placer
+from scd_hf.report.reviews import Reviews
+from scd_hf.report.statements import collect_statements
+from scd_hf.report.statistics import share_interval
+from scd_hf.report.targets.topics import find_topics
+
+
+class Simulation:
+    """The report on a corpus under its own categories, from `tagged`, which has a record for each of its texts."""
+
+    def __init__(self, corpus: Corpus, tagged: Iterable[Record], encoder: SentenceEncoder) -> None:
+        self.reviews = Reviews(tagged)
+        self.texts = dict(self.reviews.texts())
+        self.sentences, self.input_id = Sentences(self.texts.items()), input_id(self.texts.items())
+        self.statements = collect_statements(self.reviews, self.reviews.table.index)
+        targets = find_topics(self.statements.targets, encoder, {})[0]
+        self.placer = Placer(self.statements, targets, encoder, categories=corpus.categories)
+        rows = self.placer.place().rows
+        starts = self.statements.spans["start"].to_numpy()[rows["span"]]
+        self.counted = rows.assign(sentence=self.sentences.at(rows["review"].to_numpy(), starts))
+        opinions = [(review, *one) for review in self.texts for one in corpus.opinions[review - 1]]
+        truth = pd.DataFrame(opinions, columns=["review", "offset", "label", "topic"])
+        truth["sentence"] = self.sentences.at(truth["review"].to_numpy(), truth["offset"].to_numpy())
+        self.truth = truth.drop(columns="offset").drop_duplicates()
+        self.complaints = self.truth[self.truth["label"] == "NEG"]
+        self.true_counts = self.complaints.groupby("topic")["review"].nunique()
+        self._points = [(*row, "") for row in self.counted[["sentence", "label", "topic"]].itertuples(index=False)]
+        self._said = defaultdict(list)
+        for sentence, label, topic in self.truth[["sentence", "label", "topic"]].itertuples(index=False):
+            self._said[sentence].append((label, topic))
+
+    def unchecked(self) -> dict[str, float]:
+        """The interval that takes the model's count as true, and so allows only for which reviews were written."""
+        counts = self.counted[self.counted["label"] == "NEG"].groupby("topic", observed=True)["review"].nunique()
+        counts = counts[counts.index.isin(self.placer.codebook.described_topics)].nlargest(LEADING)
+        true, total = self.true_counts.reindex(counts.index, fill_value=0).to_numpy(), len(self.reviews)
+        low, high = np.array(share_interval(counts.to_numpy(), np.array(total))) * total
+        covered = (low <= true) & (true <= high)
+        return {"unchecked covers": covered.mean(), "unchecked error": abs(counts.to_numpy() - true).mean() / total}
+
+    def draw(self, seed: int, answers: int) -> pd.DataFrame:
+        """A row for each leading category of complaints. All numbers are shares of the reviews."""
+        order, chances = card_order(len(self.sentences), self._points, seed)
+        rows = [row for sentence in order[:answers] for row in self._answer(sentence, chances[sentence])]
+        given = Answers(rows, self.reviews, self.sentences, self.statements)
+        checked = CheckedCounts(given, self.placer, self.placer.place(given))
+        table = checked.estimates("topic", "NEG")
+        true = self.true_counts.reindex(table.index, fill_value=0)
+        is_ranked = (table["best_rank"] <= true.rank(method="max", ascending=False)) & (
+            true.rank(method="min", ascending=False) <= table["worst_rank"]
+        )
+        overall, total = checked.estimates("label", "NEG").iloc[0], len(self.reviews)
+        return pd.DataFrame(
+            {
+                "covers": true.between(table["estimate_low"], table["estimate_high"]),
+                "width": (table["estimate_high"] - table["estimate_low"]) / total,
+                "width without the model": self._width_without_model(seed, answers, table.index),
+                "error": abs(table["estimate"] - true) / total,
+                "place covered": is_ranked,
+                "any complaint covered": overall["estimate_low"]
+                <= self.complaints["review"].nunique()
+                <= overall["estimate_high"],
+            }
+        ).head(LEADING)
+
+    def _answer(self, sentence: int, chance: float) -> Iterator[Row]:
+        review, start, end = (int(getattr(self.sentences, name)[sentence]) for name in ("review", "start", "end"))
+        place = {"text": self.texts[review][start:end], "review": str(review), "start": str(start), "end": str(end)}
+        for label, topic in self._said.get(sentence) or [("", "")]:
+            drawn = {"probability": str(chance or ""), "input": self.input_id}
+            yield place | drawn | {"label": label, "topic": topic, "problem": ""}
+
+    def _width_without_model(self, seed: int, answers: int, topics: pd.Index) -> np.ndarray:
+        """Of Wilson's interval on as many sentences drawn evenly. It is told how many sentences make a review."""
+        size = len(self.sentences)
+        drawn = np.random.default_rng(seed).permutation(size)[:answers]
+        everywhere, hits = (
+            rows["topic"].value_counts().reindex(topics, fill_value=0).to_numpy()
+            for rows in (self.complaints, self.complaints[self.complaints["sentence"].isin(drawn)])
+        )
+        low, high = share_interval(hits, np.array(answers))
+        reviews_a_sentence = self.true_counts.reindex(topics, fill_value=1).to_numpy() / everywhere.clip(1)
+        return (high - low) * np.sqrt(1 - answers / size) * size * reviews_a_sentence / len(self.reviews)
+
+    def scores(self, draws: int, answers: int) -> dict[str, float]:
+        rows = pd.concat([self.draw(seed, answers) for seed in range(draws)], keys=range(draws))
+        spread = rows["covers"].groupby(level=0).mean().sem()
+        worst = rows["covers"].groupby(level=1).mean().min()
+        return {**rows.mean(), "covers ±": spread, "worst category": worst, **self.unchecked()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data_dir", required=True, type=Path)
+    parser.add_argument("--model", default="auto")
+    parser.add_argument("--answers", type=int, default=150)
+    parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--corpora", type=int, nargs="+", default=[1, 2, 3], help="by their place in the table")
+    options = parser.parse_args()
+
+    from scd_hf import TargetExtractor
+
+    extractor, every = TargetExtractor(options.model), list(corpora(options.data_dir).items())
+    for name, corpus in (every[number - 1] for number in options.corpora):
+        simulation = Simulation(corpus, extractor.annotate(corpus.texts), choose_encoder("auto", corpus.texts))
+        print(f"{name}: {len(simulation.reviews)} reviews, {len(simulation.sentences)} sentences; in percent")
+        print((100 * pd.Series(simulation.scores(options.draws, options.answers))).round(1).to_string(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""The cards that check a report, without a browser."""
+
+import csv
+
+import pytest
+
+from scd_hf import InputError, build_report
+from scd_hf.labelling.check_job import CheckJob
+from scd_hf.labelling.report_tables import ReportTables
+from scd_hf.report.checks.corrections_file import read_corrections
+
+
+def open_job(page):
+    return CheckJob(ReportTables(page), page.with_name("checks.csv"))
+
+
+def text_of(card):
+    return "".join(part["text"] for part in card["parts"])
+
+
+def judge(job, card):
+    points = card["answer"]
+    if "Nobody cleaned" in text_of(card):
+        points = [{"start": card["start"], "end": card["end"], "label": "NEG", "topic": "Dirt", "problem": "Dirty"}]
+    return job.answer(card["key"], card["version"], points)
+
+
+def test_answers_reveal_a_problem_that_the_model_never_saw(report_page, lounge_reviews, tmp_path):
+    cards = []
+    for _ in range(2):  # The second is a new process.
+        job = open_job(report_page)
+        for _ in range(40):
+            judge(job, card := job.next_card())
+            cards.append(card)
+    assert len({card["key"] for card in cards}) == 80 and job.status()["random"] == 80 - 12
+    shown = " ".join(card["before"] + text_of(card) + card["after"] for card in cards)
+    assert "& it stank" in shown and "<b>" not in shown and "7946" not in shown + job.labels.path.read_text()
+    assert {"label": "NEG", "topic": "Dirt", "problem": "Dirty"} in cards[-1]["choices"]
+
+    report = build_report(lounge_reviews, topic_model="none", corrections=job.labels.path)
+    dirty = report.tables["problems"].set_index("problem").loc["Dirty"]
+    assert dirty["reviews"] == sum("Nobody" in text_of(card) for card in cards) < 30 < dirty["estimate"]
+    assert report.checks.leading.index[0] == "Dirty" and report.checks.finds[1].high < 0.8
+
+    report.save(report_page)
+    again = open_job(report_page)
+    assert again.status()["answers"] == 80 and again.next_card()["key"] not in {card["key"] for card in cards}
+
+
+def test_rows_of_other_reports_and_a_users_columns_stay(report_page, tmp_path):
+    (path := tmp_path / "checks.csv").write_bytes(
+        b"Text;Label;Topic;Review;Note\r\nCaf\xe9 shut;negative;Hours;1;ask Kim\r\n"
+    )
+    typed, job = read_corrections(path), open_job(report_page)
+    assert job.status()["answers"] == 0 and job.earlier_card("") is None
+    version = judge(job, card := job.next_card())
+    assert read_corrections(path)[:1] == typed and len(read_corrections(path)) > 1
+    job.restore(card["key"], version, "")
+    assert read_corrections(path) == typed
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["=1+1;@x", "Total", "'=quoted", 'A "b",\r\nc', "N/A ok", "text", "(Translated by Google) Hi (Original) Hoi", "😀"],
+)
+def test_any_sentence_is_stored_as_text_and_can_be_undone(text, tmp_path):
+    record = {"text": text, "targets": [], "statements": [{"start": 0, "end": len(text), "label": "NEG"}]}
+    build_report([record], topic_model="none").save(tmp_path / "r.html")
+    job = open_job(tmp_path / "r.html")
+    card = job.next_card()
+    version = job.answer(card["key"], "", [card["answer"][0] | {"problem": "=HYPERLINK(1)"}])
+    with job.labels.path.open(encoding="utf-8-sig", newline="") as file:
+        assert not any(cell.startswith("=") for row in csv.reader(file) for cell in row)
+    assert job.card(card["key"])["version"] == version and job.restore(card["key"], version, "") == ""
+    assert read_corrections(job.labels.path) == []
+
+
+def test_under_a_users_categories_a_card_asks_for_those_alone(lounge_reviews, tmp_path):
+    (tmp_path / "list.csv").write_text("category\nwifi\ncoffee\nparking\n")
+    build_report(lounge_reviews, topic_model="none", categories=tmp_path / "list.csv").save(tmp_path / "r.html")
+    choices = open_job(tmp_path / "r.html").next_card()["choices"]
+    assert {one["topic"] for one in choices} == {"wifi", "coffee", "parking", "(other)"}
+    assert {one["problem"] for one in choices} == {""}
+
+
+@pytest.mark.parametrize("point", [{"label": "BAD"}, {"end": 10**6}, {"topic": None}, {"problem": "x" * 300}])
+def test_a_faulty_answer_is_not_stored(point, report_page):
+    card = (job := open_job(report_page)).next_card()
+    whole = {"start": card["start"], "end": card["end"], "label": "NEG", "topic": "a", "problem": "b"}
+    with pytest.raises(InputError, match="cannot be saved"):
+        job.answer(card["key"], "", [whole | point])
+    assert not job.labels.path.exists()
+
+
+def test_the_wrong_files_are_refused(report_page, cli, tmp_path):
+    def error(*flags, labels="checks.csv"):
+        return cli("label", "--labels", tmp_path / labels, *flags)[2]
+
+    assert "either --report" in error() and "is no file" in error("--report", tmp_path / "none.html")
+    assert "ends in .csv" in error("--report", report_page, labels="checks.jsonl")
+    assert "file of the report itself" in error("--report", report_page, labels="r.statements.csv")
+    (tmp_path / "reviews.csv").write_text("text,stars\nFine,5\n")
+    assert "needs a header row" in error("--report", report_page, labels="reviews.csv")
+    (path := tmp_path / "r.reviews.csv").write_bytes(path.read_bytes().replace(b"The wifi", b"Wifi"))
+    assert "were changed" in error("--report", report_page)
+    path.unlink()
+    assert "r.reviews.csv: is missing" in error("--report", report_page)
