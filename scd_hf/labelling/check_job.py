@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +113,7 @@ class CheckJob(Job):
         edges = sorted({start, end, *(min(max(one[edge], start), end) for one in points for edge in ("start", "end"))})
         near = 4 * CONTEXT_CHARACTERS
         edges = [max(0, start - near), *edges, end + near]
-        cuts = list(zip(edges, edges[1:], strict=False))
+        cuts = list(pairwise(edges))
         plain = [without_markup(text[first:stop]) for first, stop in cuts]
         masked, ends = mask_contacts("".join(plain)), np.cumsum([0, *map(len, plain)])
         parts = [

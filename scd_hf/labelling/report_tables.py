@@ -42,7 +42,9 @@ class ReportTables:
 
         try:
             self.input_id, self.reviews = input_id(texts()), sum(1 for _ in texts())
-            self.texts = dict(sorted(heapq.nsmallest(MAX_REVIEWS, texts(), lambda one: xxh3_64_intdigest(str(one[0])))))
+            self.texts = dict(
+                sorted(heapq.nsmallest(MAX_REVIEWS, texts(), lambda one: xxh3_64_intdigest(b"%d" % one[0])))
+            )
             self.sentences = Sentences(self.texts.items())
             self.statements = self._statements(statements)
         except (KeyError, ValueError, csv.Error) as error:

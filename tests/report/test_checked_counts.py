@@ -185,7 +185,8 @@ def test_each_sentence_comes_once_and_as_often_as_its_chance_says():
     "content",
     [
         b"text,label,topic,review,probability\nCaf\xc3\xa9 shut,NEG,Hours,1200,0.05\nHi,,,,\n",
-        b"Checks\r\n\r\n Text ;LABEL;Category;Review;Probability\r\nCaf\xe9  shut;negative;Hours ;1.200;0,05\r\n;;;;\r\nHi;neutral\r\n",
+        b"Checks\r\n\r\n Text ;LABEL;Category;Review;Probability\r\n"
+        b"Caf\xe9  shut;negative;Hours ;1.200;0,05\r\n;;;;\r\nHi;neutral\r\n",
         "text\tlabel\ttopic\treview\tprobability\nCafé shut\tcomplaint\tHours\t1200.0\t5%\nHi\tnone\t\t\t\n".encode(
             "utf-16"
         ),

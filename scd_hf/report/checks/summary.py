@@ -15,7 +15,7 @@ MORE_ANSWERS = 150
 
 
 class Summary:
-    """It adds the estimates to the `counts`' tables: to `problems`, to `topics` for complaints, and all to `checked`."""
+    """It adds the estimates to the tables of `counts`: `problems`, `topics` (of complaints) and `checked` (all)."""
 
     def __init__(self, checked: CheckedCounts, counts: Counts) -> None:
         self.fault, self.sample_size = checked.fault, checked.sample_size
