@@ -6,7 +6,7 @@ from collections import deque
 from scd_hf.cli.inputs import add_input, check_output
 from scd_hf.cli.options import add_model
 from scd_hf.cli.streams import is_main_process
-from scd_hf.cli.tagging import collecting_no_garbage, load_extractor, open_reviews, tag
+from scd_hf.cli.tagging import load_extractor, open_reviews, tag
 
 OF_REVIEWS = (
     *("group_by", "date_column", "date_format", "period", "exported_on", "rating_column"),
@@ -38,10 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    with collecting_no_garbage():
-        from scd_hf.report.destination import Destination
-        from scd_hf.report.report import Given, Plan, Report
-        from scd_hf.report.reviews import Reviews
+    from scd_hf.report.destination import Destination
+    from scd_hf.report.report import Given, Plan, Report
+    from scd_hf.report.reviews import Reviews
 
     given = Given(options.topics, options.categories, options.corrections, options.encoding)
     destination = Destination(options.output, [flag for flag, value in vars(options).items() if value], given.paths)

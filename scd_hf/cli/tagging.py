@@ -1,11 +1,8 @@
 """What the commands that run a model share."""
 
 import argparse
-import gc
 import logging
-import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -33,19 +30,17 @@ class Survey(NamedTuple):
 
 def load_extractor(options: argparse.Namespace, texts: Sequence[str] | None = None) -> "TargetExtractor":
     """With `texts`, it has one model: for `auto`, that of their main language."""
-    with collecting_no_garbage():
+    from scd_hf.inference.extractor import TargetExtractor
+
+    device, processes = options.device, None
+    if is_distributed():
         import torch
+        from accelerate import PartialState
 
-        from scd_hf.inference.extractor import TargetExtractor
-
-        device, processes = options.device, None
-        if is_distributed():
-            from accelerate import PartialState
-
-            processes = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
-            device = processes.device  # Each process has its own.
-        name = options.model if texts is None else resolve_model(options.model, texts)
-        return TargetExtractor(name, backend=options.backend, device=device, processes=processes)
+        processes = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
+        device = processes.device  # Each process has its own.
+    name = options.model if texts is None else resolve_model(options.model, texts)
+    return TargetExtractor(name, backend=options.backend, device=device, processes=processes)
 
 
 def open_reviews(options: argparse.Namespace, polarity: bool = False) -> Iterator[Record]:
@@ -70,7 +65,7 @@ def with_warnings(chunks: Iterable[list[Record]], extractor: "TargetExtractor") 
     """Say at once if the text does not suit the model, and at the end if next to nothing was found."""
     from scd_hf.text.suitability import why_unsuited
 
-    encoder = "" if extractor.is_auto else (extractor.backend.model.config.provenance or {}).get("encoder", "")
+    encoder = "" if extractor.is_auto else (extractor.backend.config.provenance or {}).get("encoder", "")
     characters = targets = 0
     fault = None
     for chunk in chunks:
@@ -95,17 +90,3 @@ def survey(options: argparse.Namespace) -> Survey | None:
             count += 1
             digest.update(ascii(record).encode())
     return Survey(count, digest.hexdigest())
-
-
-@contextmanager
-def collecting_no_garbage() -> Iterator[None]:
-    """Importing PyTorch makes a million objects that stay. To search them, then and at the exit, costs seconds."""
-    if "torch" in sys.modules:
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

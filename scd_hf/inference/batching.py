@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 if TYPE_CHECKING:
+    import torch
     from accelerate import PartialState
 
 
@@ -21,18 +21,30 @@ def batches_by_length(lengths: Sequence[int] | np.ndarray, max_tokens: int) -> I
 
 
 def map_words(
-    function: Callable[[np.ndarray], torch.Tensor],
+    function: Callable[[np.ndarray], "torch.Tensor"],
     batches: Sequence[np.ndarray],
     word_counts: np.ndarray,
     processes: "PartialState | None" = None,
-) -> torch.Tensor:
+) -> "torch.Tensor":
+    """`map_rows` for tensors."""
+    import torch
+
+    with torch.no_grad():
+        return torch.from_numpy(map_rows(lambda batch: function(batch).cpu().numpy(), batches, word_counts, processes))
+
+
+def map_rows(
+    function: Callable[[np.ndarray], np.ndarray],
+    batches: Sequence[np.ndarray],
+    word_counts: np.ndarray,
+    processes: "PartialState | None" = None,
+) -> np.ndarray:
     """Apply `function`, which gives a row for each word of a batch, and pack the rows in the sentences' order.
 
     With `processes`, each takes some of the batches, and all get the whole result.
     """
     mine = batches[processes.process_index :: processes.num_processes] if processes else batches
-    with torch.no_grad():
-        results = [(batch, function(batch).cpu().numpy()) for batch in mine]
+    results = [(batch, function(batch)) for batch in mine]
     if processes:
         from accelerate.utils import gather_object
 
@@ -41,7 +53,7 @@ def map_words(
     packed = np.empty((word_counts.sum(), *results[0][1].shape[1:]), dtype=results[0][1].dtype)
     for batch, rows in results:
         packed[word_rows(starts[batch], word_counts[batch])] = rows
-    return torch.from_numpy(packed)
+    return packed
 
 
 def word_rows(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:

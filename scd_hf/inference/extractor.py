@@ -2,28 +2,27 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, overload
-
-import torch
 
 from scd_hf.corpora import as_records
 from scd_hf.inference import AUTO, ENGLISH_MODEL, MULTILINGUAL_MODEL, is_ready_model, ready_model_for
 from scd_hf.inference.backends import has_onnx
-from scd_hf.inference.backends.choice import Backend, check_backend, open_backend
-from scd_hf.inference.backends.devices import on_device, usable_device
-from scd_hf.inference.decoding import annotated
+from scd_hf.inference.backends.base import Backend
+from scd_hf.inference.backends.choice import check_backend, open_backend
+from scd_hf.inference.backends.devices import device_name, on_device
 from scd_hf.inference.loading import load_backend, load_checkpoint, source_digest
 from scd_hf.inference.memo import Memo, Page
-from scd_hf.inference.windows import cut_windows
-from scd_hf.modeling.network import Network, Role
 from scd_hf.records import POLARITIES, Record, Target
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.text.chunks import chunks_of
 from scd_hf.text.language import chunks_with_languages, with_language
 
 if TYPE_CHECKING:
+    import torch
     from accelerate import PartialState
+
+    from scd_hf.modeling.network import Network
 
 Targets = list[Target]
 
@@ -45,10 +44,10 @@ class TargetExtractor:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] | Network = AUTO,
+        model: "str | os.PathLike[str] | Network" = AUTO,
         *,
         backend: str | None = "auto",
-        device: str | torch.device | None = None,
+        device: "str | torch.device | None" = None,
         processes: "PartialState | None" = None,
     ) -> None:
         self._backend_name, self._processes = backend or "auto", processes
@@ -59,11 +58,11 @@ class TargetExtractor:
         self._loaded: dict[Any, Backend] = {}
         if isinstance(model, str | os.PathLike):
             self._name: Any = ENGLISH_MODEL if self.is_auto else model
-            self._device = usable_device(device or (processes.device if processes else None))
+            self._device = device_name(device or (processes.device if processes else None))
             if not self.is_auto:
                 self.load_all()
         else:
-            self._name, self._device = None, usable_device(device) if device else model.device
+            self._name, self._device = None, device_name(device or model.device)
             self.model = on_device(model, self._device).eval()
             self._kept[None] = open_backend(self.model, self._backend_name)
 
@@ -76,13 +75,13 @@ class TargetExtractor:
             return self([texts])[0]
         return [record["targets"] for record in self.annotate(texts)]
 
-    def annotate(self, records: Iterable[Any], role: Role = "student") -> Iterator[Record]:
+    def annotate(self, records: Iterable[Any]) -> Iterator[Record]:
         """Stream strings or records, and yield each as a record with its `targets` and other columns, in order."""
-        for chunk in self.annotate_chunks(records, role):
+        for chunk in self.annotate_chunks(records):
             yield from chunk
 
     def annotate_chunks(
-        self, records: Iterable[Any], role: Role = "student", memo: list[Page] | None = None, skip: int = 0
+        self, records: Iterable[Any], memo: list[Page] | None = None, skip: int = 0
     ) -> Iterator[list[Record]]:
         """A job can go on after any chunk, given `memo`, which this updates, and the number of records to `skip`."""
         remembered = Memo(memo)
@@ -94,11 +93,11 @@ class TargetExtractor:
             tagged = {}
             for name in dict.fromkeys(names):
                 own = [record for record, other in zip(chunk, names, strict=True) if other == name]
-                tagged[name] = iter(self._annotate(own, name, remembered, role))
+                tagged[name] = iter(self._annotate(own, name, remembered))
             yield [next(tagged[name]) for name in names]
 
     @cached_property
-    def model(self) -> Network:
+    def model(self) -> "Network":
         """The model in Transformers; under `auto`, the English one. The `onnx` back end tags without it."""
         if self.backend.name != "onnx" or self._name is None:
             return self.backend.model
@@ -111,7 +110,7 @@ class TargetExtractor:
 
     @property
     def span_types(self) -> list[str]:
-        return list(POLARITIES) if self.is_auto else self.backend.model.config.span_types
+        return list(POLARITIES) if self.is_auto else self.backend.config.span_types
 
     def load_all(self) -> Self:
         """Load now what `auto` would load on need. A pickle then carries it, and needs no network where it goes."""
@@ -124,7 +123,7 @@ class TargetExtractor:
         if not self.is_auto:
             return self.backend.fingerprint()
         sources = [source_digest(name) for name in (ENGLISH_MODEL, MULTILINGUAL_MODEL)]
-        return fingerprint(sources, self._backend_name, has_onnx(), self._device.type)
+        return fingerprint(sources, self._backend_name, has_onnx(), self._device)
 
     def __getstate__(self) -> dict[str, Any]:
         """The same before and after use, and another for other weights: `datasets.map` names its cache by it."""
@@ -145,9 +144,14 @@ class TargetExtractor:
             pairs = zip(chunk, languages, strict=True)
             yield [with_language(*pair) for pair in pairs], list(map(ready_model_for, languages))
 
-    def _annotate(self, records: Sequence[Record], name: Any, memo: Memo, role: Role) -> list[Record]:
+    def _annotate(self, records: Sequence[Record], name: Any, memo: Memo) -> list[Record]:
         backend = self._backend_of(name)
-        windows = cut_windows(backend.model, records)
-        decide = partial(backend.word_decisions, role=role, processes=self._processes)
-        decisions = memo.decisions(name if self.is_auto else "", windows, decide)
-        return annotated(records, windows, decisions, backend.model.config)
+        windows = backend.cut_windows(records)
+        decisions = memo.decisions(
+            name if self.is_auto else "", windows, lambda new: backend.word_decisions(new, self._processes).numpy()
+        )
+        import torch  # Only now, so that the `onnx` back end can work during the import.
+
+        from scd_hf.inference.decoding import annotated
+
+        return annotated(records, windows, torch.from_numpy(decisions), backend.config)

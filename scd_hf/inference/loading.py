@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import torch
 import xxhash
 from safetensors import SafetensorError
 
 from scd_hf.errors import InputError
 from scd_hf.inference import AUTO, ENGLISH_MODEL, is_ready_model
 from scd_hf.inference.backends import has_onnx
-from scd_hf.inference.backends.choice import Backend, open_backend
+from scd_hf.inference.backends.base import Backend
+from scd_hf.inference.backends.choice import open_backend
 from scd_hf.storage.files import NO_ROOM
 from scd_hf.storage.run_folder import is_unfinished
 
@@ -28,21 +28,21 @@ PACKAGE = Path(__file__).parents[1]
 Name = str | os.PathLike[str]
 
 
-def load_backend(name: Name, backend: str, device: torch.device) -> Backend:
+def load_backend(name: Name, backend: str, device: str) -> Backend:
     """From the model's snapshot, if it has run in ONNX Runtime before."""
-    may_be_onnx = has_onnx() and (backend == "onnx" or (backend == "auto" and device.type == "cpu"))
+    may_be_onnx = has_onnx() and (backend == "onnx" or (backend == "auto" and device == "cpu"))
     # The files of a model on the Hub can change unseen.
     if not may_be_onnx or not (is_ready_model(name) or Path(name).is_dir()) or is_unfinished(Path(name)):
         return open_backend(load_checkpoint(name).to(device), backend)
 
-    from scd_hf.inference.backends.onnx_network import OnnxNetwork
+    from scd_hf.inference.backends.onnx_backend import OnnxBackend
 
     key = f"{source_digest(name)}-{backend}"
-    if snapshot := OnnxNetwork.load(key):
-        return Backend("onnx", snapshot)
+    if snapshot := OnnxBackend.load(key):
+        return snapshot
     opened = open_backend(load_checkpoint(name), backend)
-    if isinstance(opened.model, OnnxNetwork):
-        opened.model.save(key)
+    if isinstance(opened, OnnxBackend):
+        opened.save(key)
     return opened
 
 

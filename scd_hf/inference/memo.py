@@ -4,7 +4,6 @@ from collections import ChainMap
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
 
 from scd_hf.inference.windows import Window
 
@@ -25,8 +24,8 @@ class Memo:
         self.pages[:] = [*self.pages, {}][-REMEMBERED_CHUNKS:]
 
     def decisions(
-        self, model: str, windows: Sequence[Window], decide: Callable[[list[Window]], torch.Tensor]
-    ) -> torch.Tensor:
+        self, model: str, windows: Sequence[Window], decide: Callable[[list[Window]], np.ndarray]
+    ) -> np.ndarray:
         """The packed decisions on windows of the current chunk. `decide` sees only those that are new."""
         prefix = f"{model}/".encode()
         keys = [prefix + window.input_ids.tobytes() for window in windows]
@@ -34,5 +33,5 @@ class Memo:
         page |= {key: known[key].copy() for key in set(keys) if key in known}  # A view would hold its old page alive.
         if new := {key: window for key, window in zip(keys, windows, strict=True) if key not in page}:
             ends = np.cumsum([len(window.words) for window in new.values()])
-            page.update(zip(new, np.split(decide(list(new.values())).numpy(), ends[:-1]), strict=True))
-        return torch.from_numpy(np.concatenate([page[key] for key in keys])) if keys else torch.zeros(0)
+            page.update(zip(new, np.split(decide(list(new.values())), ends[:-1]), strict=True))
+        return np.concatenate([page[key] for key in keys]) if keys else np.zeros(0)

@@ -9,7 +9,7 @@ from itertools import islice
 import torch
 
 from scd_hf.inference.extractor import TargetExtractor
-from scd_hf.inference.windows import Window, cut_windows
+from scd_hf.inference.windows import Window
 from scd_hf.records import Record
 
 # For each uncertain word of a sentence, the probability that the decision on it is wrong.
@@ -33,11 +33,11 @@ def suggest(extractor: TargetExtractor, sentences: Sequence[str], count: int) ->
 
 
 def uncertainties(extractor: TargetExtractor, sentences: Sequence[str]) -> list[Uncertainty]:
-    model = extractor.backend.model
+    backend = extractor.backend
     records: list[Record] = [{"text": sentence, "is_sentence": True} for sentence in sentences]
-    if not (windows := cut_windows(model, records)):
+    if not (windows := backend.cut_windows(records)):
         return [{} for _ in records]
-    return word_uncertainties(records, windows, extractor.backend.word_decisions(windows)[:, : model.config.num_labels])
+    return word_uncertainties(records, windows, backend.word_decisions(windows)[:, : backend.config.num_labels])
 
 
 def word_uncertainties(

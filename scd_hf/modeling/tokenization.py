@@ -11,7 +11,7 @@ import torch
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import PreTrainedTokenizerFast
 
-from .words import CONTINUES_WORD, NOT_TEXT, STARTS_WORD
+from .windows import CONTINUES_WORD, NOT_TEXT, STARTS_WORD
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = "|".join(

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .words import NOT_TEXT, STARTS_WORD
-
+# The kinds of token.
+CONTINUES_WORD, STARTS_WORD, NOT_TEXT = 0, 1, 2
 # The heads learn on sentences, and attention is quadratic, so an overlong one is read in short windows.
 WINDOW_TOKENS = 128
 

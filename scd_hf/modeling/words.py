@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import torch
 
-CONTINUES_WORD, STARTS_WORD, NOT_TEXT = 0, 1, 2
+from .windows import NOT_TEXT, STARTS_WORD
 
 
 class Words(NamedTuple):

@@ -56,6 +56,16 @@ def test_auto_is_the_default_and_leaves_the_model_as_it_was(checkpoint, monkeypa
             assert TargetExtractor(model).backend.name == "float32"
 
 
+def test_onnx_gives_the_decisions_of_the_models_own_route(checkpoint, restaurants, monkeypatch):
+    monkeypatch.setattr("scd_hf.inference.backends.onnx_network.HEAD_BATCH_TOKENS", 100)
+    monkeypatch.setattr("scd_hf.inference.backends.onnx_backend.ENCODED_AT_ONCE", 500)
+    model, records = load_checkpoint(checkpoint), [{"text": text} for text in (*restaurants, "the xqzv is bad " * 30)]
+    backend = choice.open_backend(model, "onnx")
+    with torch.no_grad():
+        expected = backend.model.decide(backend.model.encode(**pad(cut_windows(model, records), model)))
+    assert torch.allclose(backend.word_decisions(backend.cut_windows(records)), expected, atol=1e-3)
+
+
 def test_onnx_runs_for_a_model_that_trained_in_mixed_precision(checkpoint, monkeypatch):
     model = load_checkpoint(checkpoint)
     model.forward = torch.autocast("cpu", torch.bfloat16)(model.forward)  # as Accelerate leaves it
@@ -66,8 +76,8 @@ def test_onnx_runs_for_a_model_that_trained_in_mixed_precision(checkpoint, monke
 
 def test_a_model_on_another_device_is_copied_and_not_moved(checkpoint):
     model = load_checkpoint(checkpoint)
-    assert on_device(model, torch.device("cpu")) is model
-    assert on_device(model, torch.device("meta")).device.type == "meta" and model.device.type == "cpu"
+    assert on_device(model, "cpu") is model
+    assert on_device(model, "meta").device.type == "meta" and model.device.type == "cpu"
 
 
 def test_onnx_runtime_keeps_nothing_in_the_home_folder(python, tmp_path):

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from scd_hf import TargetExtractor
 from scd_hf.cli import main, progress
-from scd_hf.inference.backends.choice import Backend
+from scd_hf.inference.backends.torch_backend import TorchBackend
 
 
 @pytest.fixture
@@ -32,18 +32,18 @@ def job(checkpoint, restaurants, tmp_path, monkeypatch, caplog):
 def stopped(cli, monkeypatch):
     """Runs a command, sends it SIGTERM in a chunk, and returns its exit code and the sentences of each model call."""
 
-    word_decisions = Backend.word_decisions
+    word_decisions = TorchBackend.word_decisions
 
     def run(*command, at=None):
         calls = []
 
-        def counting(backend, windows, **options):
+        def counting(backend, windows, processes):
             if len(calls) == at:
                 signal.raise_signal(signal.SIGTERM)
             calls.append([window.input_ids.tolist() for window in windows])
-            return word_decisions(backend, windows, **options)
+            return word_decisions(backend, windows, processes)
 
-        monkeypatch.setattr(Backend, "word_decisions", counting)
+        monkeypatch.setattr(TorchBackend, "word_decisions", counting)
         return cli(*command)[0], list(calls)
 
     return run

@@ -10,7 +10,10 @@ from scd_hf.inference.loading import load_checkpoint
 
 TEXTS = ["I love the keyboard [SEP] but the trackpad is far too small.", "", "the screen is bad and " * 40]
 SCRIPT = """import sys, scd_hf.cli
-assert scd_hf.cli.main(sys.argv[1:]) == 0
+from scd_hf.inference.backends import onnx_encoder as encoder
+run, had_torch = encoder.map_runs, []
+encoder.map_runs = lambda *given, **named: had_torch.append("torch" in sys.modules) or run(*given, **named)
+assert scd_hf.cli.main([*sys.argv[1:], "--device", "cpu"]) == 0 and not had_torch[0]
 assert not {"transformers", "accelerate", "datasets", "onnx"} & sys.modules.keys()"""
 
 
@@ -32,7 +35,7 @@ def command(exported, tmp_path, monkeypatch):
     return ["predict", "--model", "model", "--input", "in.jsonl", "--backend", "onnx"]
 
 
-def test_a_later_run_imports_no_transformers_and_tags_as_the_model_does(command, cli, python):
+def test_a_later_run_encodes_before_any_large_import_and_tags_as_the_model_does(command, cli, python):
     first = cli(*command)[1]
     assert python("-c", SCRIPT, *command) == first
     expected = TargetExtractor(load_checkpoint("model"), backend="onnx")(TEXTS)

@@ -1,17 +1,22 @@
 """Where a model runs."""
 
 import copy
-from typing import TypeVar
-
-import torch
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from scd_hf.errors import InputError
 
-Module = TypeVar("Module", bound=torch.nn.Module)
+if TYPE_CHECKING:
+    import torch
+
+Module = TypeVar("Module", bound="torch.nn.Module")
 
 
-def usable_device(name: str | torch.device | None) -> torch.device:
+def usable_device(name: "str | torch.device | None") -> "torch.device":
     """By default a CUDA GPU if there is one."""
+    import torch
+
     try:
         device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
     except RuntimeError:
@@ -23,8 +28,23 @@ def usable_device(name: str | torch.device | None) -> torch.device:
     return device
 
 
-def on_device(module: Module, device: torch.device) -> Module:
+def device_name(name: "str | torch.device | None") -> str:
+    """Of the `usable_device`. Where that can only be the CPU, PyTorch is not imported to ask."""
+    if name == "cpu" or (name is None and not _is_built_for_gpus()):
+        return "cpu"
+    device = usable_device(name)
+    return "cpu" if device.type == "cpu" else str(device)
+
+
+def on_device(module: Module, name: str) -> Module:
     """The module if it is there already, and else a copy, so that the caller's stays put."""
     present = next(module.parameters()).device
-    is_there = present.type == device.type and device.index in (None, present.index or 0)
-    return module if is_there else copy.deepcopy(module).to(device)
+    is_there = name in (present.type, str(present))
+    return module if is_there else copy.deepcopy(module).to(name)
+
+
+def _is_built_for_gpus() -> bool:
+    spec = find_spec("torch")
+    libraries = [path.name for path in Path(spec.origin).with_name("lib").glob("*")] if spec and spec.origin else []
+    is_known = any("torch_cpu" in name for name in libraries)  # A system's package may keep them elsewhere.
+    return not is_known or any("torch_cuda" in name or "torch_hip" in name for name in libraries)

@@ -1,5 +1,6 @@
 """A transformer in ONNX Runtime. It is nearly all of the work, and needs neither PyTorch nor Transformers."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -42,12 +43,19 @@ class OnnxEncoder:
         inputs["embeddings"] = self.embeddings[input_ids]
         return self.session.run(None, {name: inputs[name] for name in self._input_names})[0]
 
-    def padded_features(self, input_ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        runs = map_runs(lambda run: self.features(input_ids[run, : lengths[run[0]]]), lengths)
-        padded = np.zeros((*input_ids.shape, runs[0][1].shape[2]), dtype=np.float32)
-        for run, features in runs:
-            padded[run, : features.shape[1]] = features
-        return padded
+    def packed_features(
+        self, sentences: Sequence[np.ndarray], width: int, meanwhile: Callable[[], object] | None = None
+    ) -> np.ndarray:
+        """A row for each token of the sentences, which may have any lengths."""
+        lengths = np.array(list(map(len, sentences)))
+        starts, packed = lengths.cumsum() - lengths, np.empty((lengths.sum(), width), dtype=np.float32)
+
+        def encode(run: np.ndarray) -> None:
+            features = self.features(np.array([sentences[index] for index in run], dtype=np.int64))
+            packed[starts[run, None] + np.arange(features.shape[1])] = features
+
+        map_runs(encode, lengths, meanwhile=meanwhile)
+        return packed
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be pickled."""

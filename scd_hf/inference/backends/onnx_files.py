@@ -37,7 +37,7 @@ CHECKSUM_DIGITS = 16
 
 def load_onnx_encoder(encoder: nn.Module, tokenizer: Any, exported: Path | None = None) -> OnnxEncoder:
     """`encoder` has a `transformer` and the `layers` that it reads. A fitting `exported` graph saves preparing one."""
-    encoder = on_device(encoder, torch.device("cpu"))
+    encoder = on_device(encoder, "cpu")
     if exported and exported.exists():
         if graph := _open_exported(exported, encoder):
             graph.save()
@@ -84,8 +84,9 @@ def _prepare(encoder: nn.Module, tokenizer: Any, key: str) -> OnnxEncoder:
     expected = encoder.eval()(input_ids, mask)[mask.bool()]
 
     def difference(graph: bytes) -> torch.Tensor:
-        features = OnnxEncoder(graph, embeddings, key).padded_features(input_ids.numpy(), mask.sum(1).numpy())
-        return torch.from_numpy(features)[mask.bool()] - expected
+        sentences = [row[:length] for row, length in zip(input_ids.numpy(), mask.sum(1).tolist(), strict=True)]
+        features = OnnxEncoder(graph, embeddings, key).packed_features(sentences, expected.shape[1])
+        return torch.from_numpy(features) - expected
 
     try:
         graph = trace(encoder, *inputs(TRACED_TEXTS))

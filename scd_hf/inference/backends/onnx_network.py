@@ -1,111 +1,57 @@
-"""A model as the `onnx` back end runs it: a copy of its heads and its tokenizer, over the encoder's graph.
+"""The model's own heads, on the features of an encoder that runs in ONNX Runtime."""
 
-It needs no Transformers, which takes longer to import than a few hundred reviews take to tag. So its *snapshot* in
-the cache is how a model starts from its second use on.
-"""
-
-import json
-from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import nn
 
-from scd_hf.inference.backends.devices import on_device
 from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
-from scd_hf.inference.backends.onnx_files import ONNX_NAME, load_onnx_encoder
+from scd_hf.inference.batching import batches_by_length
+from scd_hf.inference.windows import pad_ids
 from scd_hf.modeling.network import Network
-from scd_hf.storage.cache import as_array, load_arrays, save_arrays
+from scd_hf.modeling.words import Words, segment_mean
 
-_TOKENIZER_SETTINGS = ("pad_token_id", "split_special_tokens")
+# In a larger batch the lengths differ more, and the LSTMs read more padding.
+HEAD_BATCH_TOKENS = 8192
 
 
 class OnnxNetwork(Network):
-    """It tags with the model's own methods, but cannot be trained."""
-
     device = torch.device("cpu")
 
-    def __init__(self, arrays: dict[str, np.ndarray], graph: OnnxEncoder, teacher_encoder: nn.Module | None) -> None:
+    def __init__(self, config: Any, weights: dict[str, np.ndarray], graph: OnnxEncoder) -> None:
         super().__init__()
-        self.arrays, self.graph = arrays, graph
-        weights, settings = dict(arrays), json.loads(arrays["settings"].tobytes())
-        del weights["settings"]
-        self.tokenizer = _Tokenizer(weights.pop("tokenizer").tobytes().decode(), **settings["tokenizer"])
-        config: Any = _Config(**settings["config"])
-        config.id2label = {int(index): tag for index, tag in config.id2label.items()}
         self.config = config
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]):  # The caller's random numbers stay what they would have been.
             self.add_heads(config)
         self.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
-        self.encoder, self.teacher_encoder = _PaddedEncoder(graph), teacher_encoder
+        self.encoder, self.teacher_encoder = _PaddedEncoder(graph, config.feature_size), None
         self.eval()
 
-    @classmethod
-    def of(cls, model: Network) -> Self:
-        """`model` stays as it is, and where it is."""
-        config, tokenizer = model.config, model.tokenizer
-        derived = [name for name, value in vars(type(config)).items() if isinstance(value, property)]
-        settings = {
-            "config": config.to_dict() | {name: getattr(config, name) for name in (*derived, "num_labels")},
-            "tokenizer": {name: getattr(tokenizer, name) for name in _TOKENIZER_SETTINGS},
-        }
-        arrays = {
-            name: tensor.cpu().numpy().copy()
-            for name, tensor in model.state_dict().items()
-            if not name.startswith(("encoder.", "teacher_encoder."))
-        }
-        arrays |= {
-            "settings": as_array(json.dumps(settings)),
-            "tokenizer": as_array(tokenizer.backend_tokenizer.to_str()),
-        }
-        exported = Path(model.name_or_path, ONNX_NAME) if model.name_or_path else None
-        graph = load_onnx_encoder(model.encoder, tokenizer, exported)
-        return cls(arrays, graph, model.teacher_encoder and on_device(model.teacher_encoder, cls.device))
-
-    @classmethod
-    def load(cls, key: str) -> Self | None:
-        """`None` unless the snapshot and its encoder are in the cache, and whole."""
-        if not (arrays := load_arrays(f"snapshots/{key}")):
-            return None
-        graph = OnnxEncoder.load(arrays.pop("graph_key").tobytes().decode())
-        return graph and cls(arrays, graph, None)
-
-    def save(self, key: str) -> None:
-        if self.teacher_encoder is None:  # A fine-tuned teacher's encoder runs in Transformers.
-            save_arrays(f"snapshots/{key}", self.arrays | {"graph_key": as_array(self.graph.key)})
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (dict(sorted(self.arrays.items())), self.graph, self.teacher_encoder)
+    @torch.inference_mode()
+    def decide_packed(self, sentences: Sequence[np.ndarray], features: np.ndarray) -> np.ndarray:
+        """`sentences` are token ids, the longest first. `features` has a row for each of their tokens."""
+        decisions, done = [], 0
+        for batch in batches_by_length(list(map(len, sentences)), HEAD_BATCH_TOKENS):
+            input_ids, mask = map(torch.from_numpy, pad_ids([sentences[index] for index in batch], 0))
+            layout, stop = self.word_layout(input_ids, mask), done + int(mask.sum())
+            in_text = torch.from_numpy(features[done:stop])[layout.in_text[mask]]
+            pooled = segment_mean(in_text, layout.word_of_token.bincount())
+            decisions.append(self.decide(Words(pooled, layout.lengths, self.word_classes(input_ids, mask))))
+            done = stop
+        return torch.cat(decisions).numpy()
 
 
 class _PaddedEncoder(nn.Module):
     """The graph, called as the model's own encoder is."""
 
-    def __init__(self, graph: OnnxEncoder) -> None:
+    def __init__(self, graph: OnnxEncoder, width: int) -> None:
         super().__init__()
-        self.graph = graph
+        self.graph, self.width = graph, width
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        return torch.from_numpy(self.graph.padded_features(input_ids.numpy(), attention_mask.sum(1).numpy()))
-
-
-class _Config(SimpleNamespace):
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self)
-
-
-class _Tokenizer:
-    """As much of `PreTrainedTokenizerFast` as cutting text into windows needs."""
-
-    def __init__(self, definition: str, pad_token_id: int, split_special_tokens: bool) -> None:
-        self.backend_tokenizer = Tokenizer.from_str(definition)
-        self.backend_tokenizer.encode_special_tokens = split_special_tokens
-        self.backend_tokenizer.no_padding()
-        self.backend_tokenizer.no_truncation()
-        self.pad_token_id = pad_token_id
-
-    def __call__(self, texts: list[str], **_: Any) -> SimpleNamespace:
-        return SimpleNamespace(encodings=self.backend_tokenizer.encode_batch(texts))
+        mask, padded = attention_mask.numpy() > 0, np.zeros((*input_ids.shape, self.width), dtype=np.float32)
+        sentences = [row[in_sentence] for row, in_sentence in zip(input_ids.numpy(), mask, strict=True)]
+        padded[mask] = self.graph.packed_features(sentences, self.width)
+        return torch.from_numpy(padded)

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -15,16 +16,28 @@ RUN_TOKENS = 320
 
 
 def map_runs(
-    function: Callable[[np.ndarray], np.ndarray], lengths: np.ndarray, on_all_cores: bool = True
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Runs of the numbers of sentences of one length, each with what `function` gives for it."""
+    function: Callable[[np.ndarray], Any],
+    lengths: np.ndarray,
+    on_all_cores: bool = True,
+    meanwhile: Callable[[], object] | None = None,
+) -> list[tuple[np.ndarray, Any]]:
+    """Runs of the numbers of sentences of one length, each with what `function` gives for it.
+
+    This thread calls `meanwhile` before it waits for them.
+    """
     runs = []
     for length in np.unique(lengths):
         (sentences,) = np.nonzero(lengths == length)
         runs += np.array_split(sentences, min(len(sentences), -(-len(sentences) * length // RUN_TOKENS)))
     runs.sort(key=lambda run: -lengths[run].sum())  # So the cores finish together.
-    with ThreadPoolExecutor(_thread_count() if on_all_cores else 1) as cores:
-        return list(zip(runs, cores.map(function, runs), strict=True))
+    cores = ThreadPoolExecutor(_thread_count() if on_all_cores else 1)
+    try:
+        results = cores.map(function, runs)
+        if meanwhile:
+            meanwhile()
+        return list(zip(runs, results, strict=True))
+    finally:
+        cores.shutdown(cancel_futures=True)
 
 
 def _thread_count() -> int:
