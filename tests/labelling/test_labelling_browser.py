@@ -1,35 +1,41 @@
 """The whole loop in a real browser, against the command in a process of its own."""
 
+import resource
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from playwright.sync_api import expect
 
-from scd_hf import TargetExtractor, load_corpus
+from scd_hf import TargetExtractor, build_report, load_corpus
+from scd_hf.report.checks.corrections_file import read_corrections
 
-MARKUP = "<img src=x onerror=window.ran=1>"
+MARKUP = "<img src=x onerror=window.ran=1> &lt;img src=x&gt;"
 REVIEWS = [f"😀 Guest {name} found the onion soup cold {MARKUP}" for name in "abcdefghijklmnopqrstuvwxyz"]
+TARGETS = ("--input", "reviews.txt", "--labels", "labels.jsonl", "--model", "ready-fast", "--backend", "torch")
+CHECKS = ("--report", "r.html", "--labels", "my checks.csv")
 
 
 @pytest.fixture
 def start(browser, tmp_path):
-    (tmp_path / "reviews.txt").write_text("\n".join(REVIEWS))
-    command = [sys.executable, "-m", "scd_hf.cli", "label", "--input", "reviews.txt", "--labels", "labels.jsonl"]
-    page, processes, addresses, requests, errors = browser.new_page(), [], [], [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", lambda error: errors.append(error.message))
+    context, processes, addresses, requests, errors = browser.new_context(), [], [], [], []
+    context.on("request", lambda request: requests.append(request.url))
+    context.on("weberror", lambda error: errors.append(error.error.message))
 
-    def run():
-        flags = ["--model", "ready-fast", "--backend", "torch"]
-        processes.append(subprocess.Popen([*command, *flags], cwd=tmp_path, stdout=subprocess.PIPE, text=True))
+    def run(flags):
+        command = [sys.executable, "-m", "scd_hf.cli", "label", *flags]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        processes.append(subprocess.Popen(command, cwd=tmp_path, **pipes))
         addresses.append(processes[-1].stdout.readline().strip())
+        page = context.new_page()
         page.goto(addresses[-1])
-        page.locator(".cursor").wait_for()
+        press(page)
         return page, processes[-1]
 
     yield run
-    page.close()
+    context.close()
     for process in processes:
         process.kill()
         process.communicate()
@@ -47,7 +53,7 @@ def word(page, text):
     return page.locator(".word").get_by_text(text, exact=True)
 
 
-def test_label_kill_go_on_and_save(start, cli, tmp_path):
+def test_label_kill_go_on_and_save(start, tmp_path):
     def stored():
         records = load_corpus(tmp_path / "labels.jsonl")
         return [[(target["text"], target["label"]) for target in targets] for targets in records["targets"]]
@@ -55,11 +61,14 @@ def test_label_kill_go_on_and_save(start, cli, tmp_path):
     def clear():
         press(page, *["ArrowDown", "Delete"] * page.locator("mark").count())
 
-    page, process = start()
-    assert MARKUP in page.locator("main").inner_text() and page.evaluate("document.images.length") == 0
+    (tmp_path / "reviews.txt").write_text("\n".join(REVIEWS))
+    page, process = start(TARGETS)
+    assert (
+        page.locator("main > section").inner_text().count("<img") == 1 and page.evaluate("document.images.length") == 0
+    )
 
     clear()
-    press(page, *["ArrowLeft"] * 9, *["ArrowRight"] * 5, " ", "Shift+ArrowRight", "3", "Enter")
+    press(page, *["ArrowLeft"] * 15, *["ArrowRight"] * 5, " ", "Shift+ArrowRight", "3", "Enter")
     assert stored() == [[("onion soup", "POS")]]
 
     clear()
@@ -86,14 +95,117 @@ def test_label_kill_go_on_and_save(start, cli, tmp_path):
     with (tmp_path / "labels.jsonl").open("a") as file:
         file.write('{"text": "half')
 
-    page, process = start()
+    page, process = start(TARGETS)
     press(page, *["Enter"] * 8)
     expect(page.locator("#learning")).to_contain_text("learnt from 10 answers", timeout=120_000)
     press(page, *["Enter"] * 5)
     expect(page.locator("#verdict")).to_contain_text("too few")
     page.get_by_role("button", name="Save the model").press("Enter")
     expect(page.locator("#saved")).to_contain_text("--model labels-model", timeout=120_000)
+    page.get_by_role("button", name="Save the model").click()
+    deadline = time.monotonic() + 60
+    while not (tmp_path / ".labels.jsonl.training").exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)
+    assert len(process.communicate()[1].splitlines()) == 2 and process.returncode == 0  # The cut line, and the address.
+    assert not (tmp_path / ".labels.jsonl.training").exists() and (tmp_path / "labels-model-2/config.json").exists()
     assert len(set(load_corpus(tmp_path / "labels.jsonl")["text"])) == len(stored()) == 15
     assert TargetExtractor(tmp_path / "labels-model", backend="torch")("The waiter was rude.")[0]["opinions"]
-    process.terminate()
-    assert process.wait() == 0
+
+
+def sentence(page):
+    return page.locator("#sentence").inner_text()
+
+
+def message(page):
+    return page.get_by_role("alert").inner_text()
+
+
+def go_to(page, words):
+    while words not in sentence(page):
+        press(page, "Enter")
+
+
+@pytest.fixture
+def rows(tmp_path):
+    def read(*columns):
+        return [tuple(row[name] for name in columns) for row in read_corrections(tmp_path / "my checks.csv")]
+
+    return read
+
+
+def test_check_a_report_through_a_full_disk_and_a_kill(start, rows, report_page, lounge_reviews, tmp_path):
+    page, process = start(CHECKS)
+    page.get_by_role("button", name="Confirm").dblclick(delay=150)
+    press(page)
+    assert len(set(rows("review"))) == 1 and page.locator("#flag").inner_text() == "--corrections 'my checks.csv'"
+
+    go_to(page, "staff were kind")
+    press(page, "m", *"coffee", "Enter", "ArrowDown", "x", "Enter")
+    (moved, problem), rejected = rows("label", "problem")[-2:]
+    assert moved == "NEG" and "coffee" in problem.lower() and rejected == ("", "")
+    go_to(page, "Nobody cleaned")
+    press(page, "c", *"Dirty tables")
+    page.get_by_role("option", name="add it as a new one").click()
+
+    shown, before = sentence(page), rows("text")
+    unlimited = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (50, unlimited[1]))
+    press(page, "Enter")
+    assert "Not saved" in message(page) and sentence(page) == shown and rows("text") == before
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, unlimited)
+    press(page, "Enter")
+    assert rows("text", "problem")[-1] == (shown, "Dirty tables") and not message(page)
+
+    shown, before = sentence(page), rows("text")
+    process.kill()
+    process.wait()
+    press(page, "Enter")
+    assert "has stopped" in message(page) and rows("text") == before
+    page, process = start(CHECKS)
+    assert sentence(page) == shown
+    while int(page.locator("#enough").inner_text().split()[0]) < 30:
+        press(page, *(["c", *"dirty", "Enter"] if "Nobody cleaned" in sentence(page) else []), "Enter")
+    process.send_signal(signal.SIGINT)
+    assert len(process.communicate()[1].splitlines()) == 1 and process.returncode == 0
+    report = build_report(lounge_reviews, topic_model="none", corrections=tmp_path / "my checks.csv")
+    assert report.checks.estimate("problem", "NEG", "Dirty tables")["estimate_high"] > 30
+
+
+def test_two_tabs_undo_skip_and_reload(start, rows, report_page):
+    one, _ = start(CHECKS)
+    press(one, "Enter")
+    go_to(one, "staff were kind")
+    earlier, shared = rows("text"), sentence(one)
+
+    def labels():
+        return [label for (label,) in rows("label")[len(earlier) :]]
+
+    press(one, "Enter")
+    other = one.context.new_page()
+    other.goto(one.url)
+    press(other, "b", "x", "Enter")
+    assert labels() == ["", "POS"]
+    press(one, "u")
+    assert (
+        "Not undone" in message(one)
+        and sentence(one) == shared
+        and "not counted" in one.locator("#points").inner_text()
+    )
+    press(one, "u")
+    assert rows("text") == earlier
+
+    press(other, "s", "k")
+    skipped = sentence(other)
+    other.reload()
+    press(other)
+    assert sentence(other) == skipped and other.locator("#skipped").inner_text().startswith("Skipped: 1")
+
+    press(one, "Enter")
+    press(other, "b")
+    press(one, "b", "ArrowDown", "x", "Enter")
+    press(other, "x", "Enter")
+    assert "Not saved" in message(other) and labels() == ["NEG", ""]
+    assert "not counted" in other.locator("#points li").nth(1).inner_text()
+    press(one, "u")
+    assert labels() == ["NEG", "POS"] and "not counted" not in one.locator("#points").inner_text()

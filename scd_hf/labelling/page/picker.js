@@ -39,8 +39,8 @@ function list() {
   const typed = $("search").value.trim();
   const holds = (text) => fold(typed).split(/\s+/).every((word) => fold(text).includes(word));
   listed = choices.filter((one) => holds([nameOf(one.label), ...words(one)].join(" ")));
-  const isExact = (one) => fold(words(one)[0]) === fold(typed);
-  const rank = (one) => 4 * (one.label !== near.label) + 2 * !isExact(one) + !holds(words(one)[0]);
+  const isExact = (one) => one.problem !== OTHER && fold(words(one)[0]) === fold(typed);
+  const rank = (one) => 4 * (one.label !== near.label) + 2 * !isExact(one) + (one.problem === OTHER);
   listed.sort((one, other) => rank(one) - rank(other));
   if (typed && !listed.some((one) => isExact(one) && one.label === near.label)) {
     const under = hasProblems && near.topic && near.topic !== PRODUCT ? near.topic : OTHER;

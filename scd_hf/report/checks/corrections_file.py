@@ -62,6 +62,8 @@ def _row(record: Any, path: object) -> Row | None:
             if int(stamp[1]) > FORMAT:
                 raise InputError(f"{path}: has format {stamp[1]}, and this version reads {FORMAT}; upgrade scd-hf")
             del cells[name]
+        elif name != "text" and fold(name) in ("text", "text.1"):  # The reader tidied the text, and kept the cell here.
+            cells["text"] = cells.pop(name)
     found = {name: find_column(cells, name) or find_column(cells, OTHER_NAMES.get(name, name)) for name in COLUMNS}
     if not found["label"] or not (found["topic"] or found["problem"]):
         raise InputError(f"{path}: {HEADER_HINT}")
