@@ -1,18 +1,24 @@
 """A trained model learns from a few labelled sentences of the target domain, in so few steps that it forgets little."""
 
 import math
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 
 from scd_hf.methods.base import Method
+from scd_hf.records import STATEMENT_LABELS, Statement, Target
 from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
+from scd_hf.training.sampler import SentenceSet
 from scd_hf.training.sentiment import HeadLoss, polarity_set
+from scd_hf.training.statements import StatementLoss, statement_labels
 
 # Times the square root of the number of sentences.
 STEPS = 6
 LEARNING_RATE = 2e-3
 # A handful of labels can mislead, so they move the weights less. With this many, the rate is halved.
 HALF_TRUSTED = 40
-# Polarity carries over to a new domain far better than the choice of targets, so its head changes less.
+# Polarity carries over to a new domain far better than the choice of targets, so its heads change less.
 POLARITY_SCALE = 1 / 3
 
 
@@ -41,7 +47,29 @@ def learn_target_labels(run: Run) -> None:
         return
     count = len(labelled.sentences)
     steps, rate = STEPS * math.sqrt(count), LEARNING_RATE * count / (count + HALF_TRUSTED)
+    gently = math.ceil(POLARITY_SCALE * steps), POLARITY_SCALE * rate
     if run.model.config.polarity_head and len((polar := polarity_set(labelled)).sentences):
-        gently = math.ceil(POLARITY_SCALE * steps), POLARITY_SCALE * rate
         run.fit(Phase("polarity", [polar], *gently, HeadLoss("polarity"), role=None))
+    if run.model.config.statement_head and (corrected := _corrected_statements(run, labelled)):
+        run.fit(Phase("statements", [corrected], *gently, StatementLoss(), role=None))
     run.fit(Phase("labels", [labelled], math.ceil(steps), rate, role="teacher", keeps_threshold=True))
+
+
+def _corrected_statements(run: Run, labelled: SentenceSet) -> SentenceSet | None:
+    """A target takes its statement's polarity, so a statement whose labelled targets all contradict it must turn.
+
+    The head's other answers are taught as they are, so that it keeps them. `None` if there is nothing to correct.
+    """
+    text, found = copy(labelled.text), run.annotate(labelled.text)
+    text.records = [
+        {**own, "statements": [_turned(one, given["targets"]) for one in own["statements"]]}
+        | {name: given[name] for name in ("statements", "signals") if name in given}
+        for own, given in zip(found, text.records, strict=True)
+    ]
+    return None if text.records == found else replace(labelled, text=text, tags=statement_labels(text))
+
+
+def _turned(statement: Statement, targets: Sequence[Target]) -> Statement:
+    inside = (one for one in targets if one["start"] < statement["end"] and statement["start"] < one["end"])
+    labels = {target["label"] for target in inside}.intersection(STATEMENT_LABELS)
+    return {**statement, "label": labels.pop()} if len(labels) == 1 else statement

@@ -52,5 +52,5 @@ def test_a_corrected_sheet_teaches_a_ready_model_which_keeps_its_other_heads(cli
 def test_labels_with_polarity_get_the_right_advice(cli, checkpoint, train_flags, tmp_path):
     (tmp_path / "sheet.csv").write_text("text,span,label\nCold soup.,soup,negative\n")
     flags = ("--target_labelled", tmp_path / "sheet.csv", "--output_dir", tmp_path / "out")
-    assert "add --polarity" in cli(*train_flags, *flags)[2]
+    assert "give sources with polarity" in cli(*train_flags, *flags)[2]
     assert "use a ready --model" in cli("train", "--model", checkpoint, *flags)[2]

@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from scd_hf import InputError, TargetExtractor
+from scd_hf import InputError, ScdTrainer, ScdTrainingArguments, TargetExtractor
 
 THINGS = ("screen", "keyboard", "soup")
 JUDGEMENTS = {"great": "POS", "slow": "NEG"}
@@ -53,3 +53,26 @@ def test_polarities_without_offsets_teach_whole_sentences(new_trainer, laptops):
 def test_statements_without_any_targets_are_refused(new_trainer):
     with pytest.raises(InputError, match="labels statements but no targets"):
         new_trainer(source_dataset=MARKED)
+
+
+def test_a_corrected_polarity_turns_its_statement_and_no_other(new_trainer, monkeypatch, tmp_path):
+    def target(thing, word, label):
+        return {"text": f"the {thing} is {word}", "targets": [{"start": 4, "end": 4 + len(thing), "label": label}]}
+
+    source = [target(thing, word, JUDGEMENTS[word]) | clauses((thing, word)) for thing, word in PAIRS]
+    trainer = new_trainer(source_dataset=source, **SMALL | {"teacher_steps": 30, "statement_steps": 30})
+    trainer.train()
+
+    def learn(records):
+        args = ScdTrainingArguments(tmp_path, overwrite_output_dir=True, disable_tqdm=True)
+        taught = ScdTrainer(trainer.model, args, target_labelled_dataset=records)
+        taught.train()
+        return [phase["stage"] for phase in taught.history]
+
+    agreeing = [target(thing, word, JUDGEMENTS[word]) for thing, word in PAIRS]
+    assert "statements" not in learn(agreeing)
+    monkeypatch.setattr("scd_hf.methods.target_labels.STEPS", 40)
+    monkeypatch.setattr("scd_hf.methods.target_labels.LEARNING_RATE", 0.2)
+    assert "statements" in learn([*agreeing[:-1], target("soup", "slow", "POS")])
+    found = TargetExtractor(trainer.model)(["the soup is slow", "the screen is slow"])
+    assert [[one["label"] for one in targets] for targets in found] == [["POS"], ["NEG"]]
