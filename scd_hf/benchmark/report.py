@@ -1,12 +1,14 @@
 """The report's time, memory and page size.
 
-python -m scd_hf.benchmark.report growth --data_dir DIR
+python -m scd_hf.benchmark.report growth --data_dir DIR | --input TAGGED [--reviews N ...] [FLAG OF report ...]
 python -m scd_hf.benchmark.report share --input FILE [--text_column COLUMN] [--model M] [FLAG OF report ...]
+python -m scd_hf.benchmark.report against --baseline CHECKOUT --input FILE [--runs N] [FLAG OF report ...]
 """
 
 import argparse
 import json
 import random
+import shutil
 import tempfile
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -14,55 +16,96 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from scd_hf.benchmark.meters import command_usage
+import scd_hf
+from scd_hf.benchmark.meters import command_usage, python_usage
+from scd_hf.corpora import read_records
 from scd_hf.corpora.downloads.public_files import read_public
 
 CORPUS = [f"dmaste/{name}/train.txt" for name in ("electronics", "fashion", "beauty", "home")]
 COLUMNS = ("--group_by", "shop", "--date_column", "date", "--rating_column", "stars")
-FILLER = " Nothing in this sentence is about the product."
+FROM_CHECKOUT = "import sys; sys.path.insert(0, sys.argv.pop(1)); from scd_hf.cli import main; sys.exit(main())"
+
+Rows = Iterator[dict[str, Any]]
 
 
-def growth(data_dir: Path, folder: Path) -> Iterator[dict[str, Any]]:
-    """DMASTE's gold reviews over and over, with random shops, dates and ratings. Every run embeds anew."""
-    records = [record for name in CORPUS for record in read_public(data_dir, name, True)]
-    for run, (count, filler) in enumerate([(10_000, ""), (10_000, FILLER * 60), (100_000, "")]):
+def growth(records: list[Any], counts: list[int], flags: list[str], folder: Path) -> Rows:
+    """The tagged reviews over and over, each with a number of its own and a random shop, date and rating.
+
+    Every run starts with an empty cache. A statement that comes again is not embedded again.
+    """
+    for count in counts:
         chance, tagged, page = random.Random(0), folder / "tagged.jsonl", folder / "page.html"
         with tagged.open("w", encoding="utf-8") as file:
-            for record in islice(cycle(records), count):
+            for number, record in enumerate(islice(cycle(records), count)):
                 day = date(2022, 1, 1) + timedelta(chance.randrange(1000))
                 columns = {"shop": chance.randrange(100), "date": str(day), "stars": chance.randint(1, 5)}
-                print(json.dumps(record | columns | {"text": record["text"] + filler}), file=file)
-        flags = ("--tagged", "--model", "ready", "--input", tagged, "--output", page, *COLUMNS)
-        usage = command_usage(folder / f"cache{run}", "report", *flags)
+                print(json.dumps(record | columns | {"text": f"{record['text']}\n\nReview {number}."}), file=file)
+        files = ("--input", tagged, "--output", page)
+        usage = command_usage(folder / f"cache{count}", "report", "--tagged", *files, *COLUMNS, *flags)
         yield {"reviews": count, "input_mb": tagged.stat().st_size / 1e6, **usage, "page_mb": page.stat().st_size / 1e6}
 
 
-def share(model: str, reading: list[str], flags: list[str], folder: Path) -> Iterator[dict[str, Any]]:
+def share(model: str, reading: list[str], flags: list[str], folder: Path) -> Rows:
     """`report --tagged` as a share of the time of `predict`: the first report, and a further one."""
     tagged = folder / "tagged.jsonl"
     tagging = command_usage(folder / "cache", "predict", "--model", model, *reading, "--output", tagged)
     yield {"what": "predict", **tagging}
     for what in ("first report", "further report"):
         files = ("--input", tagged, "--output", folder / "page.html")
-        usage = command_usage(folder / "cache", "report", "--tagged", "--model", model, *files, *flags)
+        usage = command_usage(folder / "cache", "report", "--tagged", *files, *flags)
         yield {"what": what, **usage, "share": usage["seconds"] / tagging["seconds"]}
+
+
+def against(baseline: Path, reviews: str, runs: int, flags: list[str], folder: Path) -> Rows:
+    """From an export to the page, by another checkout and by this one in turn.
+
+    Each first reports on one line, so that its models are ready. No run finds an earlier one's vectors.
+    """
+    checkouts = {"baseline": baseline, "this": Path(scd_hf.__file__).parents[1]}
+    (line := folder / "line.txt").write_text("The soup was cold, but the staff were kind.\n")
+
+    def report(name: str, *arguments: object) -> dict[str, float]:
+        for vectors in ("topics", "vectors"):
+            shutil.rmtree(folder / f"cache-{name}" / vectors, ignore_errors=True)
+        command = ("-c", FROM_CHECKOUT, checkouts[name], "report", "--output", folder / f"{name}.html", *arguments)
+        return python_usage(folder / f"cache-{name}", *command)
+
+    for name in checkouts:
+        report(name, "--input", line)
+    for run in range(runs):
+        usage = {name: report(name, "--input", reviews, *flags) for name in checkouts}
+        figures = {f"{name}_{key}": value for name in usage for key, value in usage[name].items()}
+        yield {"run": run, **figures, "ratio": usage["this"]["seconds"] / usage["baseline"]["seconds"]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parts = parser.add_subparsers(dest="part", required=True)
-    parts.add_parser("growth").add_argument("--data_dir", required=True, type=Path)
+    part = parts.add_parser("growth", allow_abbrev=False)
+    part.add_argument("--reviews", nargs="+", type=int, default=[10_000, 100_000])
+    add = part.add_mutually_exclusive_group(required=True).add_argument
+    add("--data_dir", type=Path, help="for DMASTE's labelled reviews")
+    add("--input", help="the output of predict")
     add = parts.add_parser("share", allow_abbrev=False).add_argument
     add("--input", required=True)
     add("--text_column", default="text")
-    add("--model", default="ready")
+    add("--model", default="auto")
+    add = parts.add_parser("against", allow_abbrev=False).add_argument
+    add("--baseline", required=True, type=Path, help="a checkout of another commit")
+    add("--input", required=True)
+    add("--runs", type=int, default=3)
     options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
-        if options.part == "growth":
-            rows = growth(options.data_dir, Path(folder))
-        else:
+        if options.part == "share":
             reading = ["--input", options.input, "--text_column", options.text_column]
             rows = share(options.model, reading, flags, Path(folder))
+        elif options.part == "against":
+            rows = against(options.baseline, options.input, options.runs, flags, Path(folder))
+        elif options.input:
+            rows = growth(list(read_records(options.input, polarity=True)), options.reviews, flags, Path(folder))
+        else:
+            records = [record for name in CORPUS for record in read_public(options.data_dir, name, True)]
+            rows = growth(records, options.reviews, flags, Path(folder))
         for row in rows:
             rounded = {key: round(value, 3) if isinstance(value, float) else value for key, value in row.items()}
             print(json.dumps(rounded), flush=True)

@@ -22,7 +22,9 @@ MAX_CHARACTERS = 100
 # To fail, dateparser tries 200 languages. So a column is given up after this many failures before any success.
 MAX_FIRST_FAILURES = 20
 
-TIME = re.compile(r"(?:T|,? )\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AP]M)? ?(?:Z|UTC|GMT)?(?:[+-]\d\d?(?::?\d\d)?)?", re.I)
+TIME = re.compile(
+    r"(?:^|T|,? )\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AP]M)? ?(?:Z|UTC|GMT)?(?:[+-]\d\d?(?::?\d\d)?)?", re.I
+)
 NUMBER = re.compile(r"\d{1,14}(?:[.,]\d+)?")
 YEAR_FIRST = re.compile(r"\D*(\d{4})[-/.年년] ?(\d\d?)(?:[-/.月월] ?(\d\d?)(?:\D.*)?|[月월])?")
 UNORDERED = re.compile(r"\D*(\d\d?)([-/. ]) ?(\d\d?)(?:\2|,) ?(\d{4}|\d\d)(?:\D.*)?")
@@ -182,7 +184,7 @@ def _from_number(number: int) -> Day | None:
         return Day(date(1899, 12, 30) + timedelta(days=number))
     if len(digits) in (6, 8, 12, 14) and int(digits[:4]) in YEARS:  # 202403051422 is no count of milliseconds.
         return Day(date(int(digits[:4]), int(digits[4:6]), int(digits[6:8] or 1)), "day" if digits[6:] else "month")
-    if len(digits) in (9, 10, 12, 13):
+    if number == 0 or len(digits) in (9, 10, 12, 13):
         return Day(date(1970, 1, 1) + timedelta(seconds=number if len(digits) <= 10 else number / 1000))
     return None
 

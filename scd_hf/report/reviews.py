@@ -34,6 +34,7 @@ NO_TEXT = re.compile(r"[\s\u200b\-–—_.,?/]*")
 # Two people may both write "Love it", but hardly the same six words. Scripts without spaces have a word in two signs.
 MIN_WORDS_OF_REPEAT = 6
 UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{2}")
+MIN_TEXTS_OF_WEIGHT = 20
 
 Where = str | Sequence[str] | Mapping[str, Any]
 
@@ -174,11 +175,20 @@ class Reviews:
         """Where each long text comes four times, so do the short ones. Those all count, but weigh less in tests."""
         is_repeat = rows["fingerprint"].duplicated() & (rows["fingerprint"] > 0)
         self.set_aside += Counter({"that repeat an earlier review": int(is_repeat.sum())})
-        copies = rows["fingerprint"][rows["is_long"]].value_counts()
-        # The usual number of copies: one text that a form inserts a thousand times says nothing of the others.
-        copies = copies.clip(upper=copies.quantile(0.9))
-        weight = copies.sum() / (copies**2).sum() if len(copies) >= 20 else 1.0
-        return rows[~is_repeat].assign(weight=lambda kept: np.where(kept["is_long"], 1.0, weight))
+        long = rows[rows["is_long"]]
+        weights = pd.Series(_weight_of_copy(long["fingerprint"]), rows.index)
+        if "group_by" in rows and is_repeat.any():  # One product may come in more sizes than another.
+            large = long[long.groupby("group_by")["fingerprint"].transform("nunique") >= MIN_TEXTS_OF_WEIGHT]
+            by_group = {group: _weight_of_copy(own) for group, own in large.groupby("group_by")["fingerprint"]}
+            weights = rows["group_by"].map(by_group).astype(float).fillna(weights)
+        return rows.assign(weight=weights.mask(rows["is_long"], 1.0))[~is_repeat]
+
+
+def _weight_of_copy(fingerprints: pd.Series) -> float:
+    copies = fingerprints.value_counts()
+    # One text that a form inserts a thousand times says nothing of the others.
+    copies = copies.clip(upper=copies.quantile(0.9))
+    return copies.sum() / (copies**2).sum() if len(copies) >= MIN_TEXTS_OF_WEIGHT else 1.0
 
 
 def listing(names: Iterable[str]) -> str:

@@ -37,7 +37,7 @@ def test_dates_as_people_export_them():
     assert days("2018-07", "July 2018", "Jul-18", "07/2018", "201807") == [date(2018, 7, 1)] * 5
 
 
-@pytest.mark.parametrize("cell", ["5", "0", "2018-13-01", "31/31/2018", "9" * 400])
+@pytest.mark.parametrize("cell", ["5", "2018-13-01", "31/31/2018", "9" * 400])
 def test_more_than_a_few_unreadable_dates_stop_the_report(cell):
     assert days(cell, "n/a", "", *["2024-01-02"] * 40)[:4] == [None, None, None, date(2024, 1, 2)]
     with pytest.raises(InputError, match="is not a date, and too many"):
@@ -76,8 +76,10 @@ def test_the_span_chooses_the_period(first, expected):
 
 
 def test_stray_and_missing_dates_are_counted_and_left_out(said, save, table):
-    cells = [f"2024-{month:02}-15" for month in range(1, 13)] * 5 + ["2042-03-05", "0001-01-01", "", "n/a"]
-    page = save([said("The fan rattles", day=day) for day in cells + ["1970-01-01"] * 9], date_column="day")
+    cells = [f"2024-{month:02}-15" for month in range(1, 13)] * 5 + ["2042-03-05", "0001-01-01", "0000-00-00", "n/a"]
+    page = save(
+        [said("The fan rattles", day=day) for day in cells + ["1970-01-01", 0, "1969-12-31"] * 3], date_column="day"
+    )
     assert "2 reviews without a date" in page and "11 reviews with a stray date" in page
     assert [(row["period"], row["reviews_in_period"]) for row in table("r.periods.csv")] == [
         (f"2024-{month:02}", "5") for month in range(1, 13)
@@ -144,6 +146,9 @@ def test_a_long_text_counts_once_and_a_short_one_may_be_many_people():
 def test_short_texts_weigh_less_where_the_long_ones_repeat():
     rows = [{"text": text} for number in range(30) for text in (f"{LONG} {number}", "Too small")]
     assert set(reviews(rows).table["weight"]) == {1} and set(reviews(rows * 4).table["weight"]) == {1, 0.25}
+    others = [{"text": f"{row['text']}!", "shop": "B"} for row in rows]
+    table = reviews([row | {"shop": "A"} for row in rows] * 4 + others, group_by="shop").table
+    assert table.groupby("group")["weight"].min().to_dict() == {"A": 0.25, "B": 1}
 
 
 def test_rows_without_text_are_in_no_share_and_the_page_says_what_it_set_aside(said, save, table):
