@@ -2,13 +2,11 @@
 
 python -m scd_hf.benchmark.report growth --data_dir DIR | --input TAGGED [--reviews N ...] [FLAG OF report ...]
 python -m scd_hf.benchmark.report share --input FILE [--text_column COLUMN] [--model M] [FLAG OF report ...]
-python -m scd_hf.benchmark.report against --baseline CHECKOUT --input FILE [--runs N] [FLAG OF report ...]
 """
 
 import argparse
 import json
 import random
-import shutil
 import tempfile
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -16,14 +14,12 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-import scd_hf
-from scd_hf.benchmark.meters import command_usage, python_usage
+from scd_hf.benchmark.meters import command_usage
 from scd_hf.corpora import read_records
 from scd_hf.corpora.downloads.public_files import read_public
 
 CORPUS = [f"dmaste/{name}/train.txt" for name in ("electronics", "fashion", "beauty", "home")]
 COLUMNS = ("--group_by", "shop", "--date_column", "date", "--rating_column", "stars")
-FROM_CHECKOUT = "import sys; sys.path.insert(0, sys.argv.pop(1)); from scd_hf.cli import main; sys.exit(main())"
 
 Rows = Iterator[dict[str, Any]]
 
@@ -56,28 +52,6 @@ def share(model: str, reading: list[str], flags: list[str], folder: Path) -> Row
         yield {"what": what, **usage, "share": usage["seconds"] / tagging["seconds"]}
 
 
-def against(baseline: Path, reviews: str, runs: int, flags: list[str], folder: Path) -> Rows:
-    """From an export to the page, by another checkout and by this one in turn.
-
-    Each first reports on one line, so that its models are ready. No run finds an earlier one's vectors.
-    """
-    checkouts = {"baseline": baseline, "this": Path(scd_hf.__file__).parents[1]}
-    (line := folder / "line.txt").write_text("The soup was cold, but the staff were kind.\n")
-
-    def report(name: str, *arguments: object) -> dict[str, float]:
-        for vectors in ("topics", "vectors"):
-            shutil.rmtree(folder / f"cache-{name}" / vectors, ignore_errors=True)
-        command = ("-c", FROM_CHECKOUT, checkouts[name], "report", "--output", folder / f"{name}.html", *arguments)
-        return python_usage(folder / f"cache-{name}", *command)
-
-    for name in checkouts:
-        report(name, "--input", line)
-    for run in range(runs):
-        usage = {name: report(name, "--input", reviews, *flags) for name in checkouts}
-        figures = {f"{name}_{key}": value for name in usage for key, value in usage[name].items()}
-        yield {"run": run, **figures, "ratio": usage["this"]["seconds"] / usage["baseline"]["seconds"]}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parts = parser.add_subparsers(dest="part", required=True)
@@ -90,17 +64,11 @@ def main() -> None:
     add("--input", required=True)
     add("--text_column", default="text")
     add("--model", default="auto")
-    add = parts.add_parser("against", allow_abbrev=False).add_argument
-    add("--baseline", required=True, type=Path, help="a checkout of another commit")
-    add("--input", required=True)
-    add("--runs", type=int, default=3)
     options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.part == "share":
             reading = ["--input", options.input, "--text_column", options.text_column]
             rows = share(options.model, reading, flags, Path(folder))
-        elif options.part == "against":
-            rows = against(options.baseline, options.input, options.runs, flags, Path(folder))
         elif options.input:
             rows = growth(list(read_records(options.input, polarity=True)), options.reviews, flags, Path(folder))
         else:
