@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from scd_hf.problems import SentenceEncoder
 from scd_hf.problems.codebook import fold
 from scd_hf.report.statements import shorter_masks, without_markup
 from scd_hf.text.contacts import mask_contacts
@@ -35,7 +36,8 @@ class Quote(NamedTuple):
 
 
 class Quotes:
-    def __init__(self, spans: pd.DataFrame, reviews: pd.DataFrame) -> None:
+    def __init__(self, spans: pd.DataFrame, reviews: pd.DataFrame, encoder: SentenceEncoder) -> None:
+        self._encoder = encoder
         self._strings = [spans[name].array.__arrow_array__() for name in ("before", "text", "after")]
         self._labels, self._reviews = spans["label"].array, spans["review"].to_numpy()
         self._table = reviews
@@ -52,14 +54,16 @@ class Quotes:
             text, after = text[:MAX_MARKED], "…"
         return Quote(before, text, after, self._labels[span], self._source(self._reviews[span]))
 
-    def telling(self, spans: np.ndarray, count: int, unlike: str = "") -> list[Quote]:
-        """Of the first `spans`, those that are easy to read, and unlike each other."""
-        quotes = sorted(
-            map(self.__getitem__, spans[:CANDIDATES]), key=lambda one: len(one.sentence) not in READABLE_LENGTHS
-        )
+    def telling(self, spans: np.ndarray, count: int, name: str = "") -> list[Quote]:
+        """Of the first `spans`, those that are typical and easy to read, but repeat neither each other nor the `name`."""
+        quotes = [self[span] for span in spans[:CANDIDATES]]
+        if not quotes:
+            return []
+        vectors = self._encoder([quote.text.strip() for quote in quotes])
+        fit = vectors @ vectors.mean(0) - [len(quote.sentence) not in READABLE_LENGTHS for quote in quotes]
         chosen: list[Quote] = []
-        for quote in quotes:
-            others = (unlike, *(other.sentence for other in chosen))
+        for quote in (quotes[at] for at in np.argsort(-fit, kind="stable")):
+            others = (name, *(other.sentence for other in chosen))
             if len(chosen) < count and not any(_is_near_repeat(quote.sentence, other) for other in others):
                 chosen.append(quote)
         return chosen

@@ -20,7 +20,6 @@ class Index:
         # In an order drawn at random, so that the sentences behind a number show how often it is wrong.
         rows = rows.iloc[np.random.default_rng(0).permutation(len(rows))]
         self.quotes, self.span, self.review = quotes, rows["span"].to_numpy(), rows["review"].to_numpy()
-        self.similarity = rows["similarity"].to_numpy() if "similarity" in rows else np.zeros(len(rows))
         self.columns: dict[str, Any] = {
             name: rows[name].array for name in ("topic", "problem", "label") if name in rows
         }
@@ -46,6 +45,10 @@ class Selection:
     def reviews(self) -> int:
         return len(self.one_a_review)
 
+    @cached_property
+    def statements(self) -> int:
+        return len(np.unique(self.index.span[self.rows]))
+
     def key(self, is_leading: bool = False) -> int:
         return self.index.quotes.behind(self.title, self.index.span[self.one_a_review], is_leading)
 
@@ -68,8 +71,5 @@ class Selection:
     def part(self, is_chosen: np.ndarray, called: str) -> "Selection":
         return Selection(self.index, self.rows[is_chosen], " · ".join(filter(None, (self.title, called))))
 
-    def telling(self, count: int, unlike: str = "") -> list[Quote]:
-        """From the more typical half."""
-        rows = self.one_a_review
-        is_untypical = self.index.similarity[rows] < np.median(self.index.similarity[rows]) if len(rows) else []
-        return self.index.quotes.telling(self.index.span[rows[np.argsort(is_untypical, kind="stable")]], count, unlike)
+    def telling(self, count: int, name: str = "") -> list[Quote]:
+        return self.index.quotes.telling(self.index.span[self.one_a_review], count, name)

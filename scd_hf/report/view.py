@@ -22,7 +22,7 @@ from scd_hf.report.tables import ALWAYS_LISTED_GROUPS, AT_RISK, TABLE_NAMES, Cou
 from scd_hf.report.targets.topics import IGNORED, counts_of
 
 LEADING = 10
-COMPARED = 12
+COMPARED = 10
 MAX_PROBLEMS_SHOWN = 60
 MAX_TOPICS_SHOWN = 12
 MAX_TOPICS_LISTED = 200
@@ -56,7 +56,7 @@ class View:
         self.counts, self.reviews, self.tables, self.level = counts, counts.reviews, counts.tables, counts.level
         self.statements, self.has_polarity, self.by_meaning = counts.statements, counts.has_polarity, encoder.by_meaning
         self.is_closed = counts.placed.codebook.is_closed
-        self.quotes = Quotes(self.statements.spans, self.reviews.table)
+        self.quotes = Quotes(self.statements.spans, self.reviews.table, encoder)
         self.ignored = int((counts.targets["topic"] == IGNORED).sum())
         self.side = "NEG" if self.has_polarity else None
         self.checks = checks
@@ -98,29 +98,20 @@ class View:
             :3
         ]
 
-    def coverage(self) -> dict[str, Selection | int]:
-        """What the complaints are, counted in statements."""
-        rows = self.counts.placed.rows[self.counts.placed.rows["label"] == "NEG"]
-        is_leading = rows[self.level].isin(self.names[:LEADING])
-        is_named = rows[self.level].isin([name for name in rows[self.level].unique() if name not in ("", *CALLED)])
-        leading, named, specific = (
-            rows["span"][chosen].nunique() for chosen in (is_leading, is_named, is_named | (rows["problem"] != ""))
-        )
-        total = rows["span"].nunique()
-        complaints = self._all.polarity("NEG")
-        unnamed = complaints.where("topic", OTHER, "") if self.level == "topic" else complaints
-        return {
-            "complaints": complaints,
-            "total": total,
-            "leading": leading,
-            "lesser": named - leading,
-            "other": specific - named,
-            "verdicts": total - specific,
-            "other_sentences": unnamed.part(unnamed.index.columns["problem"][unnamed.rows] != "", "that fit nothing")
-            if self.level == "topic"
-            else unnamed.where("problem", OTHER, "that fit no problem"),
-            "verdict_sentences": unnamed.where("problem", "", "that give no reason"),
-        }
+    def coverage(self) -> dict[str, Selection]:
+        """The complaints, and their parts. A statement in several topics goes with the one that comes first here."""
+        complaints = rest = self._all.polarity("NEG")
+        names, problems = (complaints.index.columns[column] for column in (self.level, "problem"))
+        parts = {"all": complaints}
+        for key, called, is_chosen in (
+            ("leading", "", names.isin(self.names[:LEADING])),
+            ("lesser", "", ~names.isin(["", *CALLED])),
+            ("other", "that fit nothing", problems != ""),
+            ("verdicts", "that give no reason", problems == ""),
+        ):
+            parts[key] = rest.part(is_chosen[rest.rows], called)
+            rest = rest.part(~np.isin(rest.index.span[rest.rows], rest.index.span[parts[key].rows]), "")
+        return parts
 
     def by_topic(self, label: str | None) -> list[tuple[Item, list[Item]]]:
         """The topics that have problems, each with those. If the topics lead, the largest stand there without any."""
@@ -177,6 +168,7 @@ class View:
         cells = table[table[self.level].isin(names) & table["group"].isin(groups)]
         return {
             "more": self._more[:MAX_FINDINGS],
+            "brief": [cell for cell in self._more if cell is self.item(cell[self.level]).where[0]] or _rows(fewer),
             "fewer": _rows(fewer.head(MAX_FINDINGS)),
             "found": len(self._more) + len(fewer),
             "tests": int(table["p_corrected"].notna().sum()),
@@ -315,7 +307,7 @@ class View:
 
     def _compared(self, pointed_out: list[str]) -> list[str]:
         """The leading names. Lesser ones that stand out take the last few places."""
-        chosen = list(dict.fromkeys([*self.names[: COMPARED - 4], *pointed_out, *self.names]))[:COMPARED]
+        chosen = list(dict.fromkeys([*self.names[: COMPARED - 3], *pointed_out, *self.names]))[:COMPARED]
         return [name for name in self.names if name in chosen]
 
 
