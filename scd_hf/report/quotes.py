@@ -55,7 +55,7 @@ class Quotes:
         return Quote(before, text, after, self._labels[span], self._source(self._reviews[span]))
 
     def telling(self, spans: np.ndarray, count: int, name: str = "") -> list[Quote]:
-        """Of the first `spans`, those that are typical and easy to read, but repeat neither each other nor the `name`."""
+        """Of the first `spans`, typical ones that are easy to read, and unlike each other and the `name`."""
         quotes = [self[span] for span in spans[:CANDIDATES]]
         if not quotes:
             return []
