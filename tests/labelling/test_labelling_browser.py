@@ -15,6 +15,7 @@ from scd_hf.report.checks.corrections_file import read_corrections
 MARKUP = "<img src=x onerror=window.ran=1> &lt;img src=x&gt;"
 REVIEWS = [f"😀 Guest {name} found the onion soup cold {MARKUP}" for name in "abcdefghijklmnopqrstuvwxyz"]
 TARGETS = ("--input", "reviews.txt", "--labels", "labels.jsonl", "--model", "ready-fast", "--backend", "torch")
+TARGETS += ("--input_format", "text")
 CHECKS = ("--report", "r.html", "--labels", "my checks.csv")
 
 

@@ -49,6 +49,18 @@ def test_a_corrected_sheet_teaches_a_ready_model_which_keeps_its_other_heads(cli
     assert "POS" in labels and all(f'<Label value="{label}"/>' in caplog.text for label in labels)
 
 
+def test_an_edited_sheet_is_never_replaced_and_holds_no_formula(cli, checkpoint, tmp_path):
+    (tmp_path / "reviews.txt").write_text("Nice lid;=1+1;but the handle is loose.\n=1+1 is what the manual says.\n")
+    sheet = tmp_path / "sheet.csv"
+    ask = ("suggest", "--model", checkpoint, "--input", tmp_path / "reviews.txt", "--output", sheet)
+    assert cli(*ask)[0] == cli(*ask)[0] == 0
+    assert ";'=1+1" in sheet.read_text() and ";=" not in sheet.read_text()
+    assert set(load_corpus(sheet)["text"]) == set((tmp_path / "reviews.txt").read_text().splitlines())
+    sheet.write_text(edited := sheet.read_text() + "Cold soup.,soup,,\n")
+    code, _, errors = cli(*ask)
+    assert code == 1 and "edited by hand" in errors and sheet.read_text() == edited
+
+
 def test_labels_with_polarity_get_the_right_advice(cli, checkpoint, train_flags, tmp_path):
     (tmp_path / "sheet.csv").write_text("text,span,label\nCold soup.,soup,negative\n")
     flags = ("--target_labelled", tmp_path / "sheet.csv", "--output_dir", tmp_path / "out")

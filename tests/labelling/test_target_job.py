@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+import torch
 
-from scd_hf import InputError, TargetExtractor, load_corpus
+from scd_hf import InputError, ScdForTokenClassification, TargetExtractor, load_corpus
 from scd_hf.labelling.candidates import candidates
 from scd_hf.labelling.label_file import LabelFile
 from scd_hf.labelling.scores import compare
@@ -157,6 +158,20 @@ def test_saves_at_once_give_whole_folders_and_a_kill_leaves_nothing(open_page, t
     assert folders == [str(tmp_path / name) for name in ("my labels-model", "my labels-model-2")]
     assert TargetExtractor(folders[0]).fingerprint() == TargetExtractor(folders[1]).fingerprint()
     assert not (tmp_path / ".my labels.jsonl.training").exists()
+
+
+def test_the_retraining_runs_where_the_model_is(open_page, monkeypatch):
+    asked = []
+
+    def usable_device(name):
+        asked.append(name)
+        return torch.device("cpu")
+
+    monkeypatch.setattr("scd_hf.training.arguments.usable_device", usable_device)
+    page = open_page()
+    answer(page)
+    monkeypatch.setattr(ScdForTokenClassification, "device", property(lambda _: torch.device("cpu:1")))
+    assert page.post("/secret/save").status_code == 200 and set(asked) == {"cpu:1"}
 
 
 def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(open_page):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,9 @@ from safetensors.torch import load_file
 from transformers import pipeline
 
 from scd_hf import TargetExtractor, load_corpus
+from scd_hf.labelling.candidates import candidates
+from scd_hf.labelling.target_card import bare
+from scd_hf.labelling.target_job import TargetJob
 from scd_hf.storage.migrations import settings_of_run
 from scd_hf.training.settings import resolve
 
@@ -67,6 +71,14 @@ def test_labels_are_read_and_learnt(name, format_2, cli):
     assert_holds(list(load_corpus(name)), format_2["labels"][name])
     assert cli("train", "--model", "heads", "--target_labelled", name, "--output_dir", "taught")[0] == 0
     assert TargetExtractor("taught")(format_2["texts"]) != TargetExtractor("heads")(format_2["texts"])
+
+
+def test_labelling_goes_on_with_the_answers_and_the_skipped_sentence(format_2):
+    places = candidates("", load_corpus("reviews.csv"))
+    with closing(TargetJob(TargetExtractor("heads"), places, Path("labels.jsonl"))) as job:
+        assert (job.status()["answers"], job.status()["skipped"]) == (6, 1)
+        last = format_2["labels"]["labels.jsonl"][-1]
+        assert job.earlier_card("")["answer"] == bare(last["targets"])
 
 
 def test_a_tagged_file_is_reported_under_the_edited_topics(format_2, cli):

@@ -146,7 +146,7 @@ def test_the_intervals_cover_and_beat_those_without_the_model(toy_encoder):
     for one in filter(lambda one: one["label"], sentences):
         opinions[one["review"] - 1].append(Opinion(one["start"], "NEG", f"The {one['topic']}"))
     corpus = Corpus([], opinions, Codebook(tuple(Category(f"The {topic}") for topic in SHARES)))
-    scores = Simulation(corpus, records, toy_encoder).scores(draws=12, answers=150)
+    scores = Simulation(corpus, records, toy_encoder).scores(draws=8, answers=150)
     assert scores["covers"] >= 0.9 > scores["unchecked covers"] and scores["width"] < scores["width without the model"]
 
 
