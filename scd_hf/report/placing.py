@@ -66,11 +66,9 @@ class Placer:
             rows = self._rows(answers.statements.spans, chosen, answers.table, answers.about)
         return Placed(self.codebook, rows)
 
-    def place_some(self, reviews: np.ndarray, answers: "Answers", corrections: pd.DataFrame) -> pd.DataFrame:
-        """The rows of what the model found in these `reviews`, as if the `corrections` were all the answers."""
-        spans = self.statements.spans
-        chosen = self.chosen[np.isin(spans["review"].to_numpy()[self.chosen], reviews)]
-        return self._rows(spans, chosen, corrections, answers.about)
+    def place_some(self, chosen: np.ndarray, answers: "Answers", corrections: pd.DataFrame) -> pd.DataFrame:
+        """The rows of the `chosen` spans, as if the `corrections` were all the answers."""
+        return self._rows(self.statements.spans, chosen, corrections, answers.about)
 
     def _rows(
         self, spans: pd.DataFrame, chosen: np.ndarray, corrections: pd.DataFrame | None, about: dict[int, str]

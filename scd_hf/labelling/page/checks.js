@@ -46,7 +46,8 @@ function move(label) {
   if (!point) return add("NEG");
   const near = { label: label ?? (point.label || point.had || "NEG"), topic: point.topic };
   const then = (choice) => change(points.with(cursor, { ...point, ...choice }));
-  pick({ title: "Where does it belong?", text: textOf(point), choices: card.choices, near, hasProblems, then });
+  const choices = card.choices.filter((one) => Object.entries(one).some(([name, value]) => point[name] !== value));
+  pick({ title: "Where does it belong?", text: textOf(point), choices, near, hasProblems, then });
 }
 
 function flip() {

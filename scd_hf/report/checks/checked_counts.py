@@ -36,6 +36,8 @@ class CheckedCounts:
         self.answers, self._placer, self._codebook = answers, placer, placed.codebook
         self._rows = self._by_sentence(placed.rows)
         self._reviews = np.unique(answers.sentences.review, return_inverse=True)[1]
+        spans = placer.statements.spans.loc[placer.chosen, ["review", "start"]]
+        self._read = answers.sentences.at(*spans.to_numpy().T)  # the sentence of each statement that the model found
         table = answers.table
         self.answered = np.unique(table["sentence"][table["sentence"] >= 0])
         drawn = table[table["probability"] != ""]
@@ -101,9 +103,8 @@ class CheckedCounts:
             return sample, "their random sample was drawn from other reviews"
         if size < MIN_SAMPLE:
             return sample, f"it takes {MIN_SAMPLE} sentences drawn at random, and they have {size}"
-        spans, sentences = self._placer.statements.spans, self.answers.sentences
-        read = np.unique(sentences.at(*(spans[name].to_numpy()[self._placer.chosen] for name in ("review", "start"))))
-        if sample["sentence"].isin(read).all() and (len(read) / len(sentences)) ** size < 1e-3:
+        read = np.unique(self._read)
+        if sample["sentence"].isin(read).all() and (len(read) / len(self._reviews)) ** size < 1e-3:
             return sample, "their random sample has no sentence that the model passed over"
         return sample, ""
 
@@ -118,9 +119,10 @@ class CheckedCounts:
         table = self.answers.table
         own = pd.to_numeric(table["review"], errors="coerce")
         sampled = np.unique(self.answers.sentences.review[self._sample["sentence"]])
-        parts = []
+        is_answered, parts = np.isin(self._read, self.answered), []
         for fold_reviews in (sampled[at::FOLDS] for at in range(FOLDS)):
-            rows = self._placer.place_some(own.dropna().unique(), self.answers, table[~own.isin(fold_reviews)])
+            is_needed = np.isin(self.answers.sentences.review[self._read], fold_reviews) | is_answered
+            rows = self._placer.place_some(self._placer.chosen[is_needed], self.answers, table[~own.isin(fold_reviews)])
             parts.append(self._by_sentence(rows[rows["review"].isin(fold_reviews)]))
         return pd.concat(parts)
 
