@@ -134,6 +134,12 @@ def test_each_answer_is_obeyed_however_its_place_is_given(keys, checked):
     ]
 
 
+def test_last_months_answer_is_not_found_inside_another_review_of_its_number(checked, said):
+    row = {"text": "Great", "label": "POS", "topic": "food", "review": 1, "start": 0, "end": 5}
+    table = checked([said("The wifi was not great")], [row]).tables["statements"]
+    assert table[["label", "topic"]].to_numpy().tolist() == [["NEG", "The wifi"]]
+
+
 def test_an_answer_wins_over_the_topic_of_a_target(checked, review):
     records = [review(f"The [seats] were {{{word}}}.") for word in ("hard", "torn")]
     report = checked(records, [{"text": "The seats were torn", "label": "NEG", "topic": "decor"}], categories=None)

@@ -13,7 +13,7 @@ from scd_hf.report.checks.sentences import Sentences, input_id
 from scd_hf.report.reviews import Reviews
 from scd_hf.report.statements import DERIVED, TAGGED, Statements, readable, with_statements
 
-# A shorter text may stand inside any sentence by chance, so without a review's number it must be a whole one.
+# A shorter text may stand inside any sentence by chance.
 MIN_CHARACTERS_TO_SEARCH = 20
 
 Place = tuple[int, int, int]  # review, start, end
@@ -108,6 +108,8 @@ def locate(row: Row, text: str, current_input: str) -> tuple[int, int] | None:
         is_same = text_key(readable(text[start:end])) == text_key(readable(row["text"]))
         if is_same or row["input"] == current_input:
             return start, end
+    if row["start"] and len(row["text"]) < MIN_CHARACTERS_TO_SEARCH:
+        return None  # It is probably of another file's review with that number.
     words = r"\s+".join(map(re.escape, row["text"].split()))
     match = re.search(rf"(?<![a-z]){words}(?![a-z])", text, re.IGNORECASE)
     return match.span() if match else None
