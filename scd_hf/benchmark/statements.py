@@ -2,7 +2,8 @@
 
 python -m scd_hf.benchmark.statements FILE [--model M]
 
-A line of FILE has a `kind`, a `text`, and `expected`: words of the text, each with the `label` POS, NEG or NONE.
+A line of FILE has a `kind`, a `text`, and `expected`: words of the text (null for all), each with a `label`: POS, NEG
+or NONE.
 """
 
 import argparse
@@ -47,10 +48,9 @@ def right_by_kind(extractor: TargetExtractor, cases: Records) -> Counter[str]:
     """A case is right if the statements that touch each of its expected words have just the expected label."""
 
     def is_right(record: Any, expected: Mapping[str, str]) -> bool:
-        start = record["text"].index(expected["text"])
-        return _labels_between(record["statements"], start, start + len(expected["text"])) == {expected["label"]} - {
-            "NONE"
-        }
+        words = expected["text"] or record["text"]
+        start = record["text"].index(words)
+        return _labels_between(record["statements"], start, start + len(words)) == {expected["label"]} - {"NONE"}
 
     found = extractor.annotate(case["text"] for case in cases)
     right = Counter(dict.fromkeys((case["kind"] for case in cases), 0))
