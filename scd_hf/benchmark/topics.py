@@ -13,13 +13,13 @@ import pandas as pd
 
 from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
 from scd_hf.problems import SentenceEncoder, choose_encoder
-from scd_hf.problems.pretrained import ENGLISH, MULTILINGUAL
+from scd_hf.problems.encoder import ENGLISH, MULTILINGUAL
 from scd_hf.report.statements import collect_statements
 from scd_hf.report.targets.topics import find_topics
 
 # Each domain's train file and test file. The translations have no train file.
 DOMAINS: dict[str, dict[str, tuple[str | None, str]]] = {
-    ENGLISH.name: {
+    ENGLISH: {
         "SemEval 2016 restaurants": SPLIT_DOMAINS["EN"],
         **{
             f"MEMD {name}": (f"memd/{name}/Train.json", f"memd/{name}/Test.json")
@@ -30,7 +30,7 @@ DOMAINS: dict[str, dict[str, tuple[str | None, str]]] = {
             for name in ("laptop", "phone", "sight")
         },
     },
-    MULTILINGUAL.name: {
+    MULTILINGUAL: {
         "SemEval 2016 restaurants, es": SPLIT_DOMAINS["ES"],
         **{f"M-ABSA laptop, {code}": (None, f"m_absa/laptop/{code}/test.txt") for code in ("de", "fr", "ja", "zh")},
     },

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 OTHER = "(other)"
 PRODUCT = "(product)"
+# The name of rows whose examples judge the whole and give no reason. They are no problem.
+VERDICT = "(verdict)"
+RESERVED = (OTHER, PRODUCT, VERDICT)
 LABELS = ("NEG", "POS")
 
 

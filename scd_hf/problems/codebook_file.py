@@ -11,9 +11,9 @@ import pandas as pd
 
 from scd_hf.corpora import find_column, read_records
 from scd_hf.errors import InputError
-from scd_hf.problems.codebook import OTHER, PRODUCT, Category, Codebook, fold
+from scd_hf.problems.codebook import PRODUCT, RESERVED, VERDICT, Category, Codebook, fold
 from scd_hf.storage.formulas import from_text
-from scd_hf.storage.spreadsheet import to_csv
+from scd_hf.storage.spreadsheet import sheet_encoding, to_csv
 
 FORMAT = 1
 MAX_CATEGORIES = 1000
@@ -21,7 +21,7 @@ MAX_CATEGORIES = 1000
 STAMP = re.compile(r"scd-hf categories (?P<format>\d+)(?: (?P<origin>found|reused) (?P<checksum>[0-9a-f]{8}))?", re.I)
 UNSUMMED = "00000000"
 # A spreadsheet would turn "007" into 7, and "3/4" or "2 May" into a date.
-CONVERTIBLE = r"(?=[$€£(.]?\d|[^\W\d]{3,9}[ -]\d+$)"
+CONVERTIBLE = r"(?='*(?:[$€£(.]?\d|[^\W\d]{3,9}[ -]\d+$))"
 LABEL_OF = {
     "": "",
     "neg": "NEG",
@@ -46,6 +46,7 @@ def codebook_text(codebook: Codebook, is_reused: bool = False) -> str:
 
 def read_codebook(path: str | os.PathLike[str], encoding: str | None = None) -> Codebook:
     """Any table with the column `category` will do."""
+    encoding = sheet_encoding(path, encoding)
     try:
         rows: list[Any] = list(read_records(path, text_column="category", encoding=encoding, allow_short_rows=True))
     except InputError as error:
@@ -92,17 +93,17 @@ def _category(row: dict[str, Any], path: object) -> Category | None:
 
 def _consistent(categories: list[Category], path: object) -> tuple[Category, ...]:
     """Names that differ only in case are one, as first spelt. Rows of one name count together."""
-    topics, problems = {OTHER: OTHER, PRODUCT: PRODUCT}, dict[str, Category]()
+    topics, problems = {name: name for name in RESERVED}, dict[str, Category]()
     for category in categories:
         if not category.topic:
             topics.setdefault(fold(category.name), category.name)
     spelt = []
     for category in categories:
-        key = fold(category.name)
-        if not category.topic or key in (OTHER, PRODUCT):
-            spelt.append(replace(category, name=topics[key], topic=""))
+        key, topic = fold(category.name), topics.setdefault(fold(category.topic), category.topic)
+        if key in RESERVED or not topic:
+            spelt.append(replace(category, name=topics[key], topic=topic or (PRODUCT if key == VERDICT else "")))
             continue
-        category = replace(category, topic=topics.setdefault(fold(category.topic), category.topic))
+        category = replace(category, topic=topic)
         first = problems.setdefault(key, category)
         if first.topic != category.topic:
             raise InputError(

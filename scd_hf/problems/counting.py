@@ -14,14 +14,18 @@ def apply_codebook(
 ) -> pd.DataFrame:
     """The `statements` with a `topic` and a `problem`: a row for each statement and topic, under the statement's index.
 
-    A bare verdict has the problem "", and any other statement that fits none has `(other)`.
+    A bare verdict has the problem "", and any other statement that fits none has `(other)`. `similarity` says how
+    typical it is. A statement's result does not depend on the others, so a long table may be passed in parts.
     """
-    numbered = statements.reset_index(drop=True)
-    numbered = numbered.assign(label=numbered["label"].astype(object))
+    numbered = (
+        statements.filter(["review", "text", "label", "sentence", "targets"]).reset_index(drop=True).astype(object)
+    )
     if corrections is None or corrections.empty:
-        placed = Classifier(codebook, encoder).place(numbered)
+        classifier = Classifier(codebook, encoder)
+        placed = classifier.place(classifier.mentions(numbered))
     else:
         placed = corrected(codebook, numbered, encoder, corrections)
-    placed = placed.sort_index(kind="stable")
+    is_repeat = placed.reset_index(names="statement").duplicated(["statement", "label", "topic", "problem"])
+    placed = placed[~is_repeat.to_numpy()].sort_index(kind="stable")
     rows = statements.iloc[placed.index.to_numpy(np.int64)]
-    return rows.assign(**{column: placed[column].to_numpy(object) for column in ("label", "topic", "problem")})
+    return rows.assign(**{name: column.array for name, column in placed.items()})

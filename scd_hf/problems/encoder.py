@@ -2,89 +2,110 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
-from scd_hf.problems import pretrained
+from scd_hf.errors import InputError
+from scd_hf.inference import sentence_encoder
+from scd_hf.problems.adapter import FOLDER, adapter_path, merge, read_adapter
 from scd_hf.problems.codebook import fold
+from scd_hf.problems.softmax import fit_verdicts
 from scd_hf.problems.spelling import spelling_vectors
-from scd_hf.problems.vector_cache import BLOCK, VectorCache
+from scd_hf.problems.vector_cache import VectorCache
 from scd_hf.text.language import tell_languages
 
-EXAMPLES = Path(__file__).with_name("weights") / "examples.json"
-# The cosine distance within which two targets are one topic.
-MAX_DISTANCE = {pretrained.ENGLISH.name: 0.44, pretrained.MULTILINGUAL.name: 0.3}
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """What makes one encoder's vectors comparable with another's."""
-
-    verdict: np.ndarray  # its product with a vector, plus its last number, is the log-odds of a bare verdict
-    scale: float  # thresholds on similarity are multiples of this
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# The cosine distance within which two targets are one topic, chosen on train files by benchmark/topics.py.
+MAX_DISTANCE = {ENGLISH: 0.44, MULTILINGUAL: 0.3}
+MAX_FOREIGN_FRACTION = 0.05
 
 
 class SentenceEncoder:
-    """`embed` turns texts into vectors of any length. With a `cache_key` they are kept on disk."""
+    """Unit vectors of texts, each embedded once.
+
+    Args:
+        embed: Turns texts into vectors.
+        verdict: What `fit_verdicts` learnt on them. Without it, that and their centre are learnt from a few examples.
+        cache_key: Names all that `embed` depends on. With it, the vectors are kept on disk.
+        scale: How alike it finds two statements of one problem, next to a built-in encoder.
+    """
 
     def __init__(
-        self, name: str, embed: Callable[[list[str]], np.ndarray], cache_key: str | None = None, scale: float = 0.75
+        self,
+        name: str,
+        embed: Callable[[list[str]], np.ndarray],
+        verdict: np.ndarray | None = None,
+        cache_key: str | None = None,
+        scale: float = 0.8,
     ) -> None:
-        self.name, self.by_meaning, self._scale = name, name != "none", scale
-        self.max_distance = MAX_DISTANCE.get(name, 0.44)
-        self._cache = VectorCache(lambda texts: unit(embed(texts)), cache_key)
+        self.name, self.by_meaning, self.scale = name, name != "none", scale
+        self.max_distance = MAX_DISTANCE.get(name, MAX_DISTANCE[ENGLISH])
+        self._embed, self._verdict, self.is_adapted = embed, verdict, verdict is not None
+        self._cache = VectorCache(lambda texts: unit(unit(embed(texts)) - self._calibration[0]), cache_key)
 
     def __call__(self, texts: Iterable[str]) -> np.ndarray:
-        """A unit vector for each text."""
-        rows = self._rows(texts)
-        return self._cache.vectors[rows].astype(np.float32)
+        folded = [fold(text) for text in texts]
+        return self._cache(folded or [""])[: len(folded)]  # Even no vectors have a width.
 
     words = __call__
 
-    def dot(self, texts: Iterable[str], directions: np.ndarray) -> np.ndarray:
-        """The product of each text's vector with each direction, without holding all the vectors in 32 bits."""
-        rows = self._rows(texts)
-        products = np.zeros((len(rows), len(directions)), np.float32)
-        for at in range(0, len(rows), BLOCK):
-            products[at : at + BLOCK] = self._cache.vectors[rows[at : at + BLOCK]].astype(np.float32) @ directions.T
-        return products
+    @property
+    def verdict(self) -> np.ndarray:
+        """The weights, and last the bias, of the log-odds of a bare verdict."""
+        return self._calibration[1]
 
     def verdict_odds(self, texts: Iterable[str]) -> np.ndarray:
-        """The log-odds that each text judges the whole and gives no reason."""
-        weights = self.calibration.verdict
-        return self.dot(texts, weights[None, :-1])[:, 0] + weights[-1]
+        return self(texts) @ self.verdict[:-1] + self.verdict[-1]
 
     @cached_property
-    def calibration(self) -> Calibration:
-        examples = json.loads(EXAMPLES.read_bytes())
-        vectors = self([*examples["verdicts"], *examples["specific"]])
-        features = np.c_[vectors, np.ones(len(vectors))]
-        signs = np.where(np.arange(len(vectors)) < len(examples["verdicts"]), 4, -4)
-        weights = features.T @ np.linalg.solve(features @ features.T + 0.5 * np.eye(len(features)), signs)
-        weights[-1] -= 1
-        return Calibration(weights.astype(np.float32), self._scale)
-
-    def _rows(self, texts: Iterable[str]) -> np.ndarray:
-        return self._cache.rows([fold(text) for text in texts])
+    def _calibration(self) -> tuple[np.ndarray | float, np.ndarray]:
+        if self._verdict is not None:
+            return 0.0, self._verdict
+        examples = json.loads((FOLDER / "examples.json").read_bytes())
+        vectors = unit(self._embed([fold(text) for text in (*examples["verdicts"], *examples["specific"])]))
+        centre = vectors.mean(0)  # Some encoders find any two texts alike.
+        return centre, fit_verdicts(unit(vectors - centre), np.arange(len(vectors)) < len(examples["verdicts"]))
 
 
 def choose_encoder(name: str, texts: Iterable[str] = ()) -> SentenceEncoder:
-    """`auto` is the English encoder, unless a twentieth of the `texts` are in other languages."""
+    """`name` is `none`, a model's folder or name on the Hub, or `auto`, which goes by the languages of the `texts`."""
     if name == "none":
-        return SentenceEncoder(name, spelling_vectors, scale=0.4)
+        return SentenceEncoder(name, spelling_vectors, scale=0.6)
     if name == "auto":
         is_foreign = [language != "en" for language in tell_languages({"text": text} for text in texts)]
-        name = (pretrained.MULTILINGUAL if 20 * sum(is_foreign) > len(is_foreign) else pretrained.ENGLISH).name
-    if built_in := pretrained.BUILT_IN.get(name):
-        tokenizer, transformer = pretrained.load_built_in(built_in)
-        embed = pretrained.MeanPooling(tokenizer, pretrained.in_torch(transformer), pretrained.MAX_TOKENS)
-        return SentenceEncoder(name, embed, built_in.revision[:16])
-    tokenizer, transformer, max_tokens = pretrained.load_other(name)
-    return SentenceEncoder(name, pretrained.MeanPooling(tokenizer, pretrained.in_torch(transformer), max_tokens))
+        name = MULTILINGUAL if sum(is_foreign) > MAX_FOREIGN_FRACTION * len(is_foreign) else ENGLISH
+    return adapted_encoder(name) if name == ENGLISH else plain_encoder(name)
+
+
+def adapted_encoder(name: str, folder: Path = FOLDER) -> SentenceEncoder:
+    path = adapter_path(name, folder)
+    adapter, key = read_adapter(path), xxh3_64_hexdigest(path.read_bytes())  # The model's commit is pinned.
+    embed = sentence_encoder.SentenceEncoder(lambda: _load(name, adapter), key)
+    return SentenceEncoder(name, embed, adapter["verdict"], f"{key}-{embed.backend}", scale=1)
+
+
+def plain_encoder(name: str) -> SentenceEncoder:
+    """A user's model may change under its name, so its vectors are not kept."""
+    return SentenceEncoder(name, sentence_encoder.SentenceEncoder(lambda: _load(name, {})))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
+def _load(name: str, adapter: dict[str, np.ndarray]) -> tuple[Any, Any]:
+    from scd_hf.inference.loading import explaining_load_errors
+    from scd_hf.modeling.encoders import load_pretrained
+
+    try:
+        with explaining_load_errors(name):
+            transformer, tokenizer = load_pretrained(name)
+    except InputError as error:
+        raise InputError(f"{error} (--topic_model none needs no model, and groups by spelling alone)") from error
+    merge(adapter, transformer)
+    return transformer, tokenizer

@@ -1,34 +1,29 @@
-"""Learn from a few answers without forgetting the codebook: a softmax regression on top of its log-odds."""
-
-from collections.abc import Iterable
+"""Softmax regression with a normal prior, on top of log-odds that are known already."""
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
-
-from scd_hf.problems.encoder import SentenceEncoder
-
-# The prior's standard deviation, in log-odds, of a weight and of a class's bias.
-WEIGHT_SPREAD = 2.5
-BIAS_SPREAD = 1.0
 
 
-class Adjustment:
-    """What to add to the `logits` that the codebook gives, so that the `texts` get their `classes`."""
+def fit_softmax(
+    vectors: np.ndarray, logits: np.ndarray, classes: np.ndarray, weight_spread: float, bias_spread: float
+) -> np.ndarray:
+    """For each class, the weights and then the bias to add to its `logits`. The spreads are the prior's."""
+    spreads = np.r_[np.full(vectors.shape[1], weight_spread), bias_spread]
+    features = np.c_[vectors, np.ones(len(vectors))] * spreads
+    basis, coordinates = np.linalg.qr(features.T)  # The weights lie in the span of the examples, which may be few.
+    wanted = np.eye(logits.shape[1])[classes]
 
-    def __init__(self, encoder: SentenceEncoder, texts: Iterable[str], logits: np.ndarray, classes: np.ndarray) -> None:
-        self.encoder = encoder
-        features = np.c_[WEIGHT_SPREAD * encoder(texts), np.full(len(classes), BIAS_SPREAD)]
-        wanted = np.eye(logits.shape[1])[classes]
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = logits + coordinates.T @ flat.reshape(len(coordinates), -1)
+        odds -= odds.max(1, keepdims=True)
+        odds -= np.log(np.exp(odds).sum(1, keepdims=True))
+        return flat @ flat / 2 - (wanted * odds).sum(), flat + (coordinates @ (np.exp(odds) - wanted)).ravel()
 
-        def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-            log_odds = log_softmax(logits + features @ flat.reshape(features.shape[1], -1), axis=1)
-            gradient = features.T @ (np.exp(log_odds) - wanted)
-            return flat @ flat / 2 - (wanted * log_odds).sum(), flat + gradient.ravel()
+    best = minimize(loss, np.zeros(len(coordinates) * logits.shape[1]), jac=True, method="L-BFGS-B", tol=1e-4).x
+    return ((basis @ best.reshape(len(coordinates), -1)).T * spreads).astype(np.float32)
 
-        start = np.zeros(features.shape[1] * logits.shape[1])
-        weights = minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-5).x.reshape(features.shape[1], -1)
-        self._weights, self._bias = (WEIGHT_SPREAD * weights[:-1].T).astype(np.float32), BIAS_SPREAD * weights[-1]
 
-    def __call__(self, texts: Iterable[str]) -> np.ndarray:
-        return self.encoder.dot(texts, self._weights) + self._bias
+def fit_verdicts(vectors: np.ndarray, is_verdict: np.ndarray) -> np.ndarray:
+    """The weights and then the bias of the log-odds that a statement judges the whole and gives no reason."""
+    specific, verdict = fit_softmax(vectors, np.zeros((len(vectors), 2)), is_verdict.astype(int), 1.5, 3)
+    return verdict - specific

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from scd_hf.storage.cache import cache_root, keep, mark_used
 
 BLOCK = 8192
+MAX_IN_MEMORY = 150_000
 # The zip's checksums show any damage.
 DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile, NotImplementedError)
 
@@ -23,24 +24,28 @@ class VectorCache:
     def __init__(self, embed: Callable[[list[str]], np.ndarray], key: str | None) -> None:
         self._embed, self._key = embed, key
         self._hashes = pd.Index([], dtype=np.uint64)
-        self.vectors = np.zeros((0, 0), np.float16)
+        self._vectors = np.zeros((0, 0), np.float16)
 
-    def rows(self, texts: Sequence[str]) -> np.ndarray:
-        """Where in `vectors` the texts are."""
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
         hashes = np.array([xxh3_64_intdigest(text.encode(errors="replace")) for text in texts], np.uint64)
+        if (self._hashes.get_indexer(hashes) < 0).any():
+            self._add(texts, hashes)
+        return self._vectors[self._hashes.get_indexer(hashes)].astype(np.float32)
+
+    def _add(self, texts: Sequence[str], hashes: np.ndarray) -> None:
+        if len(self._hashes) > MAX_IN_MEMORY:
+            self._hashes, self._vectors = self._hashes[:0], self._vectors[:0]
         missing, places = np.unique(hashes, return_index=True)
         is_new = self._hashes.get_indexer(missing) < 0
         missing, places = missing[is_new], places[is_new]
-        found = self._read(missing) if len(missing) else []
+        found = self._read(missing)
         is_new = ~np.isin(missing, np.concatenate([missing[:0], *(keys for keys, _ in found)]))
         if new := [texts[place] for place in places[is_new]]:
             blocks = [self._embed(new[at : at + BLOCK]).astype(np.float16) for at in range(0, len(new), BLOCK)]
             found.append((missing[is_new], np.concatenate(blocks)))
             self._write(*found[-1])
-        if found:
-            self._hashes = pd.Index(np.concatenate([self._hashes, *(keys for keys, _ in found)]))
-            self.vectors = np.concatenate([part for part in (self.vectors, *(part for _, part in found)) if len(part)])
-        return self._hashes.get_indexer(hashes)
+        self._hashes = pd.Index(np.concatenate([self._hashes, *(keys for keys, _ in found)]))
+        self._vectors = np.concatenate([part for part in (self._vectors, *(part for _, part in found)) if len(part)])
 
     def _read(self, missing: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         found = []

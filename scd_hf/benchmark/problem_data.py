@@ -1,0 +1,59 @@
+"""Statements whose problems or categories are known, and the lists that describe those."""
+
+import json
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from scd_hf.problems import Category, Codebook, SentenceEncoder, choose_encoder
+from scd_hf.problems.encoder import ENGLISH, MULTILINGUAL, plain_encoder
+from scd_hf.ready.model_labelled import PUBLIC_DOMAINS, own_sentences, public_reviews
+
+# No adapter learns from these. Settings are chosen on the first two.
+DEVELOPMENT_DOMAINS = ("lounges", "apps")
+TEST_DOMAINS = ("pet_insurers", "electronics")
+# For a domain or corpus, closed lists as a user would write them: "name: description", and the problems or the
+# corpus's categories that each row takes in. A language model wrote them.
+TOPIC_LISTS: dict[str, dict[str, list[str]]] = json.loads(Path(__file__).with_name("topic_lists.json").read_bytes())
+
+
+def labelled_reviews(data_dir: Path, domain: str) -> list[dict[str, Any]]:
+    if domain in PUBLIC_DOMAINS:
+        return public_reviews(data_dir, domain)
+    return [record for record in own_sentences() if record["domain"] == domain]
+
+
+def statement_table(records: list[Any]) -> pd.DataFrame:
+    """As `scd_hf.problems` reads statements. `gold` is the problem of a labelled one."""
+    rows = [
+        (review, one["start"], one["end"], one["text"], one["label"], _targets(record, one), one.get("problem"))
+        for review, record in enumerate(records, 1)
+        for one in record["statements"]
+    ]
+    return pd.DataFrame(rows, columns=["review", "start", "end", "text", "label", "targets", "gold"], dtype=object)
+
+
+@cache
+def named_encoder(name: str, language: str) -> SentenceEncoder:
+    """`pretrained` is the built-in encoder without its adapter."""
+    built_in = ENGLISH if language == "en" else MULTILINGUAL
+    return plain_encoder(built_in) if name == "pretrained" else choose_encoder(built_in if name == "auto" else name)
+
+
+def topic_codebook(name: str) -> Codebook:
+    return Codebook(tuple(Category(*row.split(": ", 1)) for row in TOPIC_LISTS[name]))
+
+
+def topic_row(name: str, category: str) -> str:
+    """The row of a list that takes in a problem or a corpus's category, or "". The lists hold patterns."""
+    category = category.lower().replace("#", " ")
+    rows = TOPIC_LISTS[name].items()
+    return next((row for row, parts in rows if any(fnmatchcase(category, part.lower()) for part in parts)), "")
+
+
+def _targets(record: Any, statement: Any) -> list[str]:
+    inside = (one for one in record.get("targets") or () if statement["start"] <= one["start"] < statement["end"])
+    return list(dict.fromkeys(one["text"] for one in inside))
