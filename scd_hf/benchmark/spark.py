@@ -30,6 +30,7 @@ def cpu_seconds() -> float:
 
 def row_cost(job: Callable[[str], object], rows: int) -> float:
     """Milliseconds of processor time for each further row, which leaves out what a job costs to start."""
+    job("few")  # To warm up each time, since Spark ends a worker that has been idle for a minute.
     start = cpu_seconds()
     job("few")
     middle = cpu_seconds()
@@ -49,6 +50,7 @@ def main() -> None:
     os.environ.update(PYSPARK_PYTHON=sys.executable, OMP_NUM_THREADS="1")  # One core each.
     session = SparkSession.builder.master("local[1]").config("spark.driver.host", "127.0.0.1")
     with tempfile.TemporaryDirectory() as folder, session.config("spark.ui.enabled", False).getOrCreate() as spark:
+        os.environ["SCD_HF_CACHE"] = f"{folder}/cache"
         for name, rows in (("few", records[:FEW_ROWS]), ("all", records)):
             pyarrow.parquet.write_table(to_table(rows), f"{folder}/{name}.parquet")
 
@@ -62,8 +64,6 @@ def main() -> None:
             tagged = annotate(spark.read.parquet(f"{folder}/{name}.parquet"), options.model)
             tagged.write.mode("overwrite").parquet(f"{folder}/tagged")
 
-        for job in (predict, in_spark, in_spark):  # To warm up.
-            job("few")
         for _ in range(options.runs):
             alone, distributed = row_cost(predict, len(records)), row_cost(in_spark, len(records))
             print(json.dumps({"predict_ms": alone, "spark_ms": distributed, "ratio": distributed / alone}), flush=True)
