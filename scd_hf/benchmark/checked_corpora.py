@@ -11,6 +11,7 @@ from scd_hf.corpora.rows.labels import polarity_label
 from scd_hf.problems import Category, Codebook
 from scd_hf.records import STATEMENT_LABELS
 
+ENGLISH_RESTAURANTS = "SemEval 2016 restaurants"
 FRENCH = tuple(f"semeval2016_fr/ABSA16FR_Restaurants_{split}-withcontent.xml" for split in ("Train", "Gold"))
 # For each of a corpus's names, ours and a description.
 RESTAURANTS = {
@@ -52,7 +53,7 @@ class Corpus(NamedTuple):
 
 def corpora(data_dir: Path) -> dict[str, Corpus]:
     return {
-        "SemEval 2016 restaurants": restaurants(data_dir, *SPLIT_DOMAINS["EN"]),
+        ENGLISH_RESTAURANTS: restaurants(data_dir, *SPLIT_DOMAINS["EN"]),
         "SemEval 2016 restaurants, French": restaurants(data_dir, *FRENCH),
         "ROAST phones": phones(data_dir, "roast/en/dev.txt", "roast/en/test.txt"),
     }

@@ -1,6 +1,6 @@
 """How often the report's intervals cover the true counts, with a corpus's labels standing in for the analyst.
 
-python -m scd_hf.benchmark.checked_counts --data_dir DIR [--model M] [--answers 150] [--draws 200] [--corpora N...]
+python -m scd_hf.benchmark.checked_counts --data_dir DIR --output_dir DIR [--answers 150] [--draws 200] [--corpora N...]
 """
 
 import argparse
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from scd_hf.benchmark.checked_corpora import Corpus, corpora
+from scd_hf.benchmark.checked_corpora import ENGLISH_RESTAURANTS, Corpus, corpora
 from scd_hf.problems import SentenceEncoder, choose_encoder
 from scd_hf.records import Record
 from scd_hf.report.checks.answers import Answers
@@ -111,20 +111,33 @@ class Simulation:
         return {**rows.mean(), "covers ±": spread, "worst category": worst, **self.unchecked()}
 
 
+def tagged(name: str, corpus: Corpus, data_dir: Path, folder: Path) -> Iterator[Record]:
+    """The English restaurants by a model that has seen none, and the others by the default."""
+    from scd_hf import TargetExtractor
+
+    if name != ENGLISH_RESTAURANTS:
+        return TargetExtractor().annotate(corpus.texts)
+
+    from scd_hf.benchmark.wild import FOLDS, held_out_model
+    from scd_hf.training.caches import Caches
+
+    return TargetExtractor(held_out_model("ready", FOLDS[0], data_dir, folder, Caches())).annotate(corpus.texts)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_dir", required=True, type=Path)
-    parser.add_argument("--model", default="auto")
+    parser.add_argument("--output_dir", required=True, type=Path, help="of scd-hf benchmark, for its held-out model")
     parser.add_argument("--answers", type=int, default=150)
     parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--corpora", type=int, nargs="+", default=[1, 2, 3], help="by their place in the table")
     options = parser.parse_args()
 
-    from scd_hf import TargetExtractor
-
-    extractor, every = TargetExtractor(options.model), list(corpora(options.data_dir).items())
+    every = list(corpora(options.data_dir).items())
     for name, corpus in (every[number - 1] for number in options.corpora):
-        simulation = Simulation(corpus, extractor.annotate(corpus.texts), choose_encoder("auto", corpus.texts))
+        simulation = Simulation(
+            corpus, tagged(name, corpus, options.data_dir, options.output_dir), choose_encoder("auto", corpus.texts)
+        )
         print(f"{name}: {len(simulation.reviews)} reviews, {len(simulation.sentences)} sentences; in percent")
         print((100 * pd.Series(simulation.scores(options.draws, options.answers))).round(1).to_string(), flush=True)
 

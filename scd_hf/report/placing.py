@@ -52,7 +52,7 @@ class Placer:
         self._held = held[held["topic"] != IGNORED]
         self.chosen = spans.index[spans["kind"].isin([TAGGED, DERIVED])].difference(ignored).to_numpy()
         self._sample = _frame(
-            spans, self._held, np.sort(np.random.default_rng(0).permutation(self.chosen)[:MAX_STATEMENTS])
+            spans, self._held, np.sort(np.random.default_rng(0).permutation(self.chosen.copy())[:MAX_STATEMENTS])
         )
         self.codebook = categories or Codebook((Category(PRODUCT),))
         if len(self.chosen):
