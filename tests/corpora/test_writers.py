@@ -60,12 +60,12 @@ def test_parquet_takes_columns_that_change_type_or_come_late(tmp_path):
 def test_a_stopped_job_goes_on_into_a_table(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
     with pytest.raises(KeyboardInterrupt), partial_output(path, TABLE_WRITERS[suffix]) as output:
-        output.resume({})
+        output.resume({}, list)
         output.append([json_line(TAGGED[0])], [{}])
         raise KeyboardInterrupt
     assert not path.exists()
     with partial_output(path, TABLE_WRITERS[suffix]) as output:
-        output.resume({})
+        output.resume({}, list)
         output.append(list(map(json_line, TAGGED[output.records :])), [{}])
     assert list(read_records(path)) == TAGGED
     assert os.listdir(tmp_path) == [path.name]
