@@ -112,6 +112,9 @@ def _tag_rows(extractor: TargetExtractor, rows: list[dict[str, bytes | None]], c
                 [results[index]] = extractor.annotate([record])
             except Exception as error:
                 results[index] = _failed(error)
+    for index, row in enumerate(rows):  # The input's own column is not among those that pass through.
+        if "error" in results[index] and (language := row.get(find_column(row, "language") or "")):
+            results[index]["language"] = language.decode(errors="replace")
     return [results[index] for index in range(len(rows))]
 
 

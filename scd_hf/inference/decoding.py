@@ -42,7 +42,8 @@ def annotated(
                     found[number][key] += spans
             if config.statement_head:
                 found[number] |= read_statements(record, [(statement_rows[rows], words) for rows, words in sentences])
-            align_polarities(found[number], found[number].get("statements", record.get("sections", ())))
+            for governing in (record.get("sections", ()), found[number].get("statements", ())):
+                align_polarities(found[number], governing)
     return [
         {"text": record["text"]} | spans | {key: value for key, value in record.items() if key not in SPAN_KEYS}
         for record, spans in zip(records, found, strict=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ STATEMENT_COLUMNS = 1 + len(SENTENCE_LABELS)
 POLARITY_OF_HEADING = dict(zip(HEADINGS, STATEMENT_LABELS, strict=True))
 OPPOSITE = {"NEG": "POS", "POS": "NEG"}
 # A list under a heading ends at a blank line, or at a full sentence that surely says the opposite.
-BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+BLANK_LINE = re.compile(r"\n[^\S\n]*\n|<br\s*/?>\s*<br|</(?:p|ul|ol)>", re.IGNORECASE)
 SURELY = 0.95
 FULL_SENTENCE_WORDS = 6
 _TAGS = np.array(TAGS, dtype=object)
@@ -25,38 +26,29 @@ Sentence = tuple[np.ndarray, list[list[int]]]
 
 def read_statements(record: Record, sentences: Sequence[Sentence]) -> dict[str, list[Any]]:
     """What stands in a declared column, or under a heading such as "Cons:", has that polarity, if it is an answer."""
-    text, statements, signals = record["text"], [], []
+    text, sections, statements, signals = record["text"], record.get("sections", ()), [], []
     heading, has_items, previous_end = None, False, 0
     for rows, words in sentences:
         start, end = words[0][0], words[-1][1]
-        probability = dict(zip(SENTENCE_LABELS, (0.5 + np.tanh(rows[:, 1:].max(0) / 2) / 2).tolist(), strict=True))
-        signals += [
-            _span(text, start, end, name, probability[name]) for name in SIGNAL_LABELS if probability[name] > 0.5
-        ]
-
+        scores = dict(zip(SENTENCE_LABELS, (0.5 + np.tanh(rows[:, 1:].max(0) / 2) / 2).tolist(), strict=True))
+        signals += [_span(text, start, end, name, scores[name]) for name in SIGNAL_LABELS if scores[name] > 0.5]
         if heading and has_items:
-            is_opposed = len(words) >= FULL_SENTENCE_WORDS and probability[OPPOSITE[heading]] > SURELY
+            is_opposed = len(words) >= FULL_SENTENCE_WORDS and scores[OPPOSITE[heading]] > SURELY
             if is_opposed or BLANK_LINE.search(text, previous_end, start):
                 heading = None
-        declared = next(
-            (one["label"] for one in record.get("sections", ()) if one["start"] <= start < one["end"]), None
-        )
-        tags, has_items, previous_end = _TAGS[rows[:, 0].astype(int)].tolist(), True, end
-        is_answer = probability[NON_ANSWER] <= 0.5
-        if (given := declared or heading) and is_answer and set(tags) == {"O"}:
-            tags = _whole_sentence(text, words, given)
-        for first, stop, label in list(tag_runs(tags)):
-            if label in POLARITY_OF_HEADING:
-                heading, has_items = (
-                    POLARITY_OF_HEADING[label],
-                    any(c.isalnum() for c in text[words[stop - 1][1] : end]),
-                )
-                tags[first:stop] = ["O"] * (stop - first)
-            elif (given := declared or heading) and is_answer:
-                tags[first:stop] = [f"B-{given}", *[f"I-{given}"] * (stop - first - 1)]
-                probability[given] = max(probability[given], 1 - probability[NON_ANSWER])
+        previous_end = end
+
+        declared = next((one["label"] for one in sections if one["start"] <= start < one["end"]), None)
+        tags = _TAGS[rows[:, 0].astype(int)].tolist()
+        for number, (opener, items) in enumerate(_lists(tags)):
+            heading = POLARITY_OF_HEADING[opener] if number else heading
+            has_items = any(map(str.isalnum, (text[slice(*words[item])][:1] for item in items)))
+            if (given := declared or heading) and scores[NON_ANSWER] <= 0.5:
+                _govern(tags, [item for item in items if tags[item] != "O"] or _bare(text, words, items), given)
+                scores[given] = max(scores[given], 1 - scores[NON_ANSWER])
+        tags = ["O" if tag[2:] in HEADINGS else tag for tag in tags]
         if set(tags) != {"O"}:
-            statements += tags_to_spans(text, words, tags, [probability.get(tag[2:], 0.0) for tag in tags])
+            statements += tags_to_spans(text, words, tags, [scores.get(tag[2:], 0.0) for tag in tags])
     return {"statements": statements, "signals": signals}
 
 
@@ -72,13 +64,21 @@ def align_polarities(found: Mapping[str, list[Any]], statements: Sequence[Mappin
                 span["label"] = statement["label"]
 
 
-def _whole_sentence(text: str, words: Sequence[Sequence[int]], label: str) -> list[str]:
-    """Tags for one statement, from the first word to the last that is no bullet or punctuation."""
-    inside = [number for number, (start, _) in enumerate(words) if text[start : start + 1].isalnum()]
-    tags = ["O"] * len(words)
-    if inside:
-        tags[inside[0] : inside[-1] + 1] = [f"B-{label}", *[f"I-{label}"] * (inside[-1] - inside[0])]
-    return tags
+def _lists(tags: Sequence[str]) -> list[tuple[str, range]]:
+    """The words before the sentence's first heading, and then each heading with the words that follow it."""
+    headings = [(0, 0, ""), *(run for run in tag_runs(tags) if run[2] in HEADINGS), (len(tags), 0, "")]
+    return [(label, range(stop, following)) for (_, stop, label), (following, _, _) in pairwise(headings)]
+
+
+def _bare(text: str, words: Sequence[Sequence[int]], items: range) -> range:
+    """From the first word to the last that is no bullet or punctuation. In a list, a bare noun is a statement."""
+    inside = [item for item in items if text[slice(*words[item])][:1].isalnum()]
+    return range(inside[0], inside[-1] + 1) if inside else range(0)
+
+
+def _govern(tags: list[str], items: Sequence[int], label: str) -> None:
+    for item in items:
+        tags[item] = f"{'B' if item == items[0] or tags[item][0] == 'B' else 'I'}-{label}"
 
 
 def _span(text: str, start: int, end: int, label: str, score: float) -> dict[str, Any]:

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 
+import numpy as np
+
+from scd_hf.inference.statements import STATEMENT_COLUMNS
 from scd_hf.methods.base import Method
+from scd_hf.modeling.statement_head import NON_ANSWER, SENTENCE_LABELS, TAGS
 from scd_hf.records import STATEMENT_LABELS, Statement, Target
 from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
@@ -66,7 +70,13 @@ def _corrected_statements(run: Run, labelled: SentenceSet) -> SentenceSet | None
         | {name: given[name] for name in ("statements", "signals") if name in given}
         for own, given in zip(found, text.records, strict=True)
     ]
-    return None if text.records == found else replace(labelled, text=text, tags=statement_labels(text))
+    if text.records == found:
+        return None
+    # A record shows neither headings nor non-answers, so a sentence in which the head sees one would teach it wrong.
+    decided = run.decisions(labelled.text, "student")[:, -STATEMENT_COLUMNS:]
+    is_hidden = (decided[:, 0] >= TAGS.index("B-CONS")) | (decided[:, 1 + SENTENCE_LABELS.index(NON_ANSWER)] > 0)
+    sentences = np.flatnonzero(~text.sentences_with(is_hidden))
+    return replace(labelled, text=text, sentences=sentences, tags=statement_labels(text)) if len(sentences) else None
 
 
 def _turned(statement: Statement, targets: Sequence[Target]) -> Statement:

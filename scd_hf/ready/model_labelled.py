@@ -99,11 +99,11 @@ def _record(row: dict[str, Any]) -> dict[str, Any]:
         fields = (dict(zip(("start", "end", "label", "problem"), values, strict=False)) for values in row.get(key, ()))
         return [span | {"text": row["text"][span["start"] : span["end"]]} for span in fields]
 
-    return row | {
+    return {key: value for key, value in row.items() if key != "headings"} | {
         "statements": spans("statements"),
-        "headings": spans("headings"),
+        "heading_spans": spans("headings"),
         "signals": [span for span in spans("signals") if span["label"] in SIGNAL_LABELS],
-        "non_answers": [span for span in spans("signals") if span["label"] not in SIGNAL_LABELS],
+        "non_answer_spans": [span for span in spans("signals") if span["label"] not in SIGNAL_LABELS],
     }
 
 

@@ -79,6 +79,8 @@ def split_sources(datasets: Mapping[str, Rows]) -> tuple[dict[str, list[Record]]
         of_statements += _weighted(record for record in records if not STATEMENT_COLUMNS.isdisjoint(record))
         if (others := [one for one in records if "targets" in one or STATEMENT_COLUMNS.isdisjoint(one)]) or not records:
             sources[name] = others
+    if of_statements and not any("statements" in one or "polarities" in one for one in of_statements):
+        raise InputError(f"{', '.join(datasets)}: labels signals but no statements; add `statements` or `polarities`")
     if datasets and not sources:
         raise InputError(f"{', '.join(datasets)}: labels statements but no targets; add a source that labels targets")
     return sources, of_statements

@@ -1,4 +1,7 @@
-"""What the statement head learns from: `statements` with offsets, `polarities` without, and `signals`."""
+"""What the statement head learns from: `statements` with offsets, `polarities` without, and `signals`.
+
+The model-labelled data also has `heading_spans` and `non_answer_spans`.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -65,7 +68,9 @@ def statement_labels(text: EncodedText) -> torch.Tensor:
         answers = _answers(record, words[0][0], words[-1][1], sentence_counts[window.record])
         stated = [label for label in STATEMENT_LABELS if answers.get(label, (False,))[0]]
         if "statements" in record:
-            tags = list(map(TAGS.index, spans_to_tags(words, [*record["statements"], *record.get("headings", ())])))
+            tags = list(
+                map(TAGS.index, spans_to_tags(words, [*record["statements"], *record.get("heading_spans", ())]))
+            )
         elif stated and not has_clauses:
             tags = _rough_tags(record, words, stated)
         else:
@@ -93,7 +98,11 @@ def _answers(record: Mapping[str, Any], start: int, end: int, sentence_count: in
         return {span["label"] for span in spans if span["start"] < end and start < span["end"]}
 
     answers = dict.fromkeys((*SIGNAL_LABELS, NON_ANSWER), (False, UNSEARCHED_WEIGHT))
-    for key, labels in (("statements", STATEMENT_LABELS), ("signals", SIGNAL_LABELS), ("non_answers", [NON_ANSWER])):
+    for key, labels in (
+        ("statements", STATEMENT_LABELS),
+        ("signals", SIGNAL_LABELS),
+        ("non_answer_spans", [NON_ANSWER]),
+    ):
         if key in record:
             answers |= {label: (label in here(record[key]), 1.0) for label in labels}
     if "polarities" in record and "statements" not in record:

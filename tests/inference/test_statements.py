@@ -40,6 +40,19 @@ def test_a_heading_governs_its_list_up_to_the_next_heading_or_a_blank_line():
     assert read(*lines) == [("light", "NEG"), ("the lid", "NEG"), ("size", "POS")]
 
 
+def test_a_bare_item_beside_its_heading_counts():
+    assert read("Pros/B-PROS : the size , Cons/B-CONS :/I-CONS noise .") == [("the size", "POS"), ("noise", "NEG")]
+
+
+@pytest.mark.parametrize(("gap", "label"), [("<br /><br />", "POS"), ("</p><p>", "POS"), ("</li><li>", "NEG")])
+def test_a_paragraph_of_markup_ends_a_list(gap, label):
+    odds = [-5] * len(SENTENCE_LABELS)
+    first = np.array([[TAGS.index("B-CONS"), *odds], [0, *odds]]), [[0, 4], [5, 8]]
+    second = np.array([[TAGS.index("B-POS"), *odds]]), [[8 + len(gap), 12 + len(gap)]]
+    found = read_statements({"text": f"Cons lid{gap}Cute"}, [first, second])["statements"]
+    assert [(one["text"], one["label"]) for one in found] == [("lid", "NEG"), ("Cute", label)]
+
+
 def test_a_full_sentence_that_surely_says_the_opposite_ends_the_list():
     lines = ["Cons/B-CONS : lid/B-NEG = NEG", "Still I/B-POS love/I-POS it/I-POS a lot = POS", "It came ."]
     assert read(*lines) == [("lid", "NEG"), ("I love it", "POS")]

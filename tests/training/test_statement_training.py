@@ -50,6 +50,11 @@ def test_polarities_without_offsets_teach_whole_sentences(new_trainer, laptops):
     assert found_by(trainer.model, "It is a laptop\nThe soup is slow") == [("The soup is slow", "NEG")]
 
 
+def test_signals_without_any_statements_are_refused(new_trainer, laptops):
+    with pytest.raises(InputError, match="labels signals but no statements"):
+        new_trainer(source_dataset=[record | {"signals": []} for record in laptops])
+
+
 def test_statements_without_any_targets_are_refused(new_trainer):
     with pytest.raises(InputError, match="labels statements but no targets"):
         new_trainer(source_dataset=MARKED)
