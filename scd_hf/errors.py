@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 
 class InputError(ValueError):
-    """A file or value cannot be used. The message is one line: what, where, and how to mend it."""
+    """A file or value cannot be used. The message is one line: what, where, and how to fix it."""
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -56,9 +56,8 @@ ROAST_SENTENCES = 1500
 THRESHOLD = -0.5
 # It doubts the lesser words of a long target or opinion most.
 SPAN_REACH = 0.5
-# Added to a sentence's log-odds. The corpora leave many complaints unmarked, and our own sentences are richer in the
-# rarer signals than any file of reviews.
-SENTENCE_OFFSETS = {"NEG": 0.4, "ESCALATING": -1.0, "HARM": -1.0}
+# Added to a sentence's log-odds, since our own sentences are richer in these signals than any file of reviews.
+SENTENCE_OFFSETS = {"ESCALATING": -1.0, "HARM": -1.0}
 
 
 def recipe_key(name: str) -> str:
