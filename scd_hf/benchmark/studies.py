@@ -21,6 +21,7 @@ ALL_SOURCES = "R+L+D+S"
 
 BENCHMARK = {"preset": "benchmark"}
 SOURCE_ONLY = {"method": "source-only"}
+PSEUDO_LABEL = {"method": "pseudo-label"}
 T5 = {"encoder": "google-t5/t5-small"}
 SOFT_PROMPT = {"method": "soft-prompt"}
 NO_ADDITIONS = {"standardise": False, "filter_source": False, "threshold": False, "word_dropout": 0.0}
@@ -54,6 +55,7 @@ def presets() -> list[Table]:
 
 def ten_pairs() -> list[Table]:
     rows = [Row("`default`: source only", [System(SOURCE_ONLY)]), Row("`default`", [System()])]
+    rows.append(Row("`--method pseudo-label`", [System(PSEUDO_LABEL)]))
     return [Table("The default on the ten pairs", protocol, TEN_PAIRS, rows) for protocol in ("full", "paper")]
 
 
@@ -239,7 +241,7 @@ def polarity() -> list[Table]:
 
 def triplets() -> list[Table]:
     pairs = [pair for year in (14, 15, 16) for pair in (f"{year}res-14lap", f"14lap-{year}res")]
-    rows = [Row("`default`", [System(polarity=True)], "f1_triplets")]
+    rows = [Row("`--method pseudo-label`", [System(PSEUDO_LABEL, polarity=True)], "f1_triplets")]
     return [Table("Target, opinion words and polarity on ASTE V2", "full", pairs, rows, published.TRIPLETS, seeds=[1])]
 
 

@@ -119,7 +119,8 @@ def defaults() -> list[Table]:
     systems: dict[str, dict[str, Any]] = {
         "`source-only`": AS_IT_IS,
         "`default`": {},
-        "`default` with `--method pseudo-label`": {"method": "pseudo-label"},
+        "`--method pseudo-label`": {"method": "pseudo-label"},
+        "`--rate_estimate split`": {"rate_estimate": "split"},
         "`benchmark`": {"preset": "benchmark"},
     }
 

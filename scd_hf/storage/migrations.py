@@ -14,7 +14,8 @@ def settings_of_run(version: int, given: Mapping[str, Any], learns_from: str) ->
         settings["preset"] = _PRESETS_OF_FORMAT_1.get(settings["preset"], settings["preset"])
     was_scd = settings["preset"] not in _PRESETS_OF_FORMAT_1 or not _SETTINGS_THAT_CHOSE_SCD.isdisjoint(given)
     method = "source-only" if learns_from == "labels" else "scd" if was_scd else "pseudo-label"
-    return {"method": method} | settings
+    rate_estimate = "count" if settings["preset"] in _PRESETS_OF_FORMAT_1 else "mean"
+    return {"method": method, "rate_estimate": rate_estimate} | settings
 
 
 def run_read_polarity(version: int | None) -> bool:

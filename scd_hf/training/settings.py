@@ -58,7 +58,10 @@ class Settings:
     standardise: bool = setting("standardise each domain's features by its own statistics")
     filter_source: bool = setting("leave out the source's sentences without a target")
     threshold: bool = setting("fit a threshold to the unlabelled text, in place of the argmax")
-    rate_estimate: str = setting("the teacher's mean probability, or its count of targets", choices=("mean", "count"))
+    rate_estimate: str = setting(
+        "the target rate: the teacher's mean probability, its count of targets, or the best split of its probabilities",
+        choices=("mean", "count", "split"),
+    )
     usual_share: float = setting("the target rate that the estimate leans to; 0 for none")
     pool_mentions: bool = setting("let all mentions of a word vote on its pseudo-labels")
     mention_weight: float = setting("weight of that vote, beside the mention's own log-odds")

@@ -18,7 +18,7 @@ def estimate_rate(logits: torch.Tensor, settings: Settings, has_target_labels: b
     shift = shift_to_usual(logits, settings.usual_share)
     if settings.rate_estimate == "count":
         return counted_rate(logits, COUNTED_FROM - shift)
-    return expected_rate(logits, shift)
+    return (split_rate if settings.rate_estimate == "split" else expected_rate)(logits, shift)
 
 
 def counted_rate(logits: torch.Tensor, threshold: float = 0.0) -> float:
@@ -28,6 +28,19 @@ def counted_rate(logits: torch.Tensor, threshold: float = 0.0) -> float:
 def expected_rate(logits: torch.Tensor, shift: float = 0.0) -> float:
     """The mean of 1 − P(O), with `shift` added to each word's log-odds."""
     return float((target_log_odds(logits) + shift).sigmoid().mean())
+
+
+def split_rate(logits: torch.Tensor, shift: float = 0.0) -> float:
+    """The upper class of the split that sets the words furthest apart (Otsu, 1979), however doubtful the tagger is.
+
+    It splits the roots of the probabilities, on which a doubtful word lies nearer to the sure ones.
+    """
+    roots = (target_log_odds(logits) + shift).sigmoid().sqrt().sort().values.double()
+    if (count := len(roots)) < 2:
+        return counted_rate(logits)
+    sums, below = roots.cumsum(0), torch.arange(1, count)
+    distance = sums[:-1] / below - (sums[-1] - sums[:-1]) / (count - below)
+    return 1 - int(below[(below * (count - below) * distance**2).argmax()]) / count
 
 
 def shift_to_usual(logits: torch.Tensor, usual_rate: float) -> float:

@@ -13,7 +13,7 @@ from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training.losses import tagging_loss
 from scd_hf.training.pseudo_labels import changed_fraction, pseudo_labels, type_logits, word_prior
 from scd_hf.training.sampler import UNTAGGED, Batch, Batches
-from scd_hf.training.target_rate import expected_rate, shift_to_usual
+from scd_hf.training.target_rate import counted_rate, expected_rate, shift_to_usual, split_rate
 
 
 def weights_of(trainer):
@@ -138,6 +138,13 @@ def test_the_usual_rate_moves_an_unsure_tagger_and_not_a_sure_one():
     assert 0.1 < expected_rate(unsure, shift_to_usual(unsure, 0.1)) < 0.15
     assert expected_rate(sure, shift_to_usual(sure, 0.1)) == pytest.approx(0.3)
     assert shift_to_usual(unsure, 0) == 0
+
+
+@pytest.mark.parametrize(("log_odds", "counted"), [(4.0, 0.1), (-2.0, 0.0)])
+def test_the_split_finds_the_targets_of_a_sure_tagger_and_of_a_doubtful_one(log_odds, counted):
+    odds = torch.tensor([log_odds] * 20 + [-7.0] * 180) + torch.linspace(-0.5, 0.5, 200)
+    logits = torch.stack([torch.zeros(200), odds], dim=1)
+    assert (split_rate(logits), counted_rate(logits, -1)) == pytest.approx((0.1, counted))
 
 
 def test_the_reviewed_thing_itself_is_kept_from_the_pseudo_labels(new_trainer):
