@@ -37,7 +37,7 @@ from scd_hf.training.caches import Caches
 from scd_hf.training.changes import describe_changes
 from scd_hf.training.domains import Domains
 from scd_hf.training.encoded_text import EncodedText
-from scd_hf.training.loop import Loop
+from scd_hf.training.loop import Diverged, Loop
 from scd_hf.training.phase_store import PhaseStore
 from scd_hf.training.pos_tags import load_pos_tagger
 from scd_hf.training.run import Run
@@ -235,11 +235,15 @@ class ScdTrainer(Trainer):
             assembly.start_training(self.model, run.domains, args, method.name)
             if after:  # The given model's threshold or rate is that of another text.
                 (run.fit_threshold if run.domains.sources else run.count_targets)("teacher")
-        with run.loop.training(args.teacher_steps + args.student_steps + args.rounds * args.round_steps):
-            if is_first and not after and run.domains.sources:
-                fit_heads(run)
-                fit_statement_head(run)
-            phases(run)
+        try:
+            with run.loop.training(args.teacher_steps + args.student_steps + args.rounds * args.round_steps):
+                if is_first and not after and run.domains.sources:
+                    fit_heads(run)
+                    fit_statement_head(run)
+                phases(run)
+        except Diverged:
+            run_folder.store_settings(run.store.folder, {})  # To resume with them would only diverge again.
+            raise
 
     def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         """`Trainer.training_step` calls this. In a phase, `model` is that phase's `PhaseLoss`."""

@@ -20,6 +20,10 @@ from scd_hf.training.phases import EarlyStopping, Phase
 from scd_hf.training.sampler import Batch, Batches
 
 
+class Diverged(InputError):
+    """The loss is no longer finite."""
+
+
 class _Stopped(Exception):
     """A callback has ended the training."""
 
@@ -102,7 +106,7 @@ class Loop:
             if left:
                 self.notify("substep_end")
         if not abs(loss) < torch.inf:
-            raise InputError(f"{divergence}; lower the learning rate or --reversal")
+            raise Diverged(f"{divergence}; lower the learning rate or --reversal")
         if trainer.args.max_grad_norm > 0:
             accelerator.clip_grad_norm_(model.parameters(), trainer.args.max_grad_norm)
         self.notify("pre_optimizer_step")
