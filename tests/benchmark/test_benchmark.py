@@ -5,9 +5,10 @@ import torch
 
 from scd_hf.benchmark.execution import execute
 from scd_hf.benchmark.pairs import Data, parse_pair
-from scd_hf.benchmark.runs import Results, RunSpec, System
+from scd_hf.benchmark.runs import WILD_PROTOCOLS, Results, RunSpec, System
 from scd_hf.benchmark.studies import STUDIES
 from scd_hf.benchmark.tables import Row, Table
+from scd_hf.benchmark.wild import FOLDS
 from scd_hf.diagnostics.measures import mmd
 from scd_hf.diagnostics.plots import plot_f1_curves
 from scd_hf.modeling.tokenization import split_words
@@ -48,7 +49,8 @@ def test_each_study_has_valid_runs_and_distinct_rows(name):
         assert len({row.label for row in table.rows}) == len(table.rows)
         for run in table.runs():
             Settings(**run.system.settings).check()
-            assert run.pair in FAMILIES if run.protocol == "wild" else parse_pair(run.pair)
+            families = FAMILIES if run.protocol == "wild" else [family for fold in FOLDS for family in fold]
+            assert run.pair in families if run.protocol in WILD_PROTOCOLS else parse_pair(run.pair)
 
 
 def test_a_cell_is_the_mean_and_spread_over_seeds(tmp_path):
