@@ -2,6 +2,7 @@ import base64
 import hashlib
 import json
 import os
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -76,6 +77,18 @@ def hub(monkeypatch, tmp_path):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield address, files
         server.shutdown()
+
+
+def test_the_readme_trains_tags_and_uploads(hub, demo, tiny_encoder, tmp_path, monkeypatch, capsys):
+    blocks = re.findall(r"```python\n(.*?)```", (demo.parents[1] / "README.md").read_text(), re.DOTALL)
+    (tmp_path / "examples").symlink_to(demo.parent)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HF_TOKEN", "hf_loopback")
+    names = {}
+    exec(blocks[1].replace('preset="fast"', f"encoder={tiny_encoder!r}"), names)  # This Hub has no encoders.
+    assert [phase["stage"] for phase in names["trainer"].history][:3] == ["teacher", "student", "round 1"]
+    assert "'word': 'keyboard'" in capsys.readouterr().out
+    assert {"config.json", "model.safetensors", "tokenizer.json"} <= hub[1].keys()
 
 
 def test_the_example_uploads_a_whole_model_and_none_of_the_users_text(hub, demo, tiny_encoder, python, tmp_path):

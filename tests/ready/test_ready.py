@@ -1,6 +1,8 @@
 """The models that are shipped. Their encoders come from the Hub."""
 
+import json
 import os
+import re
 import subprocess
 import sys
 from itertools import islice
@@ -11,10 +13,13 @@ from transformers import pipeline
 
 from scd_hf import InputError, TargetExtractor
 from scd_hf.benchmark.ratings import agreement, rated_mentions
+from scd_hf.benchmark.statements import right_by_kind
 from scd_hf.corpora import read_records
 from scd_hf.inference import READY_MODELS, ready
 from scd_hf.inference.loading import load_checkpoint
+from scd_hf.inference.metrics import score_targets
 from scd_hf.modeling.encoders import load_transformer
+from scd_hf.records import POLARITIES
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +72,57 @@ def test_heads_are_small_and_name_their_corpora_and_scores(name):
     assert provenance["scores"] and all(all(corpus.values()) for corpus in provenance["corpora"].values())
 
 
+def said(record):
+    return [(span["text"], span["label"]) for span in record["statements"] + record["signals"]]
+
+
+@pytest.mark.parametrize("name", READY_MODELS)
+def test_every_ready_model_has_a_statement_head(name):
+    assert ready.describe(ready.FOLDER / name)["config"]["statement_head"]
+
+
+def test_the_readme_finds_a_complaint_that_names_nothing(demo, capsys):
+    exec(re.search(r"```python\n(.*?)```", (demo.parents[1] / "README.md").read_text(), re.DOTALL)[1])
+    assert "[('Kind driver', 'POS'), ('I was quoted 60 and paid 85', 'NEG')]" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("delivery was quick packaging was torn", [("delivery was quick", "POS"), ("packaging was torn", "NEG")]),
+        ("Cons:\n- strap\n- very small\n\nI got it in May.", [("strap", "NEG"), ("very small", "NEG")]),
+        ("Screen 👎🏽", [("Screen 👎🏽", "NEG")]),
+        ("Screen 👍", [("Screen 👍", "POS")]),
+        ("No comment", []),
+        ("I'm deleting the app.", [("I'm deleting the app", "NEG"), ("I'm deleting the app.", "LEAVING")]),
+    ],
+)
+def test_statements_and_signals(text, expected, extract):
+    assert said(next(extract.annotate([text]))) == expected
+
+
+def test_a_column_of_cons_holds_complaints_but_for_its_non_answers(extract):
+    records = [
+        {"text": text, "sections": [{"start": 0, "end": len(text), "label": "NEG"}]}
+        for text in ("Breakfast", "Nothing")
+    ]
+    assert list(map(said, extract.annotate(records))) == [[("Breakfast", "NEG")], []]
+
+
+def test_other_languages_have_statements_and_whole_words(extract):
+    spanish, chinese = (
+        next(extract.annotate([text])) for text in ("La habitación estaba sucia", "电池很差，但是屏幕很漂亮。")
+    )
+    assert said(spanish) == [("La habitación estaba sucia", "NEG")]
+    assert said(chinese) == [("电池很差", "NEG"), ("屏幕很漂亮", "POS")]
+    assert verdicts(chinese["targets"]) == {"电池": "NEG", "屏幕": "POS"}
+
+
+def test_most_hard_sentences_are_right(extract, shared_data):
+    cases = list(map(json.loads, (shared_data.parent / "cases" / "hard_sentences.jsonl").read_bytes().splitlines()))
+    assert right_by_kind(extract, cases).total() > 0.75 * len(cases)
+
+
 def test_an_encoder_with_other_weights_is_refused():
     description = ready.describe(path := ready.FOLDER / "ready-fast")
     encoder = load_transformer(description["encoder"], description["encoder_layers"])
@@ -84,6 +140,16 @@ def test_an_export_serves_the_stock_pipeline_and_wins_over_the_name(cli, tmp_pat
     assert {text[one["start"] : one["end"]]: one["entity_group"] for one in found} == {"food": "POS", "service": "NEG"}
     assert "| memd |" in (tmp_path / "ready" / "README.md").read_text()
     assert load_checkpoint("ready").config.feature_size == 384
+
+
+def test_the_stock_pipeline_agrees_with_predict_on_whole_reviews(cli, shared_data, tmp_path):
+    assert cli("export", "--model", "ready-fast", "--output_dir", tmp_path / "model")[0] == 0
+    reviews = read_records(shared_data / "exports" / "skytrax_lounge.csv", text_column="content")
+    texts = [review["text"] for review in islice(reviews, 0, None, 60)]
+    texts.append(" ".join(texts[:10]))  # Far past the encoder's length.
+    stock = pipeline("token-classification", model=str(tmp_path / "model"), aggregation_strategy="simple")(texts)
+    stock = [[span | {"label": span["entity_group"]} for span in spans] for spans in stock]
+    assert score_targets(stock, TargetExtractor("ready-fast")(texts), POLARITIES)["f1"] >= 0.95
 
 
 def test_without_network_and_encoder_there_is_one_line(demo, tmp_path):

@@ -1,0 +1,56 @@
+"""The recipe and its data, on the real corpora."""
+
+from itertools import pairwise
+
+import pytest
+
+from scd_hf import TargetExtractor
+from scd_hf.benchmark.statements import sentence_scores
+from scd_hf.inference import ready
+from scd_hf.ready import model_labelled, recipe
+from scd_hf.ready.corpora import FAMILIES
+from scd_hf.ready.languages import FOREIGN_CORPORA, foreign_records
+from scd_hf.training.caches import Caches
+
+
+def test_each_label_finds_its_text_and_is_on_its_domains_list(shared_data):
+    lists, records = model_labelled.problem_lists(), model_labelled.training_records(shared_data, (), is_english=False)
+    assert {record["domain"] for record in records} >= lists.keys() and len(lists) >= 24
+    for record in records:
+        statements = record.get("statements", [])
+        assert all(span["text"].strip() and span["end"] <= len(record["text"]) for span in statements)
+        assert all(first["end"] <= second["start"] for first, second in pairwise(statements))
+        if listed := {(one["label"], one["problem"]) for one in lists.get(record["domain"], ())}:
+            assert all(
+                one["problem"] in ("verdict", "other") or (one["label"], one["problem"]) in listed for one in statements
+            )
+
+
+def test_a_held_out_family_or_language_teaches_nothing(shared_data):
+    kept = model_labelled.training_records(shared_data, ("apps", "books", "fr"), is_english=False)
+    domains = {record["domain"] for record in kept}
+    assert "pet_insurers" in domains and domains.isdisjoint({"apps", "books", "goods", "insurers_fr"})
+    (german,) = (corpus for corpus in FOREIGN_CORPORA if corpus.name == "GERestaurant")
+    counts = [len(list(foreign_records(shared_data, german, held_out))) for held_out in (["de"], ["restaurants"], [])]
+    assert counts == [0, 0, german.sentences]
+
+
+def test_the_recipe_builds_heads_that_load_as_a_ready_model(shared_data, tiny_encoder, tmp_path, monkeypatch):
+    steps = dict.fromkeys(("teacher_steps", "polarity_steps", "opinion_steps", "statement_steps"), 3)
+    small = {"encoder": tiny_encoder, "encoder_layers": [1], "projection_size": 8, "lstm_size": 4, **steps}
+    monkeypatch.setitem(recipe.RECIPES, "ready", recipe.RECIPES["ready"] | small)
+    monkeypatch.setattr(model_labelled, "training_records", lambda *_, **__: model_labelled.own_sentences()[:50])
+    model = recipe.train_ready("ready", shared_data, caches := Caches(), set(FAMILIES) - {"books"})
+    ready.save_heads(model, tmp_path / "heads")
+    loaded = ready.on_encoder(tmp_path / "heads", next(iter(caches.encoders.values.values())))
+    assert loaded.student.decision.threshold == pytest.approx(recipe.THRESHOLD)
+    (record,) = TargetExtractor(loaded).annotate(["The screen is great."])
+    assert record.keys() == {"text", "targets", "implicit", "statements", "signals"}
+
+
+def test_complaints_are_scored_by_the_sentence():
+    text = "Bad. Good. Late."
+    bad, good, late = ({"start": start, "end": start + 3, "label": "NEG"} for start in (0, 5, 11))
+    gold = [{"text": text, "statements": [bad, good | {"label": "POS"}, late]}, {"text": "Unlabelled."}]
+    found = [{"text": text, "statements": [bad, good]}, {"text": "Unlabelled.", "statements": [bad]}]
+    assert sentence_scores(found, gold) == {"complaint_f1": 0.5, "praise_f1": 0.0}
