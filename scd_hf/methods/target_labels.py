@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -65,13 +66,14 @@ def _corrected_statements(run: Run, labelled: SentenceSet) -> SentenceSet | None
     The head's other answers are taught as they are, so that it keeps them. `None` if there is nothing to correct.
     """
     text, found = copy(labelled.text), run.annotate(labelled.text)
-    text.records = [
+    corrected: list[Any] = [
         {**own, "statements": [_turned(one, given["targets"]) for one in own["statements"]]}
         | {name: given[name] for name in ("statements", "signals") if name in given}
         for own, given in zip(found, text.records, strict=True)
     ]
-    if text.records == found:
+    if corrected == found:
         return None
+    text.records = corrected
     # A record shows neither headings nor non-answers, so a sentence in which the head sees one would teach it wrong.
     decided = run.decisions(labelled.text, "student")[:, -STATEMENT_COLUMNS:]
     is_hidden = (decided[:, 0] >= TAGS.index("B-CONS")) | (decided[:, 1 + SENTENCE_LABELS.index(NON_ANSWER)] > 0)

@@ -49,9 +49,9 @@ class ScdTrainingArguments(Settings, TrainingArguments):
         if not 0 <= self.seed < 2**32:
             raise InputError(f"seed is {self.seed}; give a whole number from 0 to {2**32 - 1}")
         refuse(given_arguments(self))
-        device = usable_device("cpu" if self.use_cpu and not self.use_device else self.use_device)
+        device = usable_device(self.use_device or ("cpu" if vars(self)["use_cpu"] else None))
         self.use_cpu = device.type == "cpu"  # Without it, Transformers would take MPS, and CPU processes not join.
-        if device.type == "cuda" and not (self.fp16 or self.bf16):
+        if device.type == "cuda" and not any(vars(self)[name] for name in ("fp16", "bf16")):
             self.bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
             self.fp16 = not self.bf16
         TrainingArguments.__post_init__(self)
@@ -86,4 +86,4 @@ class ScdTrainingArguments(Settings, TrainingArguments):
         filled = {name: value for name, value in settings.items() if name not in given}
         # An equal value stays, since Transformers has turned some into enums.
         changed = {name: value for name, value in settings.items() if value != getattr(self, name)}
-        vars(self).update(changed, filled_in=json.dumps(filled))
+        self.__dict__.update(changed, filled_in=json.dumps(filled))

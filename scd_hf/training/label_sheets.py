@@ -31,7 +31,7 @@ def _is_sorted(records: list[Record]) -> bool:
     """Sorting by span or by label also puts the empty rows last."""
     for column in ("text", "label"):
         for first, is_reversed in ((min, False), (max, True)):
-            cells = [first((dict(span)[column].lower() for span in one["targets"]), default="") for one in records]
+            cells = [first((str(span.get(column)).lower() for span in one["targets"]), default="") for one in records]
             if all(cells) and len(set(cells)) > 1 and cells == sorted(cells, reverse=is_reversed):
                 return True
     return False

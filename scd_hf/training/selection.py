@@ -73,7 +73,7 @@ def labelled_records(name: str, rows: Iterable[Any]) -> list[Record]:
 
 def split_sources(datasets: Mapping[str, Rows]) -> tuple[dict[str, list[Record]], list[Record]]:
     """The sources of targets, and the records of all sources that label statements. Some may label nothing else."""
-    sources, of_statements = {}, []
+    sources, of_statements = {}, list[Record]()
     for name, rows in datasets.items():
         records = list(as_records(rows))
         of_statements += _weighted(record for record in records if not STATEMENT_COLUMNS.isdisjoint(record))

@@ -12,7 +12,7 @@ from scd_hf.benchmark.wild import FOLDS
 from scd_hf.diagnostics.measures import mmd
 from scd_hf.diagnostics.plots import plot_f1_curves
 from scd_hf.modeling.tokenization import split_words
-from scd_hf.ready.corpora import FAMILIES
+from scd_hf.ready.corpora import ASQP, FAMILIES
 from scd_hf.ready.recipe import RECIPES
 from scd_hf.training.presets import METHOD_SETTINGS, PRESETS
 from scd_hf.training.settings import Settings
@@ -49,7 +49,7 @@ def test_each_study_has_valid_runs_and_distinct_rows(name):
         assert len({row.label for row in table.rows}) == len(table.rows)
         for run in table.runs():
             Settings(**run.system.settings).check()
-            families = FAMILIES if run.protocol == "wild" else [family for fold in FOLDS for family in fold]
+            families = FAMILIES if run.protocol == "wild" else [ASQP.name, *(one for fold in FOLDS for one in fold)]
             assert run.pair in families if run.protocol in WILD_PROTOCOLS else parse_pair(run.pair)
 
 
