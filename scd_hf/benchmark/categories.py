@@ -1,6 +1,6 @@
 """Score closed lists, before and after corrections, on corpora whose categories the encoder never saw.
 
-python -m scd_hf.benchmark.categories --data_dir DIR [--split train] [--model MODEL] [--encoder pretrained]
+python -m scd_hf.benchmark.categories --data_dir DIR [--split train] [--model MODEL] [--encoders auto none]
 """
 
 import argparse

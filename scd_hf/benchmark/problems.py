@@ -1,6 +1,6 @@
 """Score the problems that are found against model-labelled ones, in domains that the encoder never saw.
 
-python -m scd_hf.benchmark.problems --data_dir DIR [--model MODEL] [--domains lounges apps] [--encoders auto none]
+python -m scd_hf.benchmark.problems --data_dir DIR [--output_dir DIR] [--domains lounges apps] [--encoders auto none]
 """
 
 import argparse
@@ -12,7 +12,10 @@ import pandas as pd
 
 from scd_hf import TargetExtractor
 from scd_hf.benchmark.problem_data import DEVELOPMENT_DOMAINS, labelled_reviews, named_encoder, statement_table
+from scd_hf.benchmark.wild import FOLDS, held_out_model
 from scd_hf.problems import OTHER, SentenceEncoder, apply_codebook, find_codebook
+from scd_hf.ready.model_labelled import FAMILIES_OF
+from scd_hf.training.caches import Caches
 
 LEADING = 20
 DRAWS = 5
@@ -57,17 +60,18 @@ def drawn_scores(gold: pd.DataFrame, statements: pd.DataFrame, encoder: Sentence
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_dir", required=True, type=Path)
-    parser.add_argument("--model", help="a tagger that never saw the domains [only the labelled clauses]")
+    parser.add_argument("--output_dir", type=Path, help="keeps the held-out taggers [none are scored]")
     parser.add_argument("--domains", nargs="+", default=DEVELOPMENT_DOMAINS)
     parser.add_argument("--encoders", nargs="+", default=["auto"], help="as --topic_model, or `pretrained`")
     options = parser.parse_args()
-    extractor = TargetExtractor(options.model) if options.model else None
     encoders = {name: named_encoder(name, "en") for name in options.encoders}
     print("| domain | complaints | statements | encoder | found | placed | precision |\n" + "| --- " * 7 + "|")
     for domain in options.domains:
         reviews = [review for review in labelled_reviews(options.data_dir, domain) if "drawn" not in review]
         tables = {"labelled": (gold := statement_table(reviews))}
-        if extractor:
+        if options.output_dir:
+            fold = next(fold for fold in FOLDS if FAMILIES_OF[domain][0] in fold)
+            extractor = TargetExtractor(held_out_model("ready", fold, options.data_dir, options.output_dir, Caches()))
             tagged: list[Any] = list(extractor.annotate({"text": review["text"]} for review in reviews))
             tables["tagged"] = statement_table(tagged)
         complaints = ((gold["label"] == "NEG") & (gold["gold"] != "verdict")).sum()

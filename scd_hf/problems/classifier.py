@@ -15,13 +15,13 @@ TEMPERATURE = 0.08
 MIN_SIMILARITY_TO_PROBLEM = 0.4
 # That of a list of one row. A longer list covers more, so each doubling lowers it.
 MIN_SIMILARITY_TO_TOPIC = 0.4
-PER_DOUBLING = 0.07
-LOWEST_MIN_SIMILARITY = 0.15
+PER_DOUBLING = 0.06
+LOWEST_MIN_SIMILARITY = 0.25
 TARGET_WEIGHT = 0.5
 # A description weighs as much as this many examples. Beside so many, a bare name weighs nothing, so it can be changed.
 DESCRIPTION_WEIGHT = 3
 # Of the prior on what answers add to the log-odds.
-WEIGHT_SPREAD = 2.5
+WEIGHT_SPREAD = 2.0
 BIAS_SPREAD = 1.0
 IMPOSSIBLE = -1e4
 BLOCK = 20_000

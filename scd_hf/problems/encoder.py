@@ -79,7 +79,7 @@ def choose_encoder(name: str, texts: Iterable[str] = ()) -> SentenceEncoder:
     if name == "auto":
         is_foreign = [language != "en" for language in tell_languages({"text": text} for text in texts)]
         name = MULTILINGUAL if sum(is_foreign) > MAX_FOREIGN_FRACTION * len(is_foreign) else ENGLISH
-    return adapted_encoder(name) if name == ENGLISH else plain_encoder(name)
+    return adapted_encoder(name) if name in (ENGLISH, MULTILINGUAL) else plain_encoder(name)
 
 
 def adapted_encoder(name: str, folder: Path = FOLDER) -> SentenceEncoder:

@@ -48,7 +48,7 @@ def find_codebook(
     """
     statements = statements.reset_index(drop=True)
     codebook = given or Codebook((Category(VERDICT, topic=PRODUCT),))
-    finder = _Finder(statements, encoder, Namer(encoder, codebook, names))
+    finder = _Finder(statements, encoder, Namer(encoder, codebook, names, _sample(statements)))
     if not any(category.topic and category.name != VERDICT for category in codebook.categories):
         placed = apply_codebook(codebook, statements, encoder)
         found = list(finder.problems(placed[placed["problem"] == OTHER], names_topics=not codebook.is_closed))
@@ -122,7 +122,7 @@ class _Finder:
             examples = tuple(filter(None, (as_cell(texts[at]) for at in exemplars(vectors, penalties, EXAMPLES))))
             if is_verdict:
                 yield Category(VERDICT, "", examples, label, topic or PRODUCT)
-            elif name := self._namer.problem(texts, vectors, np.delete(centres, number, 0)):
+            elif name := self._namer.problem(texts, vectors, np.delete(centres, number, 0), label):
                 yield Category(name, "", examples, label, topic or self._namer.topic(members, centres[number]))
 
 

@@ -21,19 +21,29 @@ CANDIDATE_TOPICS = 12
 class Namer:
     """No two problems get one name, and the `names`, such as those of shops, are avoided."""
 
-    def __init__(self, encoder: SentenceEncoder, codebook: Codebook, names: Iterable[str]) -> None:
+    def __init__(
+        self, encoder: SentenceEncoder, codebook: Codebook, names: Iterable[str], sample: pd.DataFrame
+    ) -> None:
+        """From the `sample` of the file's statements it learns how a complaint sounds, and how a statement ends."""
         self._encoder = encoder
+        vectors, complains = encoder(sample["text"]), (sample["label"] == "NEG").to_numpy(bool)
+        has_both = complains.any() and not complains.all()
+        self._tone = unit(vectors[complains].mean(0) - vectors[~complains].mean(0)) if has_both else vectors[:0].sum(0)
+        words = [spelling.WORD.findall(fold(text)) for text in sample["text"]]
+        self._uses = Counter(word for own in words for word in own)
+        self._firsts, self._lasts = (Counter(own[at] for own in words if own) for at in (0, -1))
         self._taken = {*RESERVED, *(fold(one.name) for one in codebook.categories)}
         self._topics = {fold(topic): topic for topic in codebook.topics}
         self._names = {words for name in names if (words := _words(str(name)))}
         self._name_lengths = {len(words) for words in self._names}
 
-    def problem(self, texts: Sequence[str], vectors: np.ndarray, rivals: np.ndarray) -> str | None:
-        """The statement that is most typical of the group and not of its `rivals`, short, and about something."""
+    def problem(self, texts: Sequence[str], vectors: np.ndarray, rivals: np.ndarray, label: str) -> str | None:
+        """A statement that is typical of the group and not of its `rivals`, short, whole, and plainly a judgement."""
         lengths = np.array([len(text.encode(errors="replace")) for text in texts])
         fit = vectors @ unit(vectors.sum(0)) - 0.3 * (vectors @ rivals.T).max(1, initial=0)
         fit -= 0.004 * (lengths - LONG).clip(0) + 0.012 * (SHORT - lengths).clip(0)
-        fit += 0.04 * _commonness(texts)
+        fit += 0.03 * _commonness(texts) + (0.5 if label == "NEG" else -0.5) * vectors @ self._tone
+        fit -= [0.25 * self._is_fragment(text) for text in texts]
         fit -= 0.03 * (self._encoder.verdict_odds(texts) + 3).clip(0)
         fit -= [0.1 * bool(re.search(r"[\d?(\"•]", text)) + 0.3 * self._holds_a_name(text) for text in texts]
         for index in np.argsort(-fit, kind="stable"):
@@ -44,15 +54,23 @@ class Namer:
         return None
 
     def topic(self, members: pd.DataFrame, centre: np.ndarray) -> str:
-        """The frequent target that is nearest to the group. Without targets, any of its words will do."""
+        """The frequent target that is nearest to the group. Without one, any of its words will do."""
         counts = self._counts(target for targets in members.get("targets", ()) for target in targets)
-        if counts.total() < len(members) / 10:
+        if max(counts.values(), default=0) < len(members) / 12:
             counts = self._counts(word for text in members["text"] for word in WORD.findall(text.lower()))
         if not counts:
             return OTHER
         candidates, numbers = zip(*counts.most_common(CANDIDATE_TOPICS), strict=True)
-        best = candidates[int((self._encoder(candidates) @ centre + 0.1 * np.log(numbers)).argmax())]
+        fit = self._encoder(candidates) @ centre + 0.15 * np.log(numbers)
+        fit -= 0.1 * (self._encoder.verdict_odds(candidates) + 3).clip(0)  # "the" and "that" are about nothing.
+        best = candidates[int(fit.argmax())]
         return self._topics.setdefault(fold(best), best)
+
+    def _is_fragment(self, text: str) -> bool:
+        """Whether it ends in a word that hardly ever ends a statement, such as "and", or begins likewise."""
+        words = spelling.WORD.findall(fold(text)) or [""]
+        ends = ((self._lasts, words[-1], 0.06), (self._firsts, words[0], 0.03))
+        return any(self._uses[word] >= 15 and counts[word] < rate * self._uses[word] for counts, word, rate in ends)
 
     def _counts(self, subjects: Iterable[str]) -> Counter[str]:
         cells = map(as_cell, subjects)
