@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from scd_hf.problems import OTHER, PRODUCT, Category, Codebook, SentenceEncoder, apply_codebook, find_codebook
-from scd_hf.problems.codebook import text_key
+from scd_hf.problems.codebook import fold, text_key
+from scd_hf.report.counting import commonest
 from scd_hf.report.statements import DERIVED, MENTION, TAGGED, Statements, readable
 from scd_hf.report.targets.topics import IGNORED
 
@@ -25,6 +26,7 @@ class Placed:
     codebook: Codebook
     # A row for each statement or mention and each of its topics: span, review, label, topic, problem, follows_targets
     rows: pd.DataFrame
+    topics_lead: bool  # They are the user's own, or surer than problems that were found by spelling.
 
 
 class Placer:
@@ -64,7 +66,8 @@ class Placer:
         else:
             chosen = np.union1d(self.chosen, np.array(list(answers.about), int))
             rows = self._rows(answers.statements.spans, chosen, answers.table, answers.about)
-        return Placed(self.codebook, rows)
+        is_by_targets = rows["follows_targets"][rows["label"] == "NEG"].any()
+        return Placed(self.codebook, rows, self.codebook.is_closed or (is_by_targets and not self._encoder.by_meaning))
 
     def place_some(self, chosen: np.ndarray, answers: "Answers", corrections: pd.DataFrame) -> pd.DataFrame:
         """The rows of the `chosen` spans, as if the `corrections` were all the answers."""
@@ -89,6 +92,7 @@ class Placer:
         if not self._has_categories:
             held = self._held[~self._held["span"].isin(answered)].astype({"topic": object})
             rows = _with_topics_of_targets(rows, held, spans, self._by_targets)
+            rows = rows if self._encoder.by_meaning else _within_one_topic(rows)
         rows = rows.astype(dict.fromkeys(("label", "topic", "problem"), "category"))
         rows["review"] = spans["review"].to_numpy()[rows["span"]]
         return rows.sort_values("span", kind="stable", ignore_index=True)
@@ -113,6 +117,17 @@ def _frame(spans: pd.DataFrame, held: pd.DataFrame, chosen: np.ndarray) -> pd.Da
     return frame.assign(text=texts, targets=pd.Series(topics, dtype=object))
 
 
+def _within_one_topic(rows: pd.DataFrame) -> pd.DataFrame:
+    """By spelling, "the soup was so awful" is like "the wifi was so awful". So a problem keeps to one topic."""
+    named = rows[rows["follows_targets"] & ~rows["problem"].isin(NO_PROBLEM)]
+    topic_of = {
+        problem: max(topics, key=lambda topic: fold(topic) in fold(problem))
+        for problem, topics in commonest(named, "problem", "topic").items()
+    }
+    is_astray = rows["follows_targets"] & (rows["problem"].map(topic_of).fillna(rows["topic"]) != rows["topic"])
+    return rows.assign(problem=rows["problem"].mask(is_astray.to_numpy(), OTHER))
+
+
 def _with_topics_of_targets(
     rows: pd.DataFrame, held: pd.DataFrame, spans: pd.DataFrame, by_targets: bool
 ) -> pd.DataFrame:
@@ -123,4 +138,6 @@ def _with_topics_of_targets(
     if not by_targets and (kinds == TAGGED).any():  # A neutral mention makes no topic of its own.
         mentions = mentions[mentions["topic"].isin(rows["topic"].unique())]
     mentions = mentions.assign(label=spans["label"].array[mentions["span"].to_numpy()].astype(object), problem="")
-    return pd.concat([rows[~follows], *(part.assign(follows_targets=True) for part in (following, mentions))])
+    return pd.concat(
+        [rows[~follows], *(part.assign(follows_targets=True) for part in (following, mentions))], ignore_index=True
+    )

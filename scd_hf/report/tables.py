@@ -76,7 +76,7 @@ class Counts:
         elif "rating" in reviews.table:
             logger.warning("The targets have no polarity, so the report cannot say what complaints cost")
         has_problems = self.has_polarity and len(self.flags["problem"].columns) > 0
-        self.level = "problem" if has_problems and not placed.codebook.is_closed else "topic"
+        self.level = "problem" if has_problems and not placed.topics_lead else "topic"
         if pair:
             self.tables["comparison"] = compare(self.compared_flags, reviews.table, pair)
 

@@ -89,7 +89,7 @@ class View:
     def leading_praise(self) -> list[Item]:
         if not self.has_polarity:
             return []
-        if self.level == "problem" or not self.is_closed:
+        if not self.counts.placed.topics_lead:
             rows = [row for row in self._rows["problem"].values() if row["label"] == "POS"]
             if rows:
                 return [self.item(row["problem"], "problem", "POS") for row in rows[:3]]

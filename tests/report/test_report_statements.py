@@ -63,6 +63,18 @@ def test_statements_are_derived_where_a_record_has_none(review):
     assert rows(tables["topics"].query("topic == 'lamp'"), "reviews", "NEU") == [[1, 1]]
 
 
+def test_without_an_encoder_sentences_that_are_spelt_alike_keep_their_targets_apart(review):
+    words = ["soup"] * 5 + ["wifi"] * 3
+    records = [review(f"The [{word}] was simply terrible on my visit number {at}.") for at, word in enumerate(words)]
+    report = build_report(records, topic_model="none")
+    assert report.counts.level == "topic" and rows(report.tables["topics"], "topic", "NEG") == [
+        ["soup", 5],
+        ["wifi", 3],
+    ]
+    for problem, topic, reviews in rows(report.tables["problems"], "problem", "topic", "reviews"):
+        assert topic in problem and reviews <= words.count(topic)
+
+
 def test_an_advert_is_neither_praise_nor_complaint(said, save, table):
     adverts = [
         said(praise=["The bank is superb", f"Join with {way}"]) for way in ("https://b.example/r/1", "my code X")
