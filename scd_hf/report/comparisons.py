@@ -4,6 +4,9 @@ Here and in `changes.py` and `pairs.py`, `flags` has a row for each review and a
 `reviews` is the table of `Reviews`.
 """
 
+import re
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 
@@ -22,6 +25,9 @@ def group_tests(flags: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
     hits, sizes = sums_by(codes, flags.to_numpy(), weights, len(groups)), np.bincount(codes, weights, len(groups))
     is_tested = (np.minimum(sizes, sizes.sum() - sizes) >= MIN_REVIEWS) & (groups != "")
     rows, columns = np.nonzero((hits.sum(1) >= MIN_REVIEWS)[:, None] & is_tested)
+    is_fair = np.array(
+        [not _holds_name(flags.columns[row], groups[at]) for row, at in zip(rows, columns, strict=True)], bool
+    )
     totals, size = hits.sum(1), sizes.sum()
     p_values = np.array(
         [
@@ -33,7 +39,15 @@ def group_tests(flags: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
     is_pair = is_tested.sum() == np.count_nonzero(sizes) == 2
     p_values = corrected(p_values[::2]).repeat(2) if is_pair else corrected(p_values)
     names = {flags.columns.name: flags.columns[rows], "group": groups[columns]}
-    return pd.DataFrame(names, dtype=object).assign(p_corrected=p_values)
+    return pd.DataFrame(names, dtype=object).assign(p_corrected=p_values)[is_fair | (flags.columns.name != "problem")]
+
+
+def _holds_name(problem: str, group: str) -> bool:
+    """That "Pets Best is awful" is said only of petsbest is no finding."""
+    words, name = re.findall(r"[^\W_]+", problem.casefold()), re.sub(r"[\W_]", "", group.casefold())
+    if len(name) < 3 or name.isdecimal() or name not in "".join(words):
+        return False
+    return any("".join(words[first:last]) == name for first, last in combinations(range(len(words) + 1), 2))
 
 
 def stars_lost(flags: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:

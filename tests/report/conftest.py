@@ -28,7 +28,7 @@ def toy_vectors(texts):
 
 @pytest.fixture(scope="session")
 def toy_encoder():
-    return SentenceEncoder("toy", toy_vectors)
+    return SentenceEncoder("toy", toy_vectors, verdict=np.r_[np.zeros(512), -10])
 
 
 @pytest.fixture(autouse=True)

@@ -81,6 +81,14 @@ def test_a_shifting_mix_is_no_change_and_the_page_says_so(said, save, table):
     assert build_report(records, date_column="day").tables["problem_changes"]["change"].tolist() == ["fell"]
 
 
+def test_a_groups_own_name_is_no_finding(said):
+    records = [said("The Blue Inn cheats", SOUP, shop="blueinn") for _ in range(20)] + [
+        said(shop="B") for _ in range(20)
+    ]
+    table = build_report(records, group_by="shop").tables["problem_groups"]
+    assert table.query("stands_out and group == 'blueinn'")["problem"].tolist() == [SOUP]
+
+
 def test_too_few_to_test_is_not_no_difference(said, save, table):
     records = [said(SOUP, shop="A", stars=1, day="2024-01-05") for _ in range(8)]
     records += [said(shop="B", stars=5, day="2024-09-05") for _ in range(32)]
