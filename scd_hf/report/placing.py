@@ -124,7 +124,8 @@ def _within_one_topic(rows: pd.DataFrame) -> pd.DataFrame:
         problem: max(topics, key=lambda topic: fold(topic) in fold(problem))
         for problem, topics in commonest(named, "problem", "topic").items()
     }
-    is_astray = rows["follows_targets"] & (rows["problem"].map(topic_of).fillna(rows["topic"]) != rows["topic"])
+    own = rows["problem"].map(topic_of).astype(object)
+    is_astray = rows["follows_targets"] & own.notna() & (own != rows["topic"])
     return rows.assign(problem=rows["problem"].mask(is_astray.to_numpy(), OTHER))
 
 

@@ -11,7 +11,7 @@ from scd_hf import build_report
 from scd_hf.problems import SentenceEncoder, choose_encoder
 from scd_hf.report import report as chain
 
-# A text that begins with "The" is the sum of its words. Any other word or text is unlike all the rest.
+# A text with "the" in it is the sum of its words. Any other word or text is unlike all the rest.
 SYNONYMS = [("seats", "seating", "chairs", "sofa"), ("crowded", "packed"), ("wifi", "internet"), ("great", "superb")]
 IDLE = {"the", "was", "is", "were", "on", "my", "visit", "number", "and", "a"}
 
@@ -22,7 +22,7 @@ def toy_vectors(texts):
         return np.random.default_rng(zlib.crc32(meaning.encode())).normal(size=512)
 
     words = [[word for word in re.findall(r"\w+", text) if word not in IDLE and not word.isdigit()] for text in texts]
-    words = [own if own and text.startswith("the ") else [text] for own, text in zip(words, texts, strict=True)]
+    words = [own if own and "the " in text else [text] for own, text in zip(words, texts, strict=True)]
     return np.array([sum(map(vector, own)) for own in words], np.float32)
 
 

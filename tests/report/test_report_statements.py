@@ -84,7 +84,7 @@ def test_an_advert_is_neither_praise_nor_complaint(said, save, table):
 
 
 def test_categories_are_a_closed_list_with_the_rest_in_other(said, command, table, tmp_path):
-    (tmp_path / "mine.csv").write_bytes("category;description\r\nCafé;soup cold\r\nParking;cars\r\n".encode("cp1252"))
+    (tmp_path / "mine.csv").write_bytes("category;description\r\nCafé;the soup is cold\r\nParking;cars\r\n".encode("cp1252"))
     records = [said(SOUP), said(SOUP, WIFI), said(WIFI), said(WIFI)]
     assert command(records, "--categories", tmp_path / "mine.csv")[0] == 0
     assert {row["topic"]: row["NEG"] for row in table("r.topics.csv")} == {"(other)": "3", "Café": "2", "Parking": "0"}
