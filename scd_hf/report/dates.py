@@ -48,9 +48,16 @@ class Day(NamedTuple):
 
 
 def read_dates(
-    cells: Sequence[str], column: str, date_format: str | None = None, exported_on: date | None = None
+    cells: Sequence[str],
+    column: str,
+    date_format: str | None = None,
+    exported_on: date | None = None,
+    span: tuple[pd.Timestamp, pd.Timestamp] | None = None,
 ) -> pd.DataFrame:
-    """A row for each cell: its `date` as written, in any time zone; its `precision`; and whether it `is_stray`."""
+    """A row for each cell: its `date` as written, in any time zone; its `precision`; and whether it `is_stray`.
+
+    Of a `span` of time that was asked for, only the dates in it say which are stray.
+    """
     counts = filled(cells)
     if date_format:
         _check_format(date_format)
@@ -72,7 +79,7 @@ def read_dates(
     rows = pd.Index(list(known), dtype=object).get_indexer(pd.Index(cells, dtype=object))
     real = [day.date if day.date.year in YEARS and day.date not in EPOCH else None for day in known.values()]
     dates = pd.Series(np.array([*real, None], "datetime64[D]")[rows].astype("datetime64[s]"))
-    dates = dates.mask(_is_far_from_rest(dates))
+    dates = dates.mask(_is_far_from_rest(dates.where(dates.between(*span)) if span else dates))
     precision = pd.Categorical([*(day.precision for day in known.values()), None])[rows]
     return pd.DataFrame({"date": dates, "precision": precision, "is_stray": (rows >= 0) & dates.isna()})
 

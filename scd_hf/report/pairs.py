@@ -9,7 +9,7 @@ import pandas as pd
 from scd_hf.errors import InputError
 from scd_hf.problems.codebook import fold
 from scd_hf.report.cells import cell_text
-from scd_hf.report.periods import SPAN, span_of
+from scd_hf.report.periods import SPAN, is_within, span_of
 from scd_hf.report.reviews import listing
 from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, corrected, exact_test, gap_interval, sums_by
 
@@ -34,7 +34,7 @@ def find_pair(names: Sequence[object], reviews: pd.DataFrame) -> Pair:
         first, second = groups[fold(first)], groups[fold(second)]
         chosen = [reviews["group"] == name for name in (first, second)]
     elif "date" in reviews and all(SPAN.match(name) for name in (first, second)):
-        chosen = [reviews["date"].between(*span_of(name, "--compare")) for name in (first, second)]
+        chosen = [is_within(reviews, *span_of(name, "--compare")) for name in (first, second)]
     else:
         wrong = second if fold(first) in groups else first
         fix = f"choose two of {listing(groups.values())}" if groups else "add --group_by for groups"

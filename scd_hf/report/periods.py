@@ -47,6 +47,15 @@ def span_of(text: str | date, flag: str) -> tuple[pd.Timestamp, pd.Timestamp]:
     raise InputError(f"{flag} {text}: is no date or period; write 2024-03-05, 2024-03, 2024-Q1 or 2024")
 
 
+def is_within(rows: pd.DataFrame, first: pd.Timestamp, last: pd.Timestamp) -> pd.Series:
+    """A `date` whose `precision` is a month or a year lies in a span of time only if all of that does."""
+    within = rows["date"].between(first, last)
+    for unit in ("month", "year"):
+        periods = rows["date"][rows["precision"] == unit].dt.to_period(UNITS[unit]).dt
+        within[periods.start_time.index] = (periods.start_time >= first) & (periods.end_time.dt.normalize() <= last)
+    return within
+
+
 def _fitting_unit(dates: pd.Series, precision: pd.Series) -> str:
     if dates.empty or (dates.dt.day_of_year == 1).all() or (precision == "year").mean() > MAX_UNREADABLE:
         return "year"

@@ -42,7 +42,7 @@ class Quotes:
         self._labels, self._reviews = spans["label"].array, spans["review"].to_numpy()
         self._table = reviews
         self._columns = {name: reviews[name].to_numpy() for name in ("group", "date", "rating") if name in reviews}
-        self._lists: dict[str, tuple[int, int, list[int], int]] = {}
+        self._lists: dict[tuple[str, int], tuple[int, int, list[int], int]] = {}
 
     def __getitem__(self, span: int) -> Quote:
         before, text, after = (without_markup(strings[span].as_py()) for strings in self._strings)
@@ -70,8 +70,9 @@ class Quotes:
 
     def behind(self, title: str, spans: np.ndarray, is_leading: bool) -> int:
         """Note the spans behind a number, and return the key by which the page finds their sentences."""
-        key, _, _, weight = self._lists.get(title, (len(self._lists), 0, [], 1))
-        self._lists[title] = key, len(spans), spans[:MAX_PER_NUMBER].tolist(), LEADING_WEIGHT if is_leading else weight
+        name = title, int(spans.sum())  # A user's category may be called as one of the page's own lists is.
+        key, _, _, weight = self._lists.get(name, (len(self._lists), 0, [], 1))
+        self._lists[name] = key, len(spans), spans[:MAX_PER_NUMBER].tolist(), LEADING_WEIGHT if is_leading else weight
         return key
 
     def for_page(self, searchable: Iterable[int]) -> dict[str, Any]:
@@ -90,7 +91,9 @@ class Quotes:
                 if (size := size + _size_in_page(quote := self[span])) > MAX_BYTES:
                     break
                 stored[span] = quote
-        lists = [[title, count, spans[: rounds * weight]] for title, (_, count, spans, weight) in self._lists.items()]
+        lists = [
+            [title, count, spans[: rounds * weight]] for (title, _), (_, count, spans, weight) in self._lists.items()
+        ]
         return {"quotes": stored, "lists": lists, "caps": [min(MAX_PER_NUMBER, rounds * LEADING_WEIGHT), rounds]}
 
     def _source(self, review: int) -> str:

@@ -21,8 +21,8 @@ from scd_hf.errors import InputError
 from scd_hf.problems.codebook import fold
 from scd_hf.records import Record
 from scd_hf.report.cells import cell_text, one_spelling
-from scd_hf.report.dates import read_dates
-from scd_hf.report.periods import periods_of, span_of
+from scd_hf.report.dates import YEARS, read_dates
+from scd_hf.report.periods import is_within, periods_of, span_of
 from scd_hf.report.ratings import read_ratings
 from scd_hf.storage.files import naming_a_full_disk
 from scd_hf.text.language import language_name, tell_languages
@@ -76,6 +76,7 @@ class Reviews:
         self.where = _conditions(where)
         self.since = span_of(since, "--since")[0] if since else None
         self.until = span_of(until, "--until")[1] if until else None
+        self._span = self.since or pd.Timestamp(f"{YEARS[0]}-01-01"), self.until or pd.Timestamp(f"{YEARS[-1]}-12-31")
         export_day = span_of(exported_on, "--exported_on")[1].date() if exported_on else None
         self.set_aside: Counter[str] = Counter()
         self.input_columns: dict[str, None] = {}
@@ -86,7 +87,7 @@ class Reviews:
             rows = self._store(records, drop_repeats)
             self._file.flush()
         if date_column is not None:
-            dates = read_dates(rows["date_column"].tolist(), date_column, date_format, export_day)
+            dates = read_dates(rows["date_column"].tolist(), date_column, date_format, export_day, self._span)
             rows = self._within_dates(rows.join(dates.set_axis(rows.index)))
         rows = self._without_repeats(rows)
         self._offsets = rows["offset"].to_numpy()
@@ -94,7 +95,8 @@ class Reviews:
         if group_by is not None:
             self.table["group"] = pd.Categorical(one_spelling(rows["group_by"].tolist()))
         if date_column is not None:
-            self.table["date"], self.stray_dates = rows["date"], int(rows["is_stray"].sum())
+            self.table["date"], self.table["precision"] = rows["date"], rows["precision"]
+            self.stray_dates = int(rows["is_stray"].sum())
             self.period, self.table["period"] = periods_of(rows["date"], rows["precision"], period)
         if rating_column is not None:
             self.table["rating"], self.scale = read_ratings(rows["rating_column"], rating_column, self.table)
@@ -164,12 +166,13 @@ class Reviews:
     def _within_dates(self, rows: pd.DataFrame) -> pd.DataFrame:
         if self.since is None and self.until is None:
             return rows
-        is_within = rows["date"].between(self.since or pd.Timestamp.min, self.until or pd.Timestamp.max)
-        if rows["date"].notna().any() and not is_within.any():
+        kept = is_within(rows, *self._span)
+        if rows["date"].notna().any() and not kept.any():
             first, last = rows["date"].min(), rows["date"].max()
-            raise InputError(f"--since and --until leave no review; the dates run from {first:%F} to {last:%F}")
-        self.set_aside += Counter({"outside those dates": int((~is_within).sum())})
-        return rows[is_within]
+            vague = "" if rows["precision"].isin(["month", "year"]).sum() == 0 else ", and some name no day"
+            raise InputError(f"--since and --until leave no review; the dates run from {first:%F} to {last:%F}{vague}")
+        self.set_aside += Counter({"outside those dates": int((~kept).sum())})
+        return rows[kept]
 
     def _without_repeats(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Where each long text comes four times, so do the short ones. Those all count, but weigh less in tests."""

@@ -56,7 +56,7 @@ def collect_statements(records: Iterable[Record], places: Iterable[int]) -> Stat
         has_signals |= record.get("signals") is not None
         if _is_advert(record):
             adverts += 1
-            continue
+            record = record | {"targets": [], "implicit": [], "statements": []}  # Its signals still count.
         text = record["text"]
         named = [target | {"label": target.get("label") or DEFAULT_LABEL} for target in record.get("targets") or ()]
         implicit = [opinion | {"is_opinion": True} for opinion in record.get("implicit") or ()]
@@ -148,10 +148,11 @@ class _Spans:
             text[max(sentence[0], start - MAX_CONTEXT) : start],
             text[end : min(sentence[1], end + MAX_CONTEXT)],
         )
+        # A word or a spaced number that is cut goes whole, or its rest would not be masked.
         if start - sentence[0] > MAX_CONTEXT:
-            before = "…" + re.sub(r"^\S{0,60}\s", "", before)
+            before = "…" + re.sub(r"^\S{0,60}\s(?:[\d()+-]+\s)*", "", before)
         if sentence[1] - end > MAX_CONTEXT:
-            after = re.sub(r"\s\S{0,60}$", "", after) + "…"
+            after = re.sub(r"(?:\s[\d()+-]+)*\s\S{0,60}$", "", after) + "…"
         for (data, offsets), string in zip(self._strings.values(), (before, text[start:end], after), strict=True):
             data += string.encode()
             offsets.append(len(data))

@@ -161,8 +161,8 @@ class View:
     def where(self) -> dict[str, Any]:
         table, sizes = self.tables[TABLE_NAMES[self.level]["where"]], self.reviews.table["group"].value_counts()
         fewer = table[table["stands_out"] & (table["share"] < table["share_elsewhere"])].sort_values("p_corrected")
-        # Of two groups, one has fewer just when the other has more.
-        fewer = fewer if len(sizes) > 2 else fewer[:0]
+        # Of two groups, one has fewer just when the other has more, unless that is the untested blank one.
+        fewer = fewer if len(sizes) > 2 or "" in sizes.index else fewer[:0]
         names = self._compared([cell[self.level] for cell in self._more])
         groups = _in_order(list(sizes.index[:ALWAYS_LISTED_GROUPS]))
         cells = table[table[self.level].isin(names) & table["group"].isin(groups)]

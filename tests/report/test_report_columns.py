@@ -64,6 +64,14 @@ def test_relative_dates_need_the_day_of_the_export_and_keep_their_roughness():
     assert found.table["period"].tolist() == ["2024", "2024", "2023", "2024"]
     found = reviews(rows, date_column="day", exported_on="2024-07-01", period="month")
     assert found.table["period"].cat.add_categories("").fillna("").tolist() == ["2024-06", "2024-04", "", "2024-05"]
+    assert len(reviews(rows, date_column="day", exported_on="2024-07-01", since="2023-07")) == 3
+    assert len(reviews(rows, date_column="day", exported_on="2024-07-01", since="2023")) == 4
+
+
+def test_a_few_late_dates_are_not_stray_if_they_are_asked_for():
+    rows = [{"day": "2020-03-01"}] * 97 + [{"day": "2024-03-01"}] * 3
+    assert reviews(rows, date_column="day").stray_dates == 3
+    assert len(reviews(rows, date_column="day", since="2024")) == 3
 
 
 @pytest.mark.parametrize(

@@ -83,8 +83,15 @@ def test_an_advert_is_neither_praise_nor_complaint(said, save, table):
     assert {row["review"] for row in table("r.statements.csv")} == {"3"} and "praise in 2 adverts" in page
 
 
+def test_an_advert_keeps_its_signals(said, save):
+    advert = said(praise=["The heater is superb"], signals=[("HARM", "My son was burnt, see https://b.example/a")])
+    assert "My son was burnt" in save([advert, said("The link is dead")])
+
+
 def test_categories_are_a_closed_list_with_the_rest_in_other(said, command, table, tmp_path):
-    (tmp_path / "mine.csv").write_bytes("category;description\r\nCafé;the soup is cold\r\nParking;cars\r\n".encode("cp1252"))
+    (tmp_path / "mine.csv").write_bytes(
+        "category;description\r\nCafé;the soup is cold\r\nParking;cars\r\n".encode("cp1252")
+    )
     records = [said(SOUP), said(SOUP, WIFI), said(WIFI), said(WIFI)]
     assert command(records, "--categories", tmp_path / "mine.csv")[0] == 0
     assert {row["topic"]: row["NEG"] for row in table("r.topics.csv")} == {"(other)": "3", "Café": "2", "Parking": "0"}
