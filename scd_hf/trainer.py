@@ -305,9 +305,9 @@ class ScdTrainer(Trainer):
 
     def push_to_hub(self, commit_message: str = "End of training", blocking: bool = True, **kwargs: Any) -> Any:
         """Upload the model alone. `output_dir` may hold pages that quote the user's text."""
-        args, model = self.args, self._trained_model()
-        if may_hold_users_words(model):
+        if may_hold_users_words(self.model):
             raise InputError("The model's vocabulary holds the words of your text, so it is not uploaded")
+        args, model = self.args, self._trained_model()
         if not self.is_world_process_zero():
             return None
         self.run.loop.notify("push_begin")
