@@ -1,11 +1,13 @@
 """How often the report's intervals cover the true counts, with a corpus's labels standing in for the analyst.
 
-python -m scd_hf.benchmark.checked_counts --data_dir DIR --output_dir DIR [--answers 150] [--draws 200] [--corpora N...]
+python -m scd_hf.benchmark.checked_counts --data_dir DIR --output_dir DIR [--answers 150] [--draws 200]
+    [--learning_draws 20] [--corpora N...]
 """
 
 import argparse
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,7 @@ from scd_hf.records import Record
 from scd_hf.report.checks.answers import Answers
 from scd_hf.report.checks.checked_counts import CheckedCounts
 from scd_hf.report.checks.corrections_file import Row
+from scd_hf.report.checks.estimator import Checked, draw_counts, estimate_table, strata_of
 from scd_hf.report.checks.sampling import card_order
 from scd_hf.report.checks.sentences import Sentences, input_id
 from scd_hf.report.checks.summary import LEADING
@@ -60,30 +63,43 @@ class Simulation:
         covered = (low <= true) & (true <= high)
         return {"unchecked covers": covered.mean(), "unchecked error": abs(counts.to_numpy() - true).mean() / total}
 
-    def draw(self, seed: int, answers: int) -> pd.DataFrame:
+    def draw(self, seed: int, answers: int, learns: bool) -> pd.DataFrame:
         """A row for each leading category of complaints. All numbers are shares of the reviews."""
         order, chances = card_order(len(self.sentences), self._points, seed)
-        rows = [row for sentence in order[:answers] for row in self._answer(sentence, chances[sentence])]
+        table = (self._with_learning if learns else self._without_learning)(order[:answers], chances)
+        true, total = self.true_counts.reindex(table.index, fill_value=0), len(self.reviews)
+        first, last = (true.rank(method=method, ascending=False) for method in ("min", "max"))
+        columns = {
+            "covers": true.between(table["estimate_low"], table["estimate_high"]),
+            "width": (table["estimate_high"] - table["estimate_low"]) / total,
+            "width without the model": self._width_without_model(seed, answers, table.index),
+            "error": abs(table["estimate"] - true) / total,
+            "place covered": (table["best_rank"] <= last) & (first <= table["worst_rank"]),
+        }
+        return pd.DataFrame(columns).head(LEADING)
+
+    def _with_learning(self, answered: np.ndarray, chances: np.ndarray) -> pd.DataFrame:
+        """As `report --corrections` does it, with its six fits."""
+        rows = [row for sentence in answered for row in self._answer(sentence, chances[sentence])]
         given = Answers(rows, self.reviews, self.sentences, self.statements)
-        checked = CheckedCounts(given, self.placer, self.placer.place(given))
-        table = checked.estimates("topic", "NEG")
-        true = self.true_counts.reindex(table.index, fill_value=0)
-        is_ranked = (table["best_rank"] <= true.rank(method="max", ascending=False)) & (
-            true.rank(method="min", ascending=False) <= table["worst_rank"]
+        return CheckedCounts(given, self.placer, self.placer.place(given)).estimates("topic", "NEG")
+
+    def _without_learning(self, answered: np.ndarray, chances: np.ndarray) -> pd.DataFrame:
+        """The same estimator around the model as it is, which takes a small part of the time."""
+        weights = np.divide(1, chances[answered], np.zeros(len(answered)), where=chances[answered] > 0)
+        names, truth, strata = self._arrays
+        checked = Checked(answered, weights, truth[:, answered], strata[:, answered])
+        return estimate_table(draw_counts(self.sentences.review, strata, checked), names)
+
+    @cached_property
+    def _arrays(self) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+        names, every = pd.Index(sorted(self.placer.codebook.described_topics)), np.arange(len(self.sentences))
+        counted = self.counted[self.counted["label"] == "NEG"]
+        truth, placed = (
+            np.array([np.isin(every, rows["sentence"][rows["topic"] == name]) for name in names])
+            for rows in (self.complaints, counted)
         )
-        overall, total = checked.estimates("label", "NEG").iloc[0], len(self.reviews)
-        return pd.DataFrame(
-            {
-                "covers": true.between(table["estimate_low"], table["estimate_high"]),
-                "width": (table["estimate_high"] - table["estimate_low"]) / total,
-                "width without the model": self._width_without_model(seed, answers, table.index),
-                "error": abs(table["estimate"] - true) / total,
-                "place covered": is_ranked,
-                "any complaint covered": overall["estimate_low"]
-                <= self.complaints["review"].nunique()
-                <= overall["estimate_high"],
-            }
-        ).head(LEADING)
+        return names, truth, strata_of(self.sentences.review, placed, np.isin(every, counted["sentence"]))
 
     def _answer(self, sentence: int, chance: float) -> Iterator[Row]:
         review, start, end = (int(getattr(self.sentences, name)[sentence]) for name in ("review", "start", "end"))
@@ -104,8 +120,8 @@ class Simulation:
         reviews_a_sentence = self.true_counts.reindex(topics, fill_value=1).to_numpy() / everywhere.clip(1)
         return (high - low) * np.sqrt(1 - answers / size) * size * reviews_a_sentence / len(self.reviews)
 
-    def scores(self, draws: int, answers: int) -> dict[str, float]:
-        rows = pd.concat([self.draw(seed, answers) for seed in range(draws)], keys=range(draws))
+    def scores(self, draws: int, answers: int, learns: bool) -> dict[str, float]:
+        rows = pd.concat([self.draw(seed, answers, learns) for seed in range(draws)], keys=range(draws))
         spread = rows["covers"].groupby(level=0).mean().sem()
         worst = rows["covers"].groupby(level=1).mean().min()
         return {**rows.mean(), "covers ±": spread, "worst category": worst, **self.unchecked()}
@@ -130,6 +146,7 @@ def main() -> None:
     parser.add_argument("--output_dir", required=True, type=Path, help="of scd-hf benchmark, for its held-out model")
     parser.add_argument("--answers", type=int, default=150)
     parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--learning_draws", type=int, default=20, help="draws that also learn from their answers")
     parser.add_argument("--corpora", type=int, nargs="+", default=[1, 2, 3], help="by their place in the table")
     options = parser.parse_args()
 
@@ -139,7 +156,11 @@ def main() -> None:
             corpus, tagged(name, corpus, options.data_dir, options.output_dir), choose_encoder("auto", corpus.texts)
         )
         print(f"{name}: {len(simulation.reviews)} reviews, {len(simulation.sentences)} sentences; in percent")
-        print((100 * pd.Series(simulation.scores(options.draws, options.answers))).round(1).to_string(), flush=True)
+        for learns, draws in ((False, options.draws), (True, options.learning_draws)):
+            scores = 100 * pd.Series(simulation.scores(draws, options.answers, learns))
+            print(
+                f"{draws} draws {'with' if learns else 'without'} learning\n{scores.round(1).to_string()}", flush=True
+            )
 
 
 if __name__ == "__main__":

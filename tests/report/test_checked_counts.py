@@ -105,7 +105,7 @@ def test_a_sample_that_cannot_show_the_misses_corrects_nothing(checked):
     assert "passed over" in checked(records, sample(found, 60)).checks.fault
     assert "it takes 30" in checked(records, sample(sentences, 29)).checks.fault
     without_topics = checked(records, [row | {"topic": ""} for row in sample(sentences)])
-    assert set(without_topics.tables["checked"]["level"]) == {"any"}
+    assert "checked" not in without_topics.tables and without_topics.checks.finds[1].high < 0.9
 
 
 @pytest.mark.parametrize("keys", [(), ("review",), ("review", "start", "end")])
@@ -146,13 +146,14 @@ def test_an_answer_wins_over_the_topic_of_a_target(checked, review):
     assert report.tables["statements"]["topic"].tolist() == ["seats", "The decor"]
 
 
-def test_the_intervals_cover_and_beat_those_without_the_model(toy_encoder):
+@pytest.mark.parametrize(("draws", "learns"), [(60, False), (5, True)])
+def test_the_intervals_cover_and_beat_those_without_the_model(draws, learns, toy_encoder):
     records, sentences = lounges(300)
     opinions = [[] for _ in records]
     for one in filter(lambda one: one["label"], sentences):
         opinions[one["review"] - 1].append(Opinion(one["start"], "NEG", f"The {one['topic']}"))
     corpus = Corpus([], opinions, Codebook(tuple(Category(f"The {topic}") for topic in SHARES)))
-    scores = Simulation(corpus, records, toy_encoder).scores(draws=8, answers=150)
+    scores = Simulation(corpus, records, toy_encoder).scores(draws, 150, learns)
     assert scores["covers"] >= 0.9 > scores["unchecked covers"] and scores["width"] < scores["width without the model"]
 
 

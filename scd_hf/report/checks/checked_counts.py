@@ -10,14 +10,21 @@ from scd_hf.problems import OTHER, PRODUCT
 from scd_hf.problems.codebook import fold
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.report.checks.answers import Answers
-from scd_hf.report.checks.estimator import Checked, draw_counts, effective_counts, interval, strata_of
+from scd_hf.report.checks.estimator import (
+    ESTIMATES,
+    RANKS,
+    Checked,
+    draw_counts,
+    effective_counts,
+    estimate_table,
+    strata_of,
+)
 from scd_hf.report.placing import Placed, Placer
 from scd_hf.report.statistics import share_interval
 
 FOLDS = 5
 MIN_SAMPLE = 30
 MAX_FINDINGS = 60
-ESTIMATES = ["estimate", "estimate_low", "estimate_high"]
 
 
 class Share(NamedTuple):
@@ -27,7 +34,7 @@ class Share(NamedTuple):
 
 
 class CheckedCounts:
-    """A *level* is "problem", "topic", or "label" for the reviews that complain, or praise, at all.
+    """A *level* is "problem" or "topic". For `accuracy` it may be "label", to ask only whether a sentence complains.
 
     `fault` says why the answers correct no count, and is otherwise empty.
     """
@@ -58,14 +65,13 @@ class CheckedCounts:
         has_problem = said["problem"] != ""
         has_topics = ((said["topic"] != "") | has_problem).sum() >= 0.9 * len(said)
         has_problems = has_topics and 2 * has_problem.sum() > (said["topic"] != PRODUCT).sum()
-        return ["label", *["topic"] * bool(has_topics), *["problem"] * bool(has_problems)]
+        return [*["topic"] * bool(has_topics), *["problem"] * bool(has_problems)]
 
     def estimates(self, level: str, label: str, more_answers: int = 0) -> pd.DataFrame:
-        """By name: ESTIMATES in reviews, and the `best_rank` and `worst_rank`. The largest comes first."""
+        """In reviews, as `estimate_table` gives them."""
         names = self._names(level, label)
-        table = pd.DataFrame(columns=[*ESTIMATES, "best_rank", "worst_rank"], dtype=int)
         if names.empty:
-            return table
+            return pd.DataFrame(columns=[*ESTIMATES, *RANKS], dtype=int)
         placed, held_out = (self._flags(rows, level, label, names) for rows in (self._rows, self._held_out))
         strata, held_out_strata = (
             strata_of(self._reviews, flags, self._flags(rows, "label", label, pd.Index([label]))[0])
@@ -73,9 +79,7 @@ class CheckedCounts:
         )
         checked = Checked(self.answered, self._weights, placed[:, self.answered], held_out_strata[:, self.answered])
         draws = draw_counts(self._reviews, strata, checked, 1 + more_answers / self.sample_size)
-        best, worst = interval((draws[:, None] < draws).sum(1) + 1)[1], interval((draws[:, None] <= draws).sum(1))[2]
-        table = pd.DataFrame(np.c_[interval(draws).T, best, worst], names, table.columns).astype(int)
-        return table.sort_values("estimate", ascending=False, kind="stable")
+        return estimate_table(draws, names)
 
     def accuracy(self, level: str, label: str) -> tuple[Share, Share] | None:
         """Precision and recall, in sentences, of a model that has learnt from the other answers."""

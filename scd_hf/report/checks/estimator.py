@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-STRATA = range(4)
-# A sentence is placed in the finding, stands in a review that is, has the finding's polarity, or none of these.
-COUNTED, BESIDE_COUNTED, SAME_POLARITY, REST = STRATA
+STRATA = range(7)
+# A sentence is placed in the finding, as the only one of its review, one of two, or one of more; it stands beside one
+# that is, or beside several; it has the finding's polarity; or none of these. A lone one is wrong far more often.
+ALONE, ONE_OF_TWO, ONE_OF_MORE, BESIDE_ONE, BESIDE_SEVERAL, SAME_POLARITY, REST = STRATA
 DRAWS = 1000
 LOG_ODDS = np.linspace(-14, 8, 221)
 # How fast the prior of a stratum's log-odds falls below and above what all findings show together. Both tails are long,
@@ -21,9 +22,11 @@ LOG_ODDS = np.linspace(-14, 8, 221)
 PRIOR_SLOPES = 0.5, 0.75
 # Sentences that make one point tend to share a review, and single cards cannot show how much. So a review's n sentences
 # count as n ** (1 - x) independent ones, where each draw takes an x between 0 and this.
-MAX_DEPENDENCE = 0.35
+MAX_DEPENDENCE = 0.5
 # A 95% interval leaves out this much on each side. With 0.025, leading findings were covered too seldom.
 TAIL = 0.0125
+ESTIMATES = ["estimate", "estimate_low", "estimate_high"]
+RANKS = ["best_rank", "worst_rank"]
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,9 @@ def strata_of(reviews: np.ndarray, placed: np.ndarray, has_polarity: np.ndarray)
     """Findings by sentences, as `placed` is. `reviews` numbers each sentence's review from 0."""
     strata = np.tile(np.where(has_polarity, SAME_POLARITY, REST).astype(np.int8), (len(placed), 1))
     for row, flags in zip(strata, placed, strict=True):
-        row[np.isin(reviews, reviews[flags])] = BESIDE_COUNTED
-        row[flags] = COUNTED
+        in_review = np.bincount(reviews, flags)[reviews]
+        row[in_review == 1], row[in_review > 1] = BESIDE_ONE, BESIDE_SEVERAL
+        row[flags] = np.minimum(ALONE + in_review[flags] - 1, ONE_OF_MORE)
     return strata
 
 
@@ -50,12 +54,19 @@ def interval(draws: np.ndarray) -> np.ndarray:
     return np.quantile(draws, [0.5, TAIL, 1 - TAIL], axis=-1, method="nearest")
 
 
+def estimate_table(draws: np.ndarray, names: pd.Index) -> pd.DataFrame:
+    """By name: the ESTIMATES, and the RANKS that each may have. The largest comes first."""
+    best, worst = interval((draws[:, None] < draws).sum(1) + 1)[1], interval((draws[:, None] <= draws).sum(1))[2]
+    table = pd.DataFrame(np.c_[interval(draws).T, best, worst], names, [*ESTIMATES, *RANKS]).astype(int)
+    return table.sort_values("estimate", ascending=False, kind="stable")
+
+
 def draw_counts(reviews: np.ndarray, strata: np.ndarray, checked: Checked, more: float = 1) -> np.ndarray:
     """Findings by draws. With `more`, it is as if a sample so many times as large had shown the same."""
     generator = np.random.default_rng(0)
     # A sentence of a long review adds less to a count, so it has less say in the rates.
     weights = checked.weights * np.bincount(reviews)[reviews[checked.sentences]] ** -0.25
-    rates = _draw_rates(checked, weights, (strata == COUNTED).sum(1), more, generator)
+    rates = _draw_rates(checked, weights, (strata < BESIDE_ONE).sum(1), more, generator)
     dependence = generator.uniform(0, MAX_DEPENDENCE, DRAWS).astype(np.float32)
     is_open = np.ones(len(reviews), bool)
     is_open[checked.sentences] = False
@@ -65,7 +76,7 @@ def draw_counts(reviews: np.ndarray, strata: np.ndarray, checked: Checked, more:
         unknown = is_open & ~np.isin(reviews, certain)
         shapes, sizes = _shapes(reviews[unknown], strata[finding, unknown])
         log_none = np.zeros((len(shapes), DRAWS), np.float32)
-        for part in (slice(COUNTED, BESIDE_COUNTED), slice(BESIDE_COUNTED, None)):
+        for part in (slice(BESIDE_ONE), slice(BESIDE_ONE, None)):
             lengths, index = np.unique(shapes[:, part].sum(1).clip(1), return_inverse=True)
             log_none += (shapes[:, part] @ log_misses[part]) * (lengths[:, None] ** -dependence)[index]
         none = np.exp(log_none)

@@ -5,7 +5,8 @@ import logging
 import pandas as pd
 
 from scd_hf.records import STATEMENT_LABELS
-from scd_hf.report.checks.checked_counts import ESTIMATES, CheckedCounts
+from scd_hf.report.checks.checked_counts import CheckedCounts
+from scd_hf.report.checks.estimator import ESTIMATES
 from scd_hf.report.tables import Counts
 
 logger = logging.getLogger(__name__)
@@ -29,7 +30,6 @@ class Summary:
         self.leading = found.get((counts.level, "NEG"), pd.DataFrame())
         if self.fault:
             return
-        self.complaining = self.estimate("label", "NEG", "NEG")
         self.finds = checked.accuracy("label", "NEG")
         self.places = checked.accuracy(counts.level, "NEG") if len(self.leading) else None
         self.more_answers = min(MORE_ANSWERS, len(checked.answers.sentences) - self.sentences_here)
@@ -37,7 +37,8 @@ class Summary:
             later = checked.estimates(counts.level, "NEG", self.more_answers)
             names = self.leading.index[:LEADING]
             self.margin, self.later_margin = (mean_margin(table.loc[names]) for table in (self.leading, later))
-        _add_estimates(counts.tables, pd.concat(found, names=["level", "label", "name"]))
+        if found:
+            _add_estimates(counts.tables, pd.concat(found, names=["level", "label", "name"]))
 
     def estimate(self, level: str, label: str, name: str) -> dict[str, int] | None:
         table = self._found.get((level, label))
@@ -54,8 +55,7 @@ def mean_margin(estimates: pd.DataFrame) -> float:
 
 
 def _add_estimates(tables: dict[str, pd.DataFrame], estimates: pd.DataFrame) -> None:
-    tables["checked"] = estimates.reset_index().replace({"level": {"label": "any"}})
-    tables["checked"].loc[tables["checked"]["level"] == "any", "name"] = ""
+    tables["checked"] = estimates.reset_index()
     problems, topics = tables["problems"], tables["topics"]
     keys = {
         "problems": [("problem", *pair) for pair in zip(problems["label"], problems["problem"], strict=True)],
