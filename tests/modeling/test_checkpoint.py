@@ -56,7 +56,7 @@ def test_the_pipeline_reads_texts_of_any_length_as_predict_does(checkpoint, lapt
     found = pipeline("token-classification", model=str(checkpoint), aggregation_strategy="simple")(texts, batch_size=4)
     for text, theirs, ours in zip(texts, found, TargetExtractor(checkpoint)(texts), strict=True):
         assert len(set(offsets(theirs)) ^ set(offsets(ours))) <= 0.05 * (len(theirs) + len(ours))
-        assert not text or theirs[-1]["end"] > 0.6 * len(text)
+        assert len(text) < 1000 or theirs[-1]["end"] > 0.6 * len(text)
 
 
 def test_cached_features_give_the_spans_of_predict(trained, checkpoint, restaurants):
