@@ -71,14 +71,14 @@ def test_numbers_open_their_sentences_by_mouse_and_keyboard(open_report, said):
         page.keyboard.press("Enter")
         assert dialog.locator("blockquote").all_inner_texts() == [f"{SOUP}.\ncomplaint · review 31 · B · 2024-01-09"]
         page.keyboard.press("Escape")
-        page.wait_for_function("!history.state")
+        page.wait_for_function("() => !history.state")
 
     page.locator("#first .count").get_by_role("button", name="31 reviews").click()
     assert dialog.locator("blockquote").count() == 25 and "25 of 31 reviews" in dialog.inner_text()
     scrolled = page.evaluate("scrollY")
     for key in ("End", "End", "PageDown"):
         page.keyboard.press(key)
-    page.wait_for_function("document.querySelector('dialog > div').scrollTop > 300")
+    page.wait_for_function("() => document.querySelector('dialog > div').scrollTop > 300")
     assert page.evaluate("scrollY") == scrolled
     page.go_back()
     dialog.wait_for(state="hidden")
