@@ -3,7 +3,6 @@
 from functools import cache
 from pathlib import Path
 
-import torch
 from filelock import FileLock
 
 from scd_hf.benchmark.pairs import Data, parse_pair
@@ -15,6 +14,7 @@ from scd_hf.diagnostics.measures import phase_mmd, source_f1
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches, LruCache
+from scd_hf.training.feature_cache import HAS_BF16
 from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import train_vectors
 
@@ -22,8 +22,6 @@ from scd_hf.training.word_vectors import train_vectors
 VECTOR_TEXT = ("unlabelled/yelp.txt", "unlabelled/electronics.txt", *(SPLIT_DOMAINS[name][0] for name in "RLDS"))
 # As many as `default` and `fast` read.
 STOCK_LAYERS = 6
-# The stock and the literal runs are long, and mixed precision saves a third of their time or more.
-HAS_BF16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 _stock_models = LruCache(1)
 
@@ -73,7 +71,7 @@ def shared_caches(folder: Path) -> Caches:
 
 
 def _arguments(run: RunSpec, folder: Path) -> ScdTrainingArguments:
-    # No model is saved, so the output folder stays empty.
+    # No model is saved, so the output folder stays empty. The literal runs are long, and bfloat16 saves a third.
     settings = {"bf16": run.system.literal and HAS_BF16, **run.system.settings}
     return ScdTrainingArguments(output_dir=str(folder / "empty"), seed=run.seed, disable_tqdm=True, **settings)
 

@@ -20,7 +20,6 @@ from typing import Any
 
 from transformers import pipeline
 
-from scd_hf.benchmark.execution import HAS_BF16
 from scd_hf.benchmark.meters import command_usage, matrix_limit, python_usage, timed
 from scd_hf.benchmark.pairs import Data
 from scd_hf.benchmark.stock import EPOCHS, fine_tune_stock
@@ -29,6 +28,7 @@ from scd_hf.inference.backends.weights import linear_weights
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.metrics import score_targets
 from scd_hf.inference.windows import cut_windows
+from scd_hf.training.feature_cache import HAS_BF16
 from scd_hf.training.presets import PRESETS
 
 BASELINE = "FacebookAI/roberta-base"
