@@ -14,20 +14,16 @@ from scd_hf.benchmark.statements import sentence_scores
 from scd_hf.benchmark.wild_studies import fold_tables
 from scd_hf.benchmark.workers import Workers
 from scd_hf.corpora.downloads import download
-from scd_hf.corpora.downloads.public_files import read_public
 from scd_hf.inference import ready
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.loading import load_checkpoint
 from scd_hf.inference.metrics import score_records
 from scd_hf.modeling import ScdForTokenClassification
-from scd_hf.ready.corpora import CORPORA, ROAST, check_files
-from scd_hf.ready.languages import FOREIGN_CORPORA, TEST_FILES
+from scd_hf.ready.corpora import CORPORA, ROAST, TEST_SENTENCES, check_files, read
+from scd_hf.ready.languages import FOREIGN_CORPORA, NATIVE, TRANSLATED
 from scd_hf.ready.model_labelled import PUBLIC_DOMAINS
 from scd_hf.ready.recipe import MULTILINGUAL, RECIPES, TAUGHT_BY, train_ready
 from scd_hf.training.caches import Caches
-
-# One more model learns without these, to show what a language is worth that the shipped one has never seen.
-UNSEEN_LANGUAGES = ("de", "es", "id")
 
 
 def credits(name: str) -> dict[str, dict[str, str]]:
@@ -47,16 +43,17 @@ def wild_scores(name: str, data_dir: Path, results: Results, workers: int) -> di
     return {f"unseen domains: {label}": fmean(cells["mean"]) for label, cells in rows.items()}
 
 
-def language_scores(model: ScdForTokenClassification, data_dir: Path, unseen: tuple[str, ...] = ()) -> dict[str, float]:
+def language_scores(model: ScdForTokenClassification, data_dir: Path) -> dict[str, float]:
+    """The model has learnt from these corpora's train files. The study `far` scores one that knows only English."""
     extractor, scores = TargetExtractor(model), dict[str, float]()
-    for name, (language, file) in TEST_FILES.items():
-        if unseen and language not in unseen:
-            continue
-        gold = [record | {"is_sentence": True} for record in read_public(data_dir, file, polarity=True)]
-        found, name = list(extractor.annotate(gold)), f"{name}, language unseen" if unseen else name
+    for corpus in (*NATIVE, *TRANSLATED):
+        gold = read(data_dir, corpus, "test", TEST_SENTENCES)
+        found = list(extractor.annotate(gold))
         targets = score_records(found, gold, model.config.span_types)
-        scores |= {f"{name}: targets": targets["f1_spans"], f"{name}: targets with polarity": targets["f1"]}
-        scores[f"{name}: the sentence complains"] = sentence_scores(found, gold)["complaint_f1"]
+        own = {"targets": targets["f1_spans"], "targets with polarity": targets["f1"]}
+        if sentences := sentence_scores(found, gold):
+            own["the sentence complains"] = sentences["complaint_f1"]
+        scores |= {f"{corpus.name}: {name}": value for name, value in own.items()}
     return scores
 
 
@@ -75,8 +72,7 @@ def main() -> None:
             name, data_dir, caches, teacher=load_checkpoint(TAUGHT_BY[name]) if name in TAUGHT_BY else None
         )
         if name == MULTILINGUAL:
-            other = train_ready(name, data_dir, caches, UNSEEN_LANGUAGES)
-            scores = language_scores(model, data_dir) | language_scores(other, data_dir, UNSEEN_LANGUAGES)
+            scores = language_scores(model, data_dir)
         else:
             scores = wild_scores(name, data_dir, Results(options.output_dir), options.workers)
         percent = {label: round(100 * value, 1) for label, value in scores.items()}

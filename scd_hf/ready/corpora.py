@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from scd_hf.corpora.downloads.public_files import (
     CUT_DOMAINS,
@@ -148,7 +149,7 @@ def read(data_dir: Path, corpus: WildCorpus, split: str, sentences: int) -> list
     files = corpus.train if split == "train" else corpus.test
     records: list[Record] = []
     for file in files:
-        whole = read_public(data_dir, file, polarity=True)
+        whole = read_labelled(data_dir, file)
         if corpus.train == corpus.test:
             cut = int(TRAIN_SHARE * len(whole))
             whole = whole[:cut] if split == "train" else whole[cut:]
@@ -156,6 +157,11 @@ def read(data_dir: Path, corpus: WildCorpus, split: str, sentences: int) -> list
             whole = [{**record, "is_sentence": True} for record in whole]
         records += first_records(whole, sentences // len(files))
     return list(map(tidied, records))
+
+
+def read_labelled(data_dir: Path, file: str) -> list[Record]:
+    records = read_public(data_dir, file, polarity=True)
+    return list(map(_without_blanks, records)) if file.startswith("chinese_4/") else records
 
 
 def tidied(record: Record) -> Record:
@@ -183,3 +189,14 @@ def first_records(records: Sequence[Record], sentences: int) -> Sequence[Record]
         if sentences < 0:
             return records[:count]
     return records
+
+
+def _without_blanks(record: Any) -> Record:
+    """This corpus has a blank after each character, as no review has."""
+    text = record["text"]
+
+    def moved(span: dict[str, Any]) -> dict[str, Any]:
+        start, end = (len(text[: span[edge]].replace(" ", "")) for edge in ("start", "end"))
+        return span | {"start": start, "end": end, "text": span["text"].replace(" ", "")}
+
+    return record | {"text": text.replace(" ", ""), "targets": list(map(moved, record["targets"]))}

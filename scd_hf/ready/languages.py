@@ -4,10 +4,9 @@ import random
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
-from scd_hf.ready.corpora import first_records
+from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS
+from scd_hf.ready.corpora import WildCorpus, first_records, read_labelled
 from scd_hf.records import Record
 
 
@@ -31,6 +30,7 @@ _SPACED = "ar da de es fr hi hr id ko nl pt ru sk sv sw tr vi"
 # English teaches least about scripts without spaces.
 _UNSPACED = "ja th zh"
 _CHINESE = tuple(("zh", f"chinese_4/{name}.train.txt") for name in ("camera", "car", "notebook", "phone"))
+_FRENCH = "semeval2016_fr/ABSA16FR_Restaurants_{}-withcontent.xml"
 FOREIGN_CORPORA = (
     *(
         ForeignCorpus(
@@ -43,24 +43,39 @@ FOREIGN_CORPORA = (
     ForeignCorpus("Chinese products", "electronics", _CHINESE, 200, True),
     ForeignCorpus("GERestaurant", "restaurants", (("de", "gerestaurant/train.txt"),), 1200, is_sentences=True),
     ForeignCorpus("SemEval Spanish", "restaurants", (("es", SPLIT_DOMAINS["ES"][0]),), 1200),
-    ForeignCorpus(
-        "SemEval French", "restaurants", (("fr", "semeval2016_fr/ABSA16FR_Restaurants_Train-withcontent.xml"),), 1200
-    ),
+    ForeignCorpus("SemEval French", "restaurants", (("fr", _FRENCH.format("Train")),), 1200),
     ForeignCorpus("OpeNER Spanish", "lodging", (("es", "opener_es/train.json"),), 800),
     ForeignCorpus("Airy", "lodging", (("id", "airy_id/train.txt"),), 800),
     ForeignCorpus("ROAST Hindi", "electronics", (("hi", "roast/hi/dev.txt"),), 500, True),
 )
-# Each test file's language. The laptops are translations of English test sentences.
-TEST_FILES = {
-    "Spanish restaurants": ("es", SPLIT_DOMAINS["ES"][1]),
-    "French restaurants": ("fr", "semeval2016_fr/ABSA16FR_Restaurants_Gold-withcontent.xml"),
-    "German restaurants": ("de", "gerestaurant/test.txt"),
-    "Indonesian hotels": ("id", "airy_id/test.txt"),
-    **{
-        f"{language} laptops": (code, f"m_absa/laptop/{code}/test.txt")
-        for language, code in (("German", "de"), ("French", "fr"), ("Japanese", "ja"), ("Chinese", "zh"))
-    },
-}
+LANGUAGES = tuple(sorted({language for corpus in FOREIGN_CORPORA for language, _ in corpus.files}))
+
+
+def _scored(name: str, language: str, train: str, test: str, is_sentences: bool = True) -> WildCorpus:
+    return WildCorpus(name, (language,), (train,), (test,), is_sentences=is_sentences)
+
+
+_ARABIC = "semeval2016_ar/hotels_test_arabic.xml.dat"
+# People wrote and labelled these in their own language, which stands for the family.
+NATIVE = (
+    _scored("Spanish restaurants", "es", *SPLIT_DOMAINS["ES"]),
+    _scored("French restaurants", "fr", *(_FRENCH.format(split) for split in ("Train", "Gold"))),
+    _scored("German restaurants", "de", "gerestaurant/train.txt", "gerestaurant/test.txt"),
+    _scored("Indonesian hotels", "id", "airy_id/train.txt", "airy_id/test.txt"),
+    _scored("Arabic hotels", "ar", _ARABIC, _ARABIC),
+    _scored("Hindi phones", "hi", "roast/hi/dev.txt", "roast/hi/test.txt", is_sentences=False),
+    WildCorpus(
+        "Chinese products",
+        ("zh",),
+        tuple(file for _, file in _CHINESE),
+        tuple(file.replace("train", "test") for _, file in _CHINESE),
+        is_sentences=True,
+    ),
+)
+TRANSLATED = tuple(
+    WildCorpus(f"{language} laptops", (code,), (), (f"m_absa/laptop/{code}/test.txt",), is_sentences=True)
+    for language, code in (("German", "de"), ("French", "fr"), ("Japanese", "ja"), ("Chinese", "zh"))
+)
 
 
 def foreign_records(data_dir: Path, corpus: ForeignCorpus, held_out: Collection[str]) -> Iterator[Record]:
@@ -68,20 +83,6 @@ def foreign_records(data_dir: Path, corpus: ForeignCorpus, held_out: Collection[
     for language, file in corpus.files:
         if corpus.family in held_out or language in held_out:
             continue
-        records = random.Random(file).sample(whole := read_public(data_dir, file, polarity=True), len(whole))
+        records = random.Random(file).sample(whole := read_labelled(data_dir, file), len(whole))
         records = [record | {"is_sentence": True} if corpus.is_sentences else record for record in records]
-        records = records[: corpus.sentences]
-        yield from first_records(
-            list(map(_without_blanks, records)) if corpus.files == _CHINESE else records, corpus.sentences
-        )
-
-
-def _without_blanks(record: Any) -> Record:
-    """This corpus has a blank after each character, as no review has."""
-    text = record["text"]
-
-    def moved(span: dict[str, Any]) -> dict[str, Any]:
-        start, end = (len(text[: span[edge]].replace(" ", "")) for edge in ("start", "end"))
-        return span | {"start": start, "end": end, "text": span["text"].replace(" ", "")}
-
-    return record | {"text": text.replace(" ", ""), "targets": list(map(moved, record["targets"]))}
+        yield from first_records(records, corpus.sentences)

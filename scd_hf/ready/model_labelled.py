@@ -41,6 +41,7 @@ FAMILIES_OF = {
     **dict.fromkeys(("universities", "banks"), ("services",)),
 }
 LANGUAGE_OF = {"insurers_fr": "fr", "marketplace_id": "id", "languages": "several"}
+OWN = "own"  # As a held-out family: all the sentences that were written for the purpose.
 RATING_COLUMNS = ("overall", "rating", "Customer Rating", "note", "overall_rating")
 
 
@@ -52,7 +53,8 @@ def training_records(data_dir: Path, held_out: Collection[str], is_english: bool
         return not (is_english and language) and {*FAMILIES_OF.get(domain, ()), language}.isdisjoint(held_out)
 
     reviews = [review for domain in PUBLIC_DOMAINS if is_kept(domain) for review in public_reviews(data_dir, domain)]
-    return [one for one in (*reviews, *public_sentences(data_dir), *own_sentences()) if is_kept(one["domain"])]
+    own = [] if OWN in held_out else own_sentences()
+    return [one for one in (*reviews, *public_sentences(data_dir), *own) if is_kept(one["domain"])]
 
 
 def public_reviews(data_dir: Path, domain: str) -> list[dict[str, Any]]:

@@ -120,7 +120,10 @@ def _new_model(name: str, args: ScdTrainingArguments, caches: Caches) -> ScdForT
     return ScdForTokenClassification.from_encoder(
         encoder,
         id2label=dict(enumerate(tag_names(POLARITIES))),
-        **dict.fromkeys(("polarity_head", "opinion_head", "statement_head", "tidy_spans"), True),
+        polarity_head=True,
+        opinion_head=True,
+        statement_head=True,
+        tidy_spans=True,
         tokens_as_words=name == MULTILINGUAL,
         **{setting: getattr(args, setting) for setting in NETWORK_SETTINGS},
     )
