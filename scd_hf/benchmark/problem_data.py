@@ -44,7 +44,8 @@ def named_encoder(name: str, language: str) -> SentenceEncoder:
 
 
 def topic_codebook(name: str) -> Codebook:
-    return Codebook(tuple(Category(*row.split(": ", 1)) for row in TOPIC_LISTS[name]))
+    rows = (row.partition(": ") for row in TOPIC_LISTS[name])
+    return Codebook(tuple(Category(topic, description) for topic, _, description in rows))
 
 
 def topic_row(name: str, category: str) -> str:

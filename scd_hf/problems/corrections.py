@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from scd_hf.problems.classifier import Classifier
-from scd_hf.problems.codebook import LABELS, OTHER, PRODUCT, VERDICT, Category, Codebook, as_cell, fold
+from scd_hf.problems.codebook import LABELS, OTHER, PRODUCT, VERDICT, Category, Codebook, as_cell, fold, text_key
 from scd_hf.problems.encoder import SentenceEncoder
 
 # An answer outvotes the tagger's polarity of a statement that is more alike than this.
@@ -78,12 +78,12 @@ def _pairs(answers: pd.DataFrame, mentions: pd.DataFrame, classifier: Classifier
     answers hold, and otherwise the latest. A review's number alone says nothing, as the file may be next month's.
     """
     groups: dict[str, dict[str, list[int]]] = defaultdict(dict)
-    for answer, (key, review) in enumerate(zip(map(_key, answers["text"]), answers["review"], strict=True)):
+    for answer, (key, review) in enumerate(zip(map(text_key, answers["text"]), answers["review"], strict=True)):
         groups[key][review] = [*groups[key].pop(review, []), answer]
     covered: dict[tuple[str, str], list[int]] = defaultdict(list)
     columns = (mentions["review"], mentions["text"], mentions.get("sentence", mentions["text"]).fillna(""))
     for place, (review, *texts) in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
-        if key := next((key for key in map(_key, dict.fromkeys(texts)) if key in groups), None):
+        if key := next((key for key in map(text_key, dict.fromkeys(texts)) if key in groups), ""):
             covered[key, str(review)].append(place)
 
     chosen = [place for places in covered.values() for place in places]
@@ -100,11 +100,6 @@ def _pairs(answers: pd.DataFrame, mentions: pd.DataFrame, classifier: Classifier
         pairs += [(answer, places[at]) for answer, at in zip(own, best, strict=True)]
         pairs += [(own[answer], places[at]) for at, answer in enumerate(fit.argmax(1)) if at not in best]
     return pairs
-
-
-def _key(text: str) -> str:
-    """A statement leaves out its sentence's last marks, and a spreadsheet may respace it."""
-    return (folded := fold(text)).strip(" .!?,;…。！？") or folded
 
 
 def _voted_labels(mentions: pd.DataFrame, examples: pd.DataFrame, encoder: SentenceEncoder) -> np.ndarray:

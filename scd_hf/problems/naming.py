@@ -34,7 +34,7 @@ class Namer:
         self._firsts, self._lasts = (Counter(own[at] for own in words if own) for at in (0, -1))
         self._taken = {*RESERVED, *(fold(one.name) for one in codebook.categories)}
         self._topics = {fold(topic): topic for topic in codebook.topics}
-        self._names = {words for name in names if (words := _words(str(name)))}
+        self._names = {_words(str(name)) for name in names} - {()}
         self._name_lengths = {len(words) for words in self._names}
 
     def problem(self, texts: Sequence[str], vectors: np.ndarray, rivals: np.ndarray, label: str) -> str | None:

@@ -91,7 +91,8 @@ def test_the_english_encoder_groups_by_what_went_wrong(table_of):
     phone = ["Nobody answers the phone", "I was on hold for an hour", "You can never reach anyone"]
     rude = ["The agent on the phone was rude", "Staff were dismissive", "She spoke to me like a child"]
     vectors = encoder([*phone, *rude])
-    nearest = (vectors @ vectors.T - np.eye(6)).argmax(1)
-    assert (nearest < 3).tolist() == [True] * 3 + [False] * 3
+    # Without the adapter, the word "phone" counts for more than the rudeness.
+    assert (vectors[4:] @ vectors[3]).min() > (vectors[:3] @ vectors[3]).max()
+    assert vectors[0] @ vectors[2] > (vectors[3:] @ vectors[0]).max()
     odds = encoder.verdict_odds(["Absolutely dreadful", "I would not recommend them", *phone, *rude])
     assert (odds > 0).tolist() == [True] * 2 + [False] * 6
