@@ -21,7 +21,8 @@ LOG_ODDS = np.linspace(-14, 8, 221)
 # so a finding that is unlike the others shows after few answers.
 PRIOR_SLOPES = 0.5, 0.75
 # Sentences that make one point tend to share a review, and single cards cannot show how much. So a review's n sentences
-# count as n ** (1 - x) independent ones, where each draw takes an x between 0 and this.
+# count as n ** (1 - x) independent ones, where each draw takes an x between 0 and this. The draws favour
+# both ends, so that the intervals also hold there.
 MAX_DEPENDENCE = 0.5
 # A 95% interval leaves out this much on each side. With 0.025, leading findings were covered too seldom.
 TAIL = 0.0125
@@ -67,7 +68,7 @@ def draw_counts(reviews: np.ndarray, strata: np.ndarray, checked: Checked, more:
     # A sentence of a long review adds less to a count, so it has less say in the rates.
     weights = checked.weights * np.bincount(reviews)[reviews[checked.sentences]] ** -0.25
     rates = _draw_rates(checked, weights, (strata < BESIDE_ONE).sum(1), more, generator)
-    dependence = generator.uniform(0, MAX_DEPENDENCE, DRAWS).astype(np.float32)
+    dependence = MAX_DEPENDENCE * generator.beta(0.5, 0.5, DRAWS).astype(np.float32)
     is_open = np.ones(len(reviews), bool)
     is_open[checked.sentences] = False
     counts = np.empty((len(strata), DRAWS))
