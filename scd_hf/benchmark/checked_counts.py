@@ -49,7 +49,7 @@ class Simulation:
         self.truth = truth.drop(columns="offset").drop_duplicates()
         self.complaints = self.truth[self.truth["label"] == "NEG"]
         self.true_counts = self.complaints.groupby("topic")["review"].nunique()
-        self._points = [(*row, "") for row in self.counted[["sentence", "label", "topic"]].itertuples(index=False)]
+        self._points = list(self.counted[["sentence", "label", "topic"]].assign(problem="").itertuples(index=False))
         self._said = defaultdict(list)
         for sentence, label, topic in self.truth[["sentence", "label", "topic"]].itertuples(index=False):
             self._said[sentence].append((label, topic))

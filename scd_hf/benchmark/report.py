@@ -6,6 +6,7 @@ python -m scd_hf.benchmark.report share --input FILE [--text_column COLUMN] [--m
 
 import argparse
 import json
+import os
 import random
 import tempfile
 from collections.abc import Iterator
@@ -37,7 +38,9 @@ def growth(records: list[Any], counts: list[int], flags: list[str], folder: Path
                 columns = {"shop": chance.randrange(100), "date": str(day), "stars": chance.randint(1, 5)}
                 print(json.dumps(record | columns | {"text": f"{record['text']}\n\nReview {number}."}), file=file)
         files = ("--input", tagged, "--output", page)
+        before = os.times()
         usage = command_usage(folder / f"cache{count}", "report", "--tagged", *files, *COLUMNS, *flags)
+        usage["cpu_seconds"] = sum(os.times()[2:4]) - sum(before[2:4])
         yield {"reviews": count, "input_mb": tagged.stat().st_size / 1e6, **usage, "page_mb": page.stat().st_size / 1e6}
 
 

@@ -32,15 +32,20 @@ class CorrectionsFile(SharedFile):
     def __init__(self, path: Path, key_of: Callable[[Row], str | None]) -> None:
         super().__init__(path)
         self._key_of = key_of
+        self._columns: dict[str, None] = {}
 
     def _parse(self, content: bytes) -> Answers:
         answers: Answers = {}
-        for number, row in enumerate(read_corrections(self.path) if content.strip() else ()):
+        rows = read_corrections(self.path) if content.strip() else []
+        self._columns = dict.fromkeys(name for row in rows for name in row) or self._columns
+        for number, row in enumerate(rows):
+            # Without the user's empty cells, an answer reads as it was given, and a new column is no change to it.
+            row = {name: cell for name, cell in row.items() if cell or name in COLUMNS}
             answers.setdefault(self._key_of(row) or f"row {number}", []).append(row)
         return answers
 
     def _text(self, answers: Answers) -> str:
-        return corrections_text(row for rows in answers.values() for row in rows)
+        return corrections_text((row for rows in answers.values() for row in rows), self._columns)
 
 
 class CheckJob(Job):
@@ -116,12 +121,9 @@ class CheckJob(Job):
         cuts = list(pairwise(edges))
         plain = [without_markup(text[first:stop]) for first, stop in cuts]
         masked, ends = mask_contacts("".join(plain)), np.cumsum([0, *map(len, plain)])
-        parts = [
-            {"start": first, "end": stop, "text": masked[ends[at] : ends[at + 1]]}
-            for at, (first, stop) in enumerate(cuts)
-        ]
-        around = context(parts[0]["text"], parts[-1]["text"])
-        return around | {"start": start, "end": end, "parts": parts[1:-1], "answer": points}
+        texts = [masked[first:stop] for first, stop in pairwise(ends)]
+        parts = [{"start": first, "end": stop, "text": text} for (first, stop), text in zip(cuts, texts, strict=True)]
+        return context(texts[0], texts[-1]) | {"start": start, "end": end, "parts": parts[1:-1], "answer": points}
 
     def _to_store(self, key: str, answer: Any, known: list[Row] | None) -> list[Row]:
         review, text, start, end = self._place(key)

@@ -49,14 +49,14 @@ def test_answers_reveal_a_problem_that_the_model_never_saw(report_page, lounge_r
 
 def test_rows_of_other_reports_and_a_users_columns_stay(report_page, tmp_path):
     (path := tmp_path / "checks.csv").write_bytes(
-        b"Text;Label;Topic;Review;Note\r\nCaf\xe9 shut;negative;Hours;1;ask Kim\r\n"
+        b"Text;Label;Topic;Review;Owner;Note\r\nCaf\xe9 shut;negative;Hours;1;;ask Kim\r\n"
     )
     typed, job = read_corrections(path), open_job(report_page)
     assert job.status()["answers"] == 0 and job.earlier_card("") is None
     version = judge(job, card := job.next_card())
     assert read_corrections(path)[:1] == typed and len(read_corrections(path)) > 1
     job.restore(card["key"], version, "")
-    assert read_corrections(path) == typed
+    assert read_corrections(path) == typed and list(typed[0])[-2:] == ["Owner", "Note"]
 
 
 @pytest.mark.parametrize(

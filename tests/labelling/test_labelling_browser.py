@@ -68,9 +68,11 @@ def test_label_kill_go_on_and_save(start, tmp_path):
         page.locator("main > section").inner_text().count("<img") == 1 and page.evaluate("document.images.length") == 0
     )
 
+    page.get_by_role("button", name="Save the model").click()
+    expect(page.get_by_role("alert")).to_contain_text("nothing to save yet")
     clear()
     press(page, *["ArrowLeft"] * 15, *["ArrowRight"] * 5, " ", "Shift+ArrowRight", "3", "Enter")
-    assert stored() == [[("onion soup", "POS")]]
+    assert stored() == [[("onion soup", "POS")]] and not message(page)  # A notice ends with the next step.
 
     clear()
     word(page, "Guest").click()

@@ -78,6 +78,19 @@ def test_a_sample_corrects_the_counts_and_the_ranking(checked, tmp_path):
     assert "✓" not in (tmp_path / "other.html").read_text()
 
 
+def test_a_new_name_leaves_the_other_counts_corrected_and_an_old_name_does_not(checked):
+    records, sentences = lounges(300)
+    rows = sample([one for one in sentences if one["topic"] != "food"])
+    missed = next(row for row in rows if " poor " in row["text"])
+    estimates = by_topic(
+        checked(records, [row | {"topic": "noise"} if row is missed else row for row in rows]), "estimate"
+    )
+    assert all(estimate > 0 for estimate in estimates.values())  # Also of the food, which no answer names.
+    rows = [row | {"topic": row["topic"].replace("seats", "benches")} for row in rows]
+    estimates = by_topic(checked(records, rows), "estimate")
+    assert np.isnan(estimates["seats"]) and estimates["food"] > 0
+
+
 def test_to_check_every_sentence_gives_the_exact_counts(checked):
     records, sentences = lounges(40)
     report = checked(records, sample(sentences, len(sentences)))

@@ -103,13 +103,22 @@ def test_it_fits_a_phone_and_the_brief_fits_a_page(open_report, shops):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     sizes = "all => all.map(one => one.getBoundingClientRect()).map(box => Math.min(box.width, box.height))"
     assert min(page.locator("button:not(.bars *):visible, nav a, select").evaluate_all(sizes)) >= 44
-    heights = page.locator(".bars button").evaluate_all("all => all.map(one => parseFloat(one.style.cssText.slice(9)))")
-    assert 50 < max(heights) <= 100
 
     page.set_viewport_size({"width": 703, "height": 965})  # The printable part of A4's width, and of Letter's height.
     page.emulate_media(media="print")
     assert page.locator("input:visible, select:visible").count() == 0
     assert page.locator("#brief").evaluate("brief => brief.getBoundingClientRect().bottom + scrollY") < 965
+
+
+@pytest.mark.parametrize(("complaints", "top"), [(1, 2), (3, 6), (9, 20), (10, 20), (11, 30), (50, 100)])
+def test_a_bar_is_as_high_as_its_scale_says(open_report, said, complaints, top):
+    records = [said(*[SOUP] * (at < complaints), day="2024-01-01") for at in range(50)]
+    records += [said(*[SOUP] * (at < 2), day="2024-02-01") for at in range(200)]
+    page = open_report([*records, said(SOUP, day="2024-03-01")], date_column="day")
+    assert page.locator("#when .axis small").all_inner_texts() == [f"{top}%", f"{top // 2}%", "0%"]
+    drawn = "all => all.map(one => parseFloat(getComputedStyle(one, '::after').height) / one.parentNode.clientHeight)"
+    heights = page.locator("#when .bars button").evaluate_all(drawn)  # The month of one review has a dot, and no bar.
+    assert heights == pytest.approx([2 * complaints / top, 1 / top], abs=0.02)
 
 
 def test_the_frame_of_a_notebook_works(open_report, said):

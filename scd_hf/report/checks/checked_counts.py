@@ -142,14 +142,26 @@ class CheckedCounts:
         rows = self._rows[self._rows["label"] == label].drop_duplicates(["review", level])
         names = [*rows[level].astype(object).value_counts().index]
         names += sorted(self._codebook.described_topics - {*names}) if level == "topic" else []
-        names = [name for name in names if name not in ("", OTHER, PRODUCT)]
-        # After a renaming, that no answer has the new name says nothing about its count.
-        answered = set(map(fold, self._sample[level][self._sample["label"] != ""]))
-        known = [one.name for one in self._codebook.categories] + self._codebook.topics
-        if answered - set(map(fold, ["", PRODUCT, *known])):
-            answered = set(map(fold, self.answers.table[level]))
-            names = [name for name in names if fold(name) in answered]
-        return pd.Index(names[:MAX_FINDINGS], dtype=object)
+        left_out = {"", OTHER, PRODUCT, *self._renamed[level]}
+        return pd.Index([name for name in names if name not in left_out][:MAX_FINDINGS], dtype=object)
+
+    @cached_property
+    def _renamed(self) -> dict[str, set[str]]:
+        """Names that no answer has, though the answers give their statements a name that the codebook lacks.
+
+        They were probably renamed since the checking, which then says nothing about their counts.
+        """
+        table, chosen = self.answers.table, self._placer.chosen[np.isin(self._read, self.answered)]
+        untaught = self._by_sentence(self._placer.place_some(chosen, self.answers, table[:0]))
+        pairs = untaught.merge(table, on=["sentence", "label"], suffixes=("", "_given"))
+        known = {*map(fold, ["", OTHER, PRODUCT, *self._codebook.topics])}
+        known |= {fold(one.name) for one in self._codebook.categories}
+        renamed = {}
+        for level in ("topic", "problem"):
+            given = set(map(fold, table[level]))
+            names = pairs[[level, f"{level}_given"]].to_numpy()
+            renamed[level] = {own for own, other in names if fold(own) not in given and fold(other) not in known}
+        return renamed
 
     def _flags(self, rows: pd.DataFrame, level: str, label: str, names: pd.Index) -> np.ndarray:
         """Findings by sentences."""

@@ -46,9 +46,8 @@ def read_corrections(path: str | os.PathLike[str], encoding: str | None = None) 
     return rows
 
 
-def corrections_text(rows: Iterable[Row]) -> str:
-    rows = list(rows)
-    names = [*dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]), f"scd-hf corrections {FORMAT}"]
+def corrections_text(rows: Iterable[Row], own_columns: Iterable[str] = ()) -> str:
+    names = [*dict.fromkeys([*COLUMNS, *own_columns]), f"scd-hf corrections {FORMAT}"]
     text = io.StringIO()
     csv.writer(text).writerow(map(as_text, names))
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows([as_text(row.get(name, "")) for name in names] for row in rows)
@@ -84,7 +83,7 @@ def _row(record: Any, path: object) -> Row | None:
         row[name] = str(int(re.sub(r"\D", "", match[1])))
     if row["probability"]:
         row["probability"] = _probability(row["probability"], place)
-    return row | {name: cell for name, cell in cells.items() if cell}
+    return row | cells
 
 
 def _probability(cell: str, place: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import xxhash
+from numpy.typing import ArrayLike
 
 from scd_hf.problems.codebook import text_key
 from scd_hf.report.statements import readable
@@ -26,7 +27,7 @@ class Sentences:
     def __len__(self) -> int:
         return len(self.review)
 
-    def at(self, reviews: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    def at(self, reviews: ArrayLike, offsets: ArrayLike) -> np.ndarray:
         """The sentence in which each offset lies."""
         reviews = np.asarray(reviews, np.int64)
         found = np.searchsorted(self._places, (reviews << 32) + np.asarray(offsets, np.int64), "right") - 1
