@@ -109,7 +109,7 @@ def test_joined_records_are_not_joined_again(write, tmp_path, suffix):
         ('id,text,stars\n1,"Dim.,2\n2,Loud.,1\n\n3,Only 15",5\n', {}, "line 2: a stray quote .* to line 5"),
         ('mail;text\na@b.example;"Dim\nc@d.example;Loud\ne@f.example;Only 15"\n', {}, "line 2: a stray quote"),
         ("shop,text,stars\nA,Fine.,5\nB,The bed\nwas hard.,1\n", {}, "line 3: has 2 cells"),
-        ("shop,text\nB,The bed\nwas hard.\n", {}, "line 3: has 1 cells"),
+        ("shop,text\nB,The bed\nwas hard.\n", {}, "line 3: has 1 cell,"),
     ],
 )
 def test_what_would_be_misread_is_refused(read, content, options, cause):

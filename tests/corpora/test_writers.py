@@ -37,6 +37,16 @@ def test_each_format_reads_back(tmp_path, name):
     assert list(read_records(tmp_path / name)) == TAGGED
 
 
+def test_csv_reads_back_with_a_header_in_capitals_and_the_version_as_a_fraction(tmp_path):
+    write_records(TAGGED[1:2], str(path := tmp_path / "a.csv"))
+    header, row = path.read_text("utf-8-sig").splitlines()
+    path.write_text(f"{header.upper().replace('ID', 'id')}\n{row}.0\n")
+    assert list(read_records(path)) == TAGGED[1:2]
+    path.write_text(f"{header}\n{row[:-1]}2\n")
+    with pytest.raises(InputError, match=r"line 2: has '2' as its scd_hf_format.*upgrade"):
+        list(read_records(path))
+
+
 @settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.text("a1é😀 ,;\t\r\n\"'=+-@[", max_size=8), min_size=1, max_size=4))
 def test_any_text_comes_back_from_csv_and_is_no_formula(tmp_path, texts):

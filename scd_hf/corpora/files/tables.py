@@ -141,17 +141,22 @@ def _distinct_names(header: Cells) -> list[str]:
 def _named_rows(
     rows: Iterable[tuple[str, Cells]], names: list[str], unnamed: set[str], omits_empty_cells: bool
 ) -> Iterator[tuple[str, dict[str, Any]]]:
+    stamp = find_column(names, FORMAT_COLUMN)
     for place, cells in rows:
         is_short = not omits_empty_cells and not unnamed.issuperset(names[len(cells) :])
         if is_short or filled(cells[len(names) :]):
             raise InputError(
-                f"{place}: has {len(cells)} cells, but the header has {len(names)}; give each row a cell for each "
-                "named column, and put quotes around a text that holds the separator or a line break"
+                f"{place}: has {len(cells)} cell{'s' * (len(cells) != 1)}, but the header has {len(names)}; "
+                "give each row a cell for each named column, and put quotes around a text that holds the separator or "
+                "a line break"
             )
         row = dict.fromkeys(names, None if omits_empty_cells else "") | dict(zip(names, cells, strict=False))
-        if FORMAT_COLUMN in row:
-            if str(row.pop(FORMAT_COLUMN) or FORMAT_VERSION) != FORMAT_VERSION:
-                raise InputError(f"{place}: was written by a later version of scd-hf; upgrade it")
+        if stamp:
+            if (version := str(row.pop(stamp) or FORMAT_VERSION).removesuffix(".0")) != FORMAT_VERSION:
+                raise InputError(
+                    f"{place}: has {version[:20]!r} as its {stamp}, and this version reads {FORMAT_VERSION}; "
+                    "upgrade scd-hf, or delete the row if it is no review"
+                )
             row = {from_text(name): from_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
         yield place, {name: cell for name, cell in row.items() if name not in unnamed or not _is_empty(cell)}
 

@@ -29,7 +29,7 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
     columns = json_value(row, place)
     text = columns.pop(text_key, None)
     is_sentence = columns.pop("is_sentence", None)
-    targets = columns.pop(find_column(columns, "targets"), None)
+    targets = columns.pop(targets_key := find_column(columns, "targets"), None)
 
     is_tagged = targets is None and columns.get("ner_tags") is not None
     if isinstance(columns.get("tokens"), list) and (is_tagged or text is None):
@@ -46,6 +46,8 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
 
     if targets not in (None, ""):
         record["targets"] = checked_targets(targets, record["text"], place)
+    if targets_key not in (None, "targets"):  # A database has changed the case of all names.
+        columns = {name.lower() if name.lower() in SPAN_LISTS else name: value for name, value in columns.items()}
     for key in filter(columns.__contains__, (*SPAN_LISTS, "polarities")):
         value = columns[key]
         checked = (
