@@ -23,6 +23,7 @@ from scd_hf.report.targets.topics import IGNORED, counts_of
 
 LEADING = 10
 COMPARED = 10
+COSTLIEST = 5
 MAX_PROBLEMS_SHOWN = 60
 MAX_TOPICS_SHOWN = 12
 MAX_TOPICS_LISTED = 200
@@ -211,7 +212,8 @@ class View:
 
     def cost(self) -> dict[str, Any]:
         table, ratings = self.tables[TABLE_NAMES[self.level]["cost"]], self.reviews.table["rating"]
-        shown = table[table[self.level].isin(self._compared(list(table[self.level][table["stands_out"]])))]
+        costliest = table[self.level][table["stands_out"]].head(COSTLIEST)
+        shown = table[table[self.level].isin([*self.names[:LEADING], *costliest])]
         return {
             "rows": _rows(shown),
             "span": (min([0, *shown["low"]]), max([0.1, *shown["high"]])),
