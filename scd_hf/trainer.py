@@ -41,6 +41,7 @@ from scd_hf.training.loop import Diverged, Loop
 from scd_hf.training.phase_store import PhaseStore
 from scd_hf.training.pos_tags import load_pos_tagger
 from scd_hf.training.run import Run
+from scd_hf.training.second_view import with_rating_levels
 from scd_hf.training.selection import (
     Rows,
     by_name,
@@ -117,6 +118,9 @@ class ScdTrainer(Trainer):
         method = method or load_method(args.method, has_source)
         if has_source and args.teacher_weight:
             raise InputError("teacher_weight is for adapting without a source; drop one of the two")
+        if args.rating_column and not method.reads_ratings:
+            fix = "train on the source first, and then adapt that --model" if has_source else "drop --method"
+            raise InputError(f"rating_column is for self-training, and {method.name} would not read it; {fix}")
         if source_dev_dataset is not None and not has_source:
             logger.warning("source_dev has no effect without a source")
 
@@ -127,6 +131,8 @@ class ScdTrainer(Trainer):
             if target_dataset is None:
                 raise InputError("There is no text to adapt to; give a --target, or choose --method source-only")
             unlabelled = unlabelled_sentences(by_name("target", target_dataset), args.max_pool_sentences, args.seed)
+            if args.rating_column:
+                unlabelled = with_rating_levels(unlabelled, args.rating_column)
         given = {"labelled target": target_labelled_dataset, "source dev": source_dev_dataset}
         target_labelled, dev = ([] if rows is None else labelled_records(name, rows) for name, rows in given.items())
         held_out = None if eval_dataset is None else _eval_records(eval_dataset)
@@ -142,6 +148,8 @@ class ScdTrainer(Trainer):
             encoder = caches.encoder(args, [record["text"] for record in (*labelled, *unlabelled)])
             model = assembly.new_model(args, encoder, labelled, len(sources), bool(of_statements))
         assembly.check_fit(model, len(sources), {"source": labelled, "labelled target": target_labelled})
+        if args.rating_column and not model.config.statement_head:
+            raise InputError("rating_column teaches the statement head, and the model has none; adapt a ready --model")
         standard |= {"processing_class": model.tokenizer, "compute_metrics": compute_metrics, "callbacks": callbacks}
         super().__init__(model, args, eval_dataset=held_out, **standard)
         self.remove_callback(ProgressCallback)  # Both write to standard output, which is for results.

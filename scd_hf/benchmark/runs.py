@@ -14,7 +14,7 @@ from scd_hf.storage.files import atomic_write
 from scd_hf.training.settings import resolve
 
 FORMAT_VERSION = 2
-WILD_PROTOCOLS = ("wild", "folds")
+WILD_PROTOCOLS = ("wild", "folds", "far")
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 import copy
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -21,7 +22,8 @@ from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.modeling.decision import without_contradiction
 from scd_hf.ready import corpora as wild_corpora
 from scd_hf.ready import model_labelled
-from scd_hf.ready.corpora import CORPORA, MODEL_LABELLED_FAMILIES, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
+from scd_hf.ready.corpora import ASQP, CORPORA, MODEL_LABELLED_FAMILIES, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus
+from scd_hf.ready.languages import LANGUAGES, NATIVE
 from scd_hf.ready.recipe import RECIPES, TAUGHT_BY, recipe_key, train_ready
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
 from scd_hf.trainer import ScdTrainer
@@ -32,13 +34,15 @@ from scd_hf.training.run import Run
 from scd_hf.training.selection import labelled_sentences
 from scd_hf.training.sentiment import sentence_rows
 
-UNLABELLED_SENTENCES = 1500
+UNLABELLED_SENTENCES, RATED_SENTENCES = 1500, 3000
 # Under the protocol `folds`, three models serve all the families, in a third of the time and with less to learn from.
 FOLDS = (
     ("restaurants", "lodging", "insurers", "drugs"),
     ("services", "laptops", "apps", "lounges"),
     ("goods", "electronics", "books", "clothes", "household"),
 )
+# Under `far`, one model knows only English, and the other only reviews of goods and hotels.
+FAR = ((*LANGUAGES, "several"), ("apps", "insurers", "drugs", "lounges", "services", "restaurants", model_labelled.OWN))
 
 
 def execute_wild(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> dict[str, float]:
@@ -46,43 +50,43 @@ def execute_wild(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) ->
     if spec.pair in MODEL_LABELLED_FAMILIES:
         return execute_model_labelled(spec, data_dir, folder, caches)
     scores, confusions = [], Counter[tuple[str, str]]()
-    for corpus in wild_corpora.scored_in(spec.pair):
+    for corpus in [one for one in NATIVE if spec.pair in one.families] or wild_corpora.scored_in(spec.pair):
         run = train_for(corpus, spec, data_dir, folder, caches)
         gold = wild_corpora.read(data_dir, corpus, spec.split, TEST_SENTENCES)
         text = caches.encode("scored text", gold, run.model, run.args)
-        scores.append(score(run, text))
-        scores[-1]["gain_f1"] = scores[-1]["f1"] - score(run.after("teacher"), text)["f1"]
-        scores[-1] |= {"agreement": run.history[-1]["agreement"]} if "agreement" in run.history[-1] else {}
+        scores.append(_with_gains(partial(score, text=text), run, spec, data_dir, folder))
         if run.model.config.polarity_head:
             confusions += (own := _polarity_confusions(run, text))
             scores[-1] |= _accuracies(own)
-        if run.model.config.statement_head:
-            alone = score(replace(run, model=_without_statement_head(run.model)), text)
-            scores[-1]["by_statements.typed_f1"] = scores[-1]["typed_f1"] - alone["typed_f1"]
     metrics = {name: fmean(one[name] for one in scores if name in one) for some in scores for name in some}
     return metrics | {f"{name}.polarity_f1": _class_f1(confusions, name) for name in POLARITIES if confusions}
 
 
 def execute_model_labelled(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> dict[str, float]:
-    """The held-out model as it is, on the family's English reviews, and on its sentences that were read alone."""
-    model = held_out_model(spec.system.start, _held_out(spec, spec.pair), data_dir, folder, caches)
-    args = ScdTrainingArguments(str(folder / "empty"), disable_tqdm=True, method="source-only", encoder_backend="torch")
-    run = ScdTrainer(model, args, caches=caches).run
-
-    def with_found(records: list[Any]) -> tuple[list[Record], list[Any]]:
-        return run.annotate(caches.encode("scored text", records, run.model, run.args)), records
-
+    """On the family's English reviews, and on its sentences that were read alone. It adapts to other reviews."""
     own = [
         record
         for record in model_labelled.training_records(data_dir, (), is_english=True)
         if spec.pair in model_labelled.FAMILIES_OF.get(record["domain"], ()) and "rating" in record
     ]
     reviews = [record for record in own if "statements" in record]
-    at_random = with_found([review for review in reviews if "drawn" not in review])
-    metrics = sentence_scores(*at_random) | span_scores(*at_random)
-    metrics["signals_f1"] = span_scores(*with_found(reviews))["signals_f1"]  # A random sample holds too few.
-    alone = sentence_scores(*with_found([record for record in own if "polarities" in record]))
-    return metrics | {f"alone.{name}": value for name, value in alone.items()}
+
+    def scores(run: Run) -> dict[str, float]:
+        def with_found(records: list[Any]) -> tuple[list[Record], list[Any]]:
+            return run.annotate(caches.encode("scored text", records, run.model, run.args)), records
+
+        at_random = with_found([review for review in reviews if "drawn" not in review])
+        metrics = sentence_scores(*at_random) | span_scores(*at_random)
+        metrics["signals_f1"] = span_scores(*with_found(reviews))["signals_f1"]  # A random sample holds too few.
+        alone = sentence_scores(*with_found([record for record in own if "polarities" in record]))
+        return metrics | {f"alone_{name}": value for name, value in alone.items()}
+
+    others: list[Any] = model_labelled.unlabelled_reviews(data_dir, reviews[0]["domain"])
+    others = list(wild_corpora.first_records(others, RATED_SENTENCES))
+    shuffled = random.Random(spec.seed).sample([review["rating"] for review in others], len(others))
+    others = [review | {"shuffled rating": rating} for review, rating in zip(others, shuffled, strict=True)]
+    run = _trained(spec, data_dir, folder, caches, target_dataset=others)
+    return _with_gains(scores, run, spec, data_dir, folder)
 
 
 def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> Run:
@@ -94,7 +98,7 @@ def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, c
         if other.name in system.sources.split("+") and family not in other.families
     }
     unlabelled = wild_corpora.read(data_dir, corpus, "train", UNLABELLED_SENTENCES)
-    settings, labelled = {"encoder_backend": "torch", **system.settings}, None
+    labelled = None
     if system.labels:  # The corpus's labels stand in for a user's.
         candidates = _apart(unlabelled, wild_corpora.read(data_dir, corpus, spec.split, TEST_SENTENCES))
         if system.choice == "random":
@@ -102,16 +106,28 @@ def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, c
         else:
             start = replace(spec, system=System({"method": "source-only"}, start=system.start))
             labelled = most_doubted(train_for(corpus, start, data_dir, folder, caches), candidates)[: system.labels]
-    trainer = ScdTrainer(
-        model=held_out_model(system.start, _held_out(spec, family), data_dir, folder, caches) if system.start else None,
-        args=ScdTrainingArguments(output_dir=str(folder / "empty"), seed=spec.seed, disable_tqdm=True, **settings),
-        source_dataset=sources or None,
-        target_dataset=[{"text": one["text"], "is_sentence": one.get("is_sentence", False)} for one in unlabelled],
-        target_labelled_dataset=labelled,
-        caches=caches,
-    )
+    texts = [{"text": one["text"], "is_sentence": one.get("is_sentence", False)} for one in unlabelled]
+    datasets = {"source_dataset": sources or None, "target_dataset": texts, "target_labelled_dataset": labelled}
+    return _trained(spec, data_dir, folder, caches, **datasets)
+
+
+def _trained(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches, **datasets: Any) -> Run:
+    settings = {"encoder_backend": "torch", **spec.system.settings}
+    args = ScdTrainingArguments(output_dir=str(folder / "empty"), seed=spec.seed, disable_tqdm=True, **settings)
+    trainer = ScdTrainer(_start(spec, data_dir, folder, caches), args, caches=caches, **datasets)
     trainer.train()
     return trainer.run
+
+
+def _with_gains(
+    scores: Callable[[Run], dict[str, float]], run: Run, spec: RunSpec, data_dir: Path, folder: Path
+) -> dict[str, float]:
+    """The run's scores, and by how much each passes that of the model that it started from."""
+    after = scores(run)
+    if not (len(run.history) > 1 and (start := _start(spec, data_dir, folder, run.caches))):
+        return after
+    gains = {f"gain_{name}": after[name] - value for name, value in scores(replace(run, model=start)).items()}
+    return after | gains
 
 
 def most_doubted(run: Run, sentences: Sequence[Record]) -> list[Record]:
@@ -133,8 +149,14 @@ def _apart(records: Sequence[Record], scored: Sequence[Record]) -> list[Record]:
     ]
 
 
-def _held_out(spec: RunSpec, family: str) -> tuple[str, ...]:
-    return next(fold for fold in FOLDS if family in fold) if spec.protocol == "folds" else (family,)
+def _start(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> ScdForTokenClassification | None:
+    """The ready model that has seen nothing of the scored family, if the run starts from one."""
+    if not spec.system.start:
+        return None
+    family = ASQP.families[0] if spec.pair == ASQP.name else spec.pair
+    groups = {"folds": FOLDS, "far": FAR}.get(spec.protocol, [(family,)])
+    held_out = next(group for group in groups if family in group)
+    return held_out_model(spec.system.start, held_out, data_dir, folder, caches)
 
 
 def held_out_model(
@@ -161,13 +183,6 @@ def score(run: Run, text: EncodedText) -> dict[str, float]:
     if run.model.config.statement_head:
         metrics |= sentence_scores(found, text.records)
     return metrics | ({"triplet_f1": scores["f1_triplets"]} if "f1_triplets" in scores else {})
-
-
-def _without_statement_head(model: ScdForTokenClassification) -> ScdForTokenClassification:
-    model = copy.deepcopy(model, {id(part): part for part in (model.encoder, model.tokenizer)})
-    del model.heads["statements"]
-    model.config.statement_head = False
-    return model
 
 
 def _polarity_confusions(run: Run, text: EncodedText) -> Counter[tuple[str, str]]:

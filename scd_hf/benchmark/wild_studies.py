@@ -6,11 +6,16 @@ from typing import Any
 from scd_hf.benchmark.pairs import TEN_PAIRS
 from scd_hf.benchmark.runs import System
 from scd_hf.benchmark.tables import Row, Table
+from scd_hf.inference import MULTILINGUAL_MODEL
 from scd_hf.ready.corpora import ASQP, FAMILIES, FAMILIES_WITH_OPINIONS, MODEL_LABELLED_FAMILIES
+from scd_hf.ready.languages import NATIVE
 from scd_hf.records import POLARITIES
 
 FOUR_SOURCES = "R+L+D+S"
 AS_IT_IS = {"method": "source-only"}
+TARGETS = {"targets": "f1", "targets with polarity": "typed_f1"}
+# The services' corpora leave out opinions without a target, or do not say in which sentence they stand.
+WITH_SENTENCE_LABELS = tuple(family for family in FAMILIES if family != "services")
 
 
 def from_ready(label: str, metric: str = "f1", start: str = "ready", **settings: Any) -> Row:
@@ -24,8 +29,7 @@ def from_sources(label: str, metric: str = "f1", sources: str = FOUR_SOURCES, **
 def ready_tables(name: str) -> list[Table]:
     """Like the model that is shipped, each held-out model is trained with one seed."""
     metrics = {
-        "targets": "f1",
-        "targets with polarity": "typed_f1",
+        **TARGETS,
         "polarity of gold targets, accuracy": "accuracy",
         "the same, POS against NEG only": "two_way_accuracy",
         **{f"the same, F1 of {polarity}": f"{polarity}.polarity_f1" for polarity in POLARITIES},
@@ -45,13 +49,11 @@ def fold_tables(name: str) -> list[Table]:
 
     sentences = {"the sentence complains": "complaint_f1", "the sentence praises": "praise_f1"}
     spans = {"exact clauses": "statements_f1", "signals": "signals_f1"}
-    alone = {label: f"alone.{metric}" for label, metric in sentences.items()}
-    targets = {"targets": "f1", "targets with polarity": "typed_f1"}
-    of_asqp = targets | {"triplets": "triplet_f1"} | sentences
+    alone = {label: f"alone_{metric}" for label, metric in sentences.items()}
+    of_asqp = TARGETS | {"triplets": "triplet_f1"} | sentences
     return [
-        # The services' corpora leave out opinions without a target, or do not say in which sentence they stand.
-        table("sentences, on people's labels", [one for one in FAMILIES if one != "services"], sentences),
-        table("targets", FAMILIES, targets | {"of which the statement head adds": "by_statements.typed_f1"}),
+        table("sentences, on people's labels", WITH_SENTENCE_LABELS, sentences),
+        table("targets", FAMILIES, TARGETS),
         table("the language model's corpus", [ASQP.name], of_asqp, f" ({ASQP.name})"),
         table("whole reviews", MODEL_LABELLED_FAMILIES, sentences | spans, " (model-labelled reviews)"),
         table("single sentences", MODEL_LABELLED_FAMILIES[:3], alone, " (model-labelled sentences)"),
@@ -83,12 +85,34 @@ def wild_int8() -> list[Table]:
 
 
 def wild_adapting() -> list[Table]:
-    rows = [
-        from_ready("`ready`, adapted"),
-        from_ready("gain over `ready`", "gain_f1"),
-        from_ready("with polarity", "typed_f1"),
+    of_targets = [from_ready(label, f"gain_{metric}") for label, metric in TARGETS.items()]
+    of_sentences = [from_ready("the sentence complains", "gain_complaint_f1")]
+    return [
+        Table("Gain by adapting `ready`", "folds", FAMILIES, of_targets),
+        Table("The same, on whole sentences", "folds", WITH_SENTENCE_LABELS, of_sentences),
     ]
-    return [Table("Adapting without sources", "wild", FAMILIES, rows)]
+
+
+def far() -> list[Table]:
+    def rows(label: str, metric: str, start: str) -> list[Row]:
+        teacher = from_ready(f"{label}: the teacher", metric, start, **AS_IT_IS)
+        return [teacher, from_ready(f"{label}: gain", f"gain_{metric}", start)]
+
+    languages = [corpus.families[0] for corpus in NATIVE]
+    of_targets = [row for label, metric in TARGETS.items() for row in rows(label, metric, MULTILINGUAL_MODEL)]
+    complaints = "the sentence complains", "complaint_f1"
+    rated = [
+        from_ready(f"the same, with {label}", "gain_complaint_f1", rating_column=column)
+        for label, column in (("the stars", "rating"), ("shuffled stars", "shuffled rating"))
+    ]
+    domains = [*rows(*complaints, "ready"), *rated]
+    # The Arabic and Chinese corpora leave out opinions without a target.
+    with_sentences = [language for language in languages if language not in ("ar", "zh")]
+    return [
+        Table("From English to another language", "far", languages, of_targets),
+        Table("The same, on whole sentences", "far", with_sentences, rows(*complaints, MULTILINGUAL_MODEL)),
+        Table("From goods and hotels, on model-labelled reviews", "far", ("apps", "insurers", "drugs"), domains),
+    ]
 
 
 def wild_labels() -> list[Table]:
@@ -135,4 +159,4 @@ def defaults() -> list[Table]:
     ]
 
 
-STUDIES = (wild, wild_statements, wild_fast, wild_int8, wild_adapting, wild_labels, disagreement, defaults)
+STUDIES = (wild, wild_statements, wild_fast, wild_int8, wild_adapting, far, wild_labels, disagreement, defaults)

@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target_labelled", default=[], **files, help="a few labelled target sentences to learn from")
     dev = parser.add_argument("--source_dev", metavar="FILE", help="held-out source text; for early stopping")
     add_input_options(parser)
+    parser.add_argument("--rating_column", metavar="COLUMN", help="the target's stars, which help to find complaints")
     polarity: dict[str, Any] = {"dest": "polarity", "default": None}
     parser.add_argument("--polarity", action="store_true", **polarity, help="learn POS, NEG and NEU [by the preset]")
     parser.add_argument("--no_polarity", action="store_false", **polarity, help="learn the corpora's targets alone")
@@ -91,6 +92,7 @@ def run(options: argparse.Namespace) -> None:
         resume_from_checkpoint=resume,
         overwrite_output_dir=options.overwrite_output_dir,
         seed=options.seed,
+        rating_column=options.rating_column,
         use_device=options.device,
         **settings,
     )

@@ -7,7 +7,7 @@ from scd_hf.methods.fmim import Fmim
 from scd_hf.methods.mean_teacher import MeanTeacher
 from scd_hf.methods.pseudo_label import PseudoLabel
 from scd_hf.methods.scd import Scd
-from scd_hf.methods.self_training import SelfTraining, SourceFreeScd
+from scd_hf.methods.self_training import SelfTraining, SourceFreePseudoLabel, SourceFreeScd
 from scd_hf.methods.soft_prompt import SoftPrompt
 from scd_hf.methods.source_only import SourceOnly
 from scd_hf.methods.target_labels import TargetLabels
@@ -17,7 +17,7 @@ __all__ = ["Method", "Scd", "load_method"]
 WITH_SOURCE = {kind.name: kind for kind in (Scd, SourceOnly, Adversarial, PseudoLabel, MeanTeacher, Fmim, SoftPrompt)}
 WITHOUT_SOURCE = {
     "self-training": SelfTraining,
-    "pseudo-label": SelfTraining,
+    "pseudo-label": SourceFreePseudoLabel,
     "scd": SourceFreeScd,
     "source-only": TargetLabels,
 }

@@ -10,6 +10,7 @@ class Method(ABC):
 
     name: str  # for the model card
     needs_target = True  # Otherwise the target domain's unlabelled text is never read.
+    reads_ratings = False
 
     @abstractmethod
     def train(self, run: Run) -> None:

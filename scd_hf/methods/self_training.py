@@ -5,23 +5,32 @@ the teacher if the text is unfit or the student has drifted.
 """
 
 import logging
+from copy import deepcopy
 
 import torch
+from torch import nn
 
 from scd_hf.inference.metrics import overlap
 from scd_hf.methods.pseudo_label import PseudoLabel
 from scd_hf.methods.scd import Scd
 from scd_hf.methods.target_labels import adopt_teacher, learn_target_labels
+from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
+from scd_hf.training.statement_pseudo_labels import statement_pseudo_labels
+from scd_hf.training.statements import StatementLoss
 
 logger = logging.getLogger(__name__)
 
-# Below this F1 between the two taggers' spans, the student has drifted. Sound runs have over 0.8.
-MIN_AGREEMENT = 0.7
+KEPT_TEACHER = "kept the teacher"
+# Below this F1 between the two taggers' spans, the student has drifted. Sound runs have 0.65 in a distant language.
+MIN_AGREEMENT = 0.6
+# A student that must find the teacher's targets through this much noise learns more than the teacher knew.
+FEATURE_DROPOUT, WORD_DROPOUT = 0.5, 0.15
+STATEMENT_LEARNING_RATE = 2e-3
 
 
-class SelfTraining(PseudoLabel):
-    name = "self-training"
+class SourceFreePseudoLabel(PseudoLabel):
+    """The control: the tagger's rounds alone, with the dropout that the model came with."""
 
     def train(self, run: Run) -> None:
         if run.domains.target_labelled:  # Labels hold the student to the task.
@@ -45,25 +54,54 @@ class SelfTraining(PseudoLabel):
     def train_rounds(self, run: Run) -> None:
         super().train_rounds(run)
         if run.args.teacher_weight and run.args.rounds:
-            average_with_teacher(run)
+            average(run.model.network_of("student"), run.model.network_of("teacher"), run.args.teacher_weight)
+            run.fit_threshold("student")
+            run.log("average", "student", steps=0, loss=run.history[-1]["loss"])
 
 
-class SourceFreeScd(SelfTraining):
+class SelfTraining(SourceFreePseudoLabel):
+    """A noisy student (Xie et al., 2020), and then the statement head."""
+
+    name = "self-training"
+    reads_ratings = True
+
+    def train(self, run: Run) -> None:
+        super().train(run)
+        config = run.model.config
+        if config.statement_head and run.args.rounds and not (KEPT_TEACHER in config.provenance or run.why_unfit()):
+            self.train_statements(run)
+
+    def train_rounds(self, run: Run) -> None:
+        config = run.model.config
+        own = config.feature_dropout, config.word_dropout
+        config.feature_dropout, config.word_dropout = FEATURE_DROPOUT, WORD_DROPOUT
+        try:
+            super().train_rounds(run)
+        finally:
+            config.feature_dropout, config.word_dropout = own
+
+    def train_statements(self, run: Run) -> None:
+        """A target takes its statement's polarity, so that is adapted too."""
+        args, text, head = run.args, run.domains.unlabelled, run.model.heads["statements"]
+        sets = [run.domains.unlabelled_set(statement_pseudo_labels(text, run.head_logits(text, "statements")))]
+        teacher, steps = deepcopy(head), args.rounds * args.round_steps
+        run.fit(Phase("statements", sets, steps, STATEMENT_LEARNING_RATE, StatementLoss(), role=None))
+        average(head, teacher, args.teacher_weight)
+
+
+class SourceFreeScd(SourceFreePseudoLabel):
     name = "scd"
     loss_terms = Scd.loss_terms
 
 
 @torch.no_grad()
-def average_with_teacher(run: Run) -> None:
-    """The mean of the two taggers' weights keeps what the rounds have corrected, and undoes much of their drift."""
-    student, teacher = run.model.network_of("student"), run.model.network_of("teacher")
+def average(student: nn.Module, teacher: nn.Module, teacher_weight: float) -> None:
+    """The mean of the two networks' weights keeps what the student has corrected, and undoes much of its drift."""
     for weight, teachers in zip(student.parameters(), teacher.parameters(), strict=True):
-        weight.lerp_(teachers, run.args.teacher_weight)
-    run.fit_threshold("student")
-    run.log("average", "student", steps=0, loss=run.history[-1]["loss"])
+        weight.lerp_(teachers, teacher_weight)
 
 
 def keep_teacher(run: Run, reason: str) -> None:
     run.copy("teacher", "student")
-    run.model.config.provenance = {**(run.model.config.provenance or {}), "kept the teacher": reason}
+    run.model.config.provenance = {**(run.model.config.provenance or {}), KEPT_TEACHER: reason}
     logger.warning("%s. The model stays as it was.", reason)

@@ -71,6 +71,13 @@ def public_sentences(data_dir: Path) -> list[dict[str, Any]]:
     return sentences
 
 
+def unlabelled_reviews(data_dir: Path, domain: str) -> list[dict[str, Any]]:
+    """The other reviews of the domain's file, with their `rating`, in the order of their hashes, which is random."""
+    labelled = {row["sha256"] for name in (*PUBLIC_DOMAINS, "sentences") for row in _rows(name)}
+    reviews = _reviews_by_hash(data_dir, *PUBLIC_DOMAINS[domain])
+    return [reviews[key] for key in sorted(reviews.keys() - labelled)]
+
+
 def own_sentences() -> list[dict[str, Any]]:
     """Each has a `domain`: one of those in `problem_lists`, or `hard`, `signals` or `languages`."""
     return [_record(row | {"is_sentence": True}) for row in _rows("own")]

@@ -24,6 +24,9 @@ class ScdTrainingArguments(Settings, TrainingArguments):
     use_device: str | None = field(
         default=None, metadata={"help": "such as cpu, cuda:1 or mps; by default CUDA or cpu"}
     )
+    rating_column: str | None = field(
+        default=None, metadata={"help": "the target's column of stars, a second view of what complains and praises"}
+    )
     overwrite_output_dir: bool = field(default=False, metadata={"help": "train even if output_dir is not empty"})
     save_strategy: str = field(default="no", metadata={"help": "must be 'no': progress is saved after each phase"})
     weight_decay: float = field(default=0.0, metadata={"help": "weight decay of AdamW"})

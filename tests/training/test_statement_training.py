@@ -1,4 +1,5 @@
 import json
+import random
 from itertools import product
 
 import pytest
@@ -81,3 +82,45 @@ def test_a_corrected_polarity_turns_its_statement_and_no_other(new_trainer, monk
     assert "statements" in learn([*agreeing[:-1], target("soup", "slow", "POS")])
     found = TargetExtractor(trainer.model)(["the soup is slow", "the screen is slow"])
     assert [[one["label"] for one in targets] for targets in found] == [["POS"], ["NEG"]]
+
+
+@pytest.fixture(scope="module")
+def teacher(new_trainer, laptops):
+    trainer = new_trainer(source_dataset=laptops + MARKED, **SMALL | {"teacher_steps": 40})
+    trainer.train()
+    trainer.save_model()
+    return trainer.args.output_dir
+
+
+def rated_reviews(stars):
+    """Each has a sentence that the teacher knows, and one with a word that it does not, which goes with the first."""
+    unknown = {"POS": "love", "NEG": "cold"}
+    return [
+        {"text": f"The {thing} is {word}\n{other.title()} {unknown[label]} {number}", "Stars": stars(label)}
+        for number, (thing, other, (word, label)) in enumerate(list(product(THINGS, THINGS, JUDGEMENTS.items())) * 14)
+    ]
+
+
+@pytest.mark.parametrize("kind", ["none", "right", "backwards", "noise"])
+def test_adapting_keeps_what_the_head_knew_whatever_the_stars(kind, teacher, cli, tmp_path):
+    draw = random.Random(0)
+    stars = {"right": {"POS": 5, "NEG": 1}.get, "backwards": {"POS": 1, "NEG": 5}.get}
+    reviews = rated_reviews(stars.get(kind, lambda label: draw.randint(1, 5)))
+    (tmp_path / "reviews.jsonl").write_text("".join(json.dumps(review) + "\n" for review in reviews))
+    flags = ["--target", tmp_path / "reviews.jsonl", "--rounds", 1, "--output_dir", tmp_path / "m"]
+    code, _, errors = cli("train", "--model", teacher, *flags, *["--rating_column", "stars"] * (kind != "none"))
+    assert code == 0, errors
+    assert json.loads((tmp_path / "m" / "training_log.json").read_text())[-1]["stage"] == "statements"
+    known = "\n".join(f"The {thing} is {word}" for thing, word in PAIRS) + "\nNever again"
+    assert found_by(tmp_path / "m", known) == found_by(teacher, known)
+    assert len(found_by(teacher, known)) == len(PAIRS) + 1
+    config = TargetExtractor(tmp_path / "m").model.config
+    assert (config.feature_dropout, config.word_dropout) == (0, 0)
+
+
+def test_stars_that_nothing_would_read_are_refused(new_trainer, teacher, checkpoint):
+    with pytest.raises(InputError, match="train on the source first"):
+        new_trainer(rating_column="stars")
+    for model, column, message in ((checkpoint, "stars", "the model has none"), (teacher, "mark", "found: .*'Stars'")):
+        with pytest.raises(InputError, match=message):
+            ScdTrainer(model, ScdTrainingArguments(rating_column=column), target_dataset=rated_reviews(len))
