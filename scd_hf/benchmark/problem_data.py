@@ -29,11 +29,12 @@ def labelled_reviews(data_dir: Path, domain: str) -> list[dict[str, Any]]:
 def statement_table(records: list[Any]) -> pd.DataFrame:
     """As `scd_hf.problems` reads statements. `gold` is the problem of a labelled one."""
     rows = [
-        (review, one["start"], one["end"], one["text"], one["label"], _targets(record, one), one.get("problem"))
+        (review, *map(one.get, ("start", "end", "text", "label", "score", "problem")), _targets(record, one))
         for review, record in enumerate(records, 1)
         for one in record["statements"]
     ]
-    return pd.DataFrame(rows, columns=["review", "start", "end", "text", "label", "targets", "gold"], dtype=object)
+    columns = ["review", "start", "end", "text", "label", "score", "gold", "targets"]
+    return pd.DataFrame(rows, columns=columns, dtype=object)
 
 
 @cache

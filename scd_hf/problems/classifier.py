@@ -94,7 +94,8 @@ class Classifier:
         logits = np.full((len(vectors), len(self.topics)), IMPOSSIBLE, np.float32)
         logits[:, -1] = 0
         for category, margin in zip(self._categories, margins.T, strict=True):
-            if category.topic != OTHER and category.topic not in self._described:
+            is_vague = category.name == OTHER and not self._described  # It takes nothing from a user's categories.
+            if is_vague or (category.topic != OTHER and category.topic not in self._described):
                 column = self.topics.get_loc(category.topic or category.name)
                 logits[:, column] = np.maximum(logits[:, column], margin)
         if PRODUCT in self.topics:
@@ -112,7 +113,7 @@ class Classifier:
         for category, margin in zip(self._categories, margins.T, strict=True):
             if category.name == VERDICT:
                 logits[:, -1] = np.maximum(logits[:, -1], margin)
-            elif category.topic and category.name not in RESERVED:
+            elif category.topic and category.name != PRODUCT and (category.name != OTHER or category.label):
                 column, is_under = self.problems.get_loc(category.name), numbers == self.topics.get_loc(category.topic)
                 logits[:, column] = np.maximum(logits[:, column], np.where(is_under, margin, IMPOSSIBLE))
         logits[:, -1] = np.maximum(logits[:, -1], logits[:, :-1].max(1) + _linear(vectors, self.encoder.verdict))

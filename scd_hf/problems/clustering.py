@@ -10,37 +10,47 @@ NEIGHBOURS = 8
 REFINEMENTS = 8
 
 
-class Tree:
-    """Ward's linkage, after each vector has moved towards its neighbours, which takes out some of its phrasing."""
+def cluster(vectors: np.ndarray, most: int) -> list[np.ndarray]:
+    """The members of each group, by Ward's linkage and then k-means."""
+    if len(vectors) < 2:
+        return members(np.zeros(len(vectors)))
+    # Moving each vector towards its neighbours takes out some of its phrasing.
+    similarities = vectors @ vectors.T
+    neighbours = min(NEIGHBOURS, 1 + len(vectors) // 40)
+    similarities *= similarities >= np.partition(similarities, -neighbours)[:, [-neighbours]]
+    smooth = unit(similarities @ vectors)
+    tree = linkage(np.sqrt(squareform(2 - 2 * smooth @ smooth.T, checks=False).clip(0)), "ward")
+    groups = members(fcluster(tree, most, "maxclust"))
+    for _ in range(REFINEMENTS):
+        groups = members((vectors @ centres(vectors, groups).T).argmax(1))
+    return groups
 
-    def __init__(self, vectors: np.ndarray) -> None:
-        self._vectors = vectors
-        self._linkage = None
-        if len(vectors) > 1:
-            similarities = vectors @ vectors.T
-            neighbours = min(NEIGHBOURS, 1 + len(vectors) // 40)
-            similarities *= similarities >= np.partition(similarities, -neighbours)[:, [-neighbours]]
-            smooth = unit(similarities @ vectors)
-            self._linkage = linkage(np.sqrt(squareform(2 - 2 * smooth @ smooth.T, checks=False).clip(0)), "ward")
 
-    def cut(self, most: int, same: float) -> list[np.ndarray]:
-        """The members of at most `most` groups, the largest first. Groups that are more alike than `same` join."""
-        if self._linkage is None:
-            return [np.arange(len(self._vectors))][: len(self._vectors)]
-        groups = fcluster(self._linkage, most, "maxclust")
-        while True:
-            for _ in range(REFINEMENTS):  # As counting will do.
-                groups = (self._vectors @ self._centres(groups).T).argmax(1)
-            groups = np.unique(groups, return_inverse=True)[1]
-            centres = self._centres(groups)
-            alike = np.triu(centres @ centres.T, 1)
-            if alike.max() <= same:
-                return sorted((np.flatnonzero(groups == group) for group in range(len(centres))), key=len, reverse=True)
-            kept, joined = np.unravel_index(alike.argmax(), alike.shape)
-            groups[groups == joined] = kept
+def join(distances: np.ndarray, most: int) -> list[np.ndarray]:
+    """Sets of those within a distance of 1, or more to leave `most`. By average linkage, so that none snowballs."""
+    if len(distances) < 2:
+        return members(np.zeros(len(distances)))
+    tree = linkage(squareform(distances.clip(0), checks=False), "average")
+    return members(min(fcluster(tree, 1, "distance"), fcluster(tree, most, "maxclust"), key=max))
 
-    def _centres(self, groups: np.ndarray) -> np.ndarray:
-        return unit((np.unique(groups)[:, None] == groups).astype(np.float32) @ self._vectors)
+
+def members(numbers: np.ndarray) -> list[np.ndarray]:
+    return [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
+
+
+def centres(vectors: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
+    return unit(np.array([vectors[at].sum(0) for at in groups]).reshape(len(groups), vectors.shape[1]))
+
+
+def cohesion(vectors: np.ndarray) -> float:
+    """The mean similarity of two of them."""
+    total = vectors.sum(0)
+    return float(total @ total - len(vectors)) / (len(vectors) * (len(vectors) - 1)) if len(vectors) > 1 else 1.0
+
+
+def density(vectors: np.ndarray) -> np.ndarray:
+    """How near each one's neighbours are."""
+    return np.partition(vectors @ vectors.T, -NEIGHBOURS)[:, -NEIGHBOURS:].mean(1)
 
 
 def exemplars(vectors: np.ndarray, penalties: np.ndarray, count: int) -> list[int]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from scd_hf.corpora import find_column, read_records
 from scd_hf.errors import InputError
-from scd_hf.problems.codebook import PRODUCT, RESERVED, VERDICT, Category, Codebook, fold
+from scd_hf.problems.codebook import PRODUCT, RESERVED_SPELLINGS, VERDICT, Category, Codebook, fold
 from scd_hf.storage.formulas import from_text
 from scd_hf.storage.spreadsheet import sheet_encoding, to_csv
 
@@ -93,14 +93,14 @@ def _category(row: dict[str, Any], path: object) -> Category | None:
 
 def _consistent(categories: list[Category], path: object) -> tuple[Category, ...]:
     """Names that differ only in case are one, as first spelt. Rows of one name count together."""
-    topics, problems = {name: name for name in RESERVED}, dict[str, Category]()
+    topics, problems = dict(RESERVED_SPELLINGS), dict[str, Category]()
     for category in categories:
         if not category.topic:
             topics.setdefault(fold(category.name), category.name)
     spelt = []
     for category in categories:
         key, topic = fold(category.name), topics.setdefault(fold(category.topic), category.topic)
-        if key in RESERVED or not topic:
+        if key in RESERVED_SPELLINGS or not topic:
             spelt.append(replace(category, name=topics[key], topic=topic or (PRODUCT if key == VERDICT else "")))
             continue
         category = replace(category, topic=topic)

@@ -6,7 +6,18 @@ import numpy as np
 import pandas as pd
 
 from scd_hf.problems.classifier import Classifier
-from scd_hf.problems.codebook import LABELS, OTHER, PRODUCT, VERDICT, Category, Codebook, as_cell, fold, text_key
+from scd_hf.problems.codebook import (
+    LABELS,
+    OTHER,
+    PRODUCT,
+    RESERVED_SPELLINGS,
+    VERDICT,
+    Category,
+    Codebook,
+    as_cell,
+    fold,
+    text_key,
+)
 from scd_hf.problems.encoder import SentenceEncoder
 
 # An answer outvotes the tagger's polarity of a statement that is more alike than this.
@@ -48,7 +59,7 @@ def _tidy(corrections: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
     }
     topic_of = {one.name: one.topic for one in codebook.categories if one.topic}
     for column, names in (("topic", codebook.topics), ("problem", topic_of)):
-        spelling = {fold(name): name for name in (*names, OTHER, PRODUCT)} | {VERDICT: ""}
+        spelling = {fold(name): name for name in names} | RESERVED_SPELLINGS | {VERDICT: ""}
         cells[column] = [spelling.setdefault(fold(name), name) for name in cells[column]]
     cells["topic"] = [
         topic or topic_of.get(problem, OTHER if problem not in ("", OTHER) else "")

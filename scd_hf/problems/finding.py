@@ -2,24 +2,22 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
-from scd_hf.problems.clustering import Tree, exemplars
+from scd_hf.problems.classifier import MIN_SIMILARITY_TO_PROBLEM
+from scd_hf.problems.clustering import cohesion, exemplars
 from scd_hf.problems.codebook import LABELS, OTHER, PRODUCT, VERDICT, Category, Codebook, as_cell
 from scd_hf.problems.counting import apply_codebook
 from scd_hf.problems.encoder import SentenceEncoder, unit
+from scd_hf.problems.grouping import Group, Grouper
 from scd_hf.problems.naming import Namer
-from scd_hf.problems.verdicts import VerdictTest
 
 # Clustering is quadratic, so it reads a sample. Counting then reads everything.
 MAX_CLUSTERED = 4000
-MAX_PROBLEMS = {"NEG": 20, "POS": 12}
-# Groups whose centres are more alike than this are one problem.
-SAME_PROBLEM = 0.78
+MAX_PROBLEMS = {"NEG": 20, "POS": 10}
 # A problem has at least this fraction of the complaints, or of the praise.
 MIN_FRACTION = 0.004
 # What is left over is mostly noise, so a problem in it must be larger, and its statements this alike.
@@ -31,20 +29,14 @@ EXAMPLES = 12
 MAX_EXAMPLE_CHARACTERS = 2000
 
 
-class Group(NamedTuple):
-    members: pd.DataFrame
-    vectors: np.ndarray
-    size: float  # among all the statements, and not only the sample
-    is_verdict: bool
-
-
 def find_codebook(
     statements: pd.DataFrame, encoder: SentenceEncoder, given: Codebook | None = None, names: Iterable[str] = ()
 ) -> Codebook:
     """The problems and the kinds of praise, under topics. The rows of a `given` codebook are kept, and come first.
 
-    `statements` has the columns `review`, `text` and `label`, and may have `targets`, a list of words in each row.
-    The `names`, such as those of shops, name no problem and no topic. Given its own result, it adds nothing.
+    `statements` has the columns `review`, `text` and `label`, and may have the tagger's `score`, and `targets`,
+    a list of words in each row. The `names`, such as those of shops, name no problem and no topic.
+    Given its own result, it adds nothing.
     """
     statements = statements.reset_index(drop=True)
     codebook = given or Codebook((Category(VERDICT, topic=PRODUCT),))
@@ -66,19 +58,20 @@ class _Finder:
     def __init__(self, statements: pd.DataFrame, encoder: SentenceEncoder, namer: Namer) -> None:
         self._statements, self._encoder, self._namer = statements, encoder, namer
         self._totals = statements["label"].value_counts()
-        self._verdict_tests: dict[str, VerdictTest] = {}
+        self._groupers: dict[str, Grouper] = {}
 
     def problems(self, placed: pd.DataFrame, names_topics: bool) -> Iterator[Category]:
         for label in LABELS:
             side = placed[placed["label"] == label]
             for topic, rows in side.groupby("topic"):
-                groups = self._groups(rows, label, math.ceil(MAX_PROBLEMS[label] * len(rows) / len(side)))
-                groups = [group for group in groups if group.size >= MIN_FRACTION * len(side)]
+                most = math.ceil(MAX_PROBLEMS[label] * len(rows) / len(side))
+                groups = self._groups(rows, label, most, MIN_FRACTION * len(side))
                 yield from self._categories(groups, label, "" if names_topics else str(topic))
 
     def left_over(self, codebook: Codebook) -> pd.DataFrame:
         placed = apply_codebook(codebook, self._statements, self._encoder)
-        return placed[(placed["topic"] == OTHER) & (placed["problem"] == OTHER)]
+        is_vague = placed["similarity"] > MIN_SIMILARITY_TO_PROBLEM * self._encoder.scale  # to a row named `(other)`
+        return placed[(placed["topic"] == OTHER) & (placed["problem"] == OTHER) & ~is_vague]
 
     def further_problems(self, left: pd.DataFrame) -> Iterator[Category]:
         for label in LABELS:
@@ -86,50 +79,38 @@ class _Finder:
             fewest = max(MIN_LEFT_OVER, MIN_LEFT_OVER_FRACTION * self._totals.get(label, 0))
             if len(rows) < fewest:
                 continue
-            groups = self._groups(rows, label, min(MAX_PROBLEMS[label], int(len(rows) / fewest)))
+            groups = self._groups(rows, label, min(MAX_PROBLEMS[label], int(len(rows) / fewest)), fewest)
             least = MIN_COHESION * self._encoder.scale
-            groups = [group for group in groups if group.size >= fewest and _cohesion(group.vectors) >= least]
+            groups = [group for group in groups if not group.reserved and cohesion(group.vectors) >= least]
             yield from self._categories(groups, label, OTHER)
 
-    def _groups(self, rows: pd.DataFrame, label: str, most: int) -> list[Group]:
-        sample = _sample(rows)
-        vectors, texts = self._encoder(sample["text"]), sample["text"].to_numpy(object)
-        tree, same = Tree(vectors), 1 - (1 - SAME_PROBLEM) / self._encoder.scale
-
-        def cut(count: int) -> list[Group]:
-            groups = tree.cut(count, same)
-            are_verdicts = self._verdict_test(label)([texts[at] for at in groups])
-            return [
-                Group(sample.iloc[at], vectors[at], len(at) * len(rows) / len(sample), is_verdict)
-                for at, is_verdict in zip(groups, are_verdicts, strict=True)
-            ]
-
-        return cut(most + sum(group.is_verdict for group in cut(most)))
-
-    def _verdict_test(self, label: str) -> VerdictTest:
-        if label not in self._verdict_tests:
-            texts = _sample(self._statements[self._statements["label"] == label])["text"].tolist()
-            self._verdict_tests[label] = VerdictTest(texts, self._encoder)
-        return self._verdict_tests[label]
+    def _groups(self, rows: pd.DataFrame, label: str, most: int, fewest: float) -> list[Group]:
+        if label not in self._groupers:
+            self._groupers[label] = Grouper(
+                _sample(self._statements[self._statements["label"] == label]), self._encoder
+            )
+        return [group for group in self._groupers[label](_sample(rows), most) if group.fraction * len(rows) >= fewest]
 
     def _categories(self, groups: list[Group], label: str, topic: str) -> Iterator[Category]:
+        """Groups whose names would read as one are one. Praise that is best named "Very nice lounge" is a verdict."""
         centres = np.array([unit(group.vectors.sum(0)) for group in groups])
-        for number, (members, vectors, _, is_verdict) in enumerate(groups):
-            texts = members["text"].tolist()
-            penalties = np.array([len(text) > MAX_EXAMPLE_CHARACTERS for text in texts]) + [
-                len(text) / 1e4 for text in texts
-            ]
-            examples = tuple(filter(None, (as_cell(texts[at]) for at in exemplars(vectors, penalties, EXAMPLES))))
-            if is_verdict:
-                yield Category(VERDICT, "", examples, label, topic or PRODUCT)
-            elif name := self._namer.problem(texts, vectors, np.delete(centres, number, 0), label):
-                yield Category(name, "", examples, label, topic or self._namer.topic(members, centres[number]))
+        named: dict[str, Group] = {}
+        for number, group in enumerate(groups):
+            name = group.reserved or self._namer.problem(group, np.delete(centres, number, 0), label)
+            if name and (group.reserved or (label == "POS" and self._groupers[label].is_verdict(name))):
+                name = group.reserved or VERDICT
+                yield Category(name, "", _examples(group), label, topic or (PRODUCT if name == VERDICT else OTHER))
+            elif name:
+                named[name] = group
+        for names in self._namer.alike(list(named)):
+            group = Group.of([named[name] for name in names])
+            yield Category(names[0], "", _examples(group), label, topic or self._namer.topic(group, names[0]))
 
 
-def _cohesion(vectors: np.ndarray) -> float:
-    """The mean similarity of two of them."""
-    total = vectors.sum(0)
-    return float(total @ total - len(vectors)) / max(1, len(vectors) * (len(vectors) - 1))
+def _examples(group: Group) -> tuple[str, ...]:
+    texts = group.members["text"].tolist()
+    penalties = np.array([(len(text) > MAX_EXAMPLE_CHARACTERS) + len(text) / 1e4 for text in texts])
+    return tuple(filter(None, (as_cell(texts[at]) for at in exemplars(group.vectors, penalties, EXAMPLES))))
 
 
 def _sample(statements: pd.DataFrame) -> pd.DataFrame:

@@ -2,20 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from scd_hf.problems import spelling
-from scd_hf.problems.codebook import OTHER, RESERVED, Codebook, as_cell, fold
+from scd_hf.problems.clustering import join
+from scd_hf.problems.codebook import OTHER, RESERVED_SPELLINGS, Codebook, as_cell, fold
 from scd_hf.problems.encoder import SentenceEncoder, unit
+from scd_hf.problems.grouping import Group, tagger_scores
+from scd_hf.problems.phrases import Phrases
 
 WORD = re.compile(r"[^\W\d_]{3,}")
 # In bytes, which are about as many for one thought in any script.
 SHORT, LONG = 14, 36
 MAX_NAME_CHARACTERS = 120
 CANDIDATE_TOPICS = 12
+# The similarity of two names, without what all statements share, from which a reader takes them for one.
+SAME_NAME = 0.55
+# A word that names a topic is this many times as frequent in the group as in the file.
+MIN_LIFT = 3
 
 
 class Namer:
@@ -27,25 +33,28 @@ class Namer:
         """From the `sample` of the file's statements it learns how a complaint sounds, and how a statement ends."""
         self._encoder = encoder
         vectors, complains = encoder(sample["text"]), (sample["label"] == "NEG").to_numpy(bool)
+        self._shared = vectors.sum(0) / max(1, len(vectors))
         has_both = complains.any() and not complains.all()
         self._tone = unit(vectors[complains].mean(0) - vectors[~complains].mean(0)) if has_both else vectors[:0].sum(0)
-        words = [spelling.WORD.findall(fold(text)) for text in sample["text"]]
-        self._uses = Counter(word for own in words for word in own)
-        self._firsts, self._lasts = (Counter(own[at] for own in words if own) for at in (0, -1))
-        self._taken = {*RESERVED, *(fold(one.name) for one in codebook.categories)}
-        self._topics = {fold(topic): topic for topic in codebook.topics}
+        self._phrases = Phrases(sample["text"])
+        self._taken = {*RESERVED_SPELLINGS, *(fold(one.name) for one in codebook.categories)}
+        self._topics = {fold(topic): topic for topic in codebook.topics} | RESERVED_SPELLINGS
         self._names = {_words(str(name)) for name in names} - {()}
         self._name_lengths = {len(words) for words in self._names}
 
-    def problem(self, texts: Sequence[str], vectors: np.ndarray, rivals: np.ndarray, label: str) -> str | None:
+    def problem(self, group: Group, rivals: np.ndarray, label: str) -> str | None:
         """A statement that is typical of the group and not of its `rivals`, short, whole, and plainly a judgement."""
+        texts, vectors = group.members["text"].tolist(), group.vectors
         lengths = np.array([len(text.encode(errors="replace")) for text in texts])
         fit = vectors @ unit(vectors.sum(0)) - 0.3 * (vectors @ rivals.T).max(1, initial=0)
-        fit -= 0.004 * (lengths - LONG).clip(0) + 0.012 * (SHORT - lengths).clip(0)
-        fit += 0.03 * _commonness(texts) + (0.5 if label == "NEG" else -0.5) * vectors @ self._tone
-        fit -= [0.25 * self._is_fragment(text) for text in texts]
-        fit -= 0.03 * (self._encoder.verdict_odds(texts) + 3).clip(0)
-        fit -= [0.1 * bool(re.search(r"[\d?(\"•]", text)) + 0.3 * self._holds_a_name(text) for text in texts]
+        fit -= 0.003 * (lengths - LONG).clip(0) + 0.012 * (SHORT - lengths).clip(0)
+        own = Phrases(texts)
+        fit += 0.08 * own.usualness(texts, self._phrases) + 0.15 * own.keyness(texts, self._phrases)
+        fit += 0.6 * tagger_scores(group.members)
+        fit += (0.5 if label == "NEG" else -0.5) * vectors @ self._tone
+        fit -= [0.25 * self._phrases.is_fragment(text) for text in texts]
+        fit -= 0.06 * (self._encoder.verdict_odds(texts) + 3).clip(0)
+        fit -= [0.1 * bool(re.search(r"[^\w\s'’,.!-]|\d|\s'", text)) + 0.3 * self._holds_a_name(text) for text in texts]
         for index in np.argsort(-fit, kind="stable"):
             name = _heading(texts[index])
             if name and fold(name) not in self._taken and _words(name) not in self._names:
@@ -53,24 +62,30 @@ class Namer:
                 return name
         return None
 
-    def topic(self, members: pd.DataFrame, centre: np.ndarray) -> str:
-        """The frequent target that is nearest to the group. Without one, any of its words will do."""
+    def alike(self, names: list[str]) -> list[list[str]]:
+        """The sets of names that say the same, each in the given order."""
+        vectors = unit(self._encoder(names) - self._shared)
+        return [[names[at] for at in own] for own in join((1 - vectors @ vectors.T) / (1 - SAME_NAME), len(names))]
+
+    def topic(self, group: Group, name: str) -> str:
+        """The frequent target that is nearest to the group and its name. Without one, any of its words will do."""
+        members, centre = group.members, unit(group.vectors.sum(0))
         counts = self._counts(target for targets in members.get("targets", ()) for target in targets)
-        if max(counts.values(), default=0) < len(members) / 12:
-            counts = self._counts(word for text in members["text"] for word in WORD.findall(text.lower()))
+        if max(counts.values(), default=0) < len(members) / 9:
+            own = Phrases(members["text"])
+            words = self._counts(word for text in members["text"] for word in WORD.findall(text.lower()))
+            is_telling = {word: own.rate(word) > MIN_LIFT * self._phrases.rate(word) for word in words}
+            counts = Counter({word: count for word, count in words.items() if is_telling[word]}) or words
         if not counts:
             return OTHER
-        candidates, numbers = zip(*counts.most_common(CANDIDATE_TOPICS), strict=True)
-        fit = self._encoder(candidates) @ centre + 0.15 * np.log(numbers)
+        commonest = counts.most_common(CANDIDATE_TOPICS)
+        candidates, numbers = zip(
+            *((one, count) for one, count in commonest if 6 * count >= commonest[0][1]), strict=True
+        )
+        fit = self._encoder(candidates) @ (centre + self._encoder([name])[0]) / 2 + 0.1 * np.log(numbers)
         fit -= 0.1 * (self._encoder.verdict_odds(candidates) + 3).clip(0)  # "the" and "that" are about nothing.
         best = candidates[int(fit.argmax())]
         return self._topics.setdefault(fold(best), best)
-
-    def _is_fragment(self, text: str) -> bool:
-        """Whether it ends in a word that hardly ever ends a statement, such as "and", or begins likewise."""
-        words = spelling.WORD.findall(fold(text)) or [""]
-        ends = ((self._lasts, words[-1], 0.06), (self._firsts, words[0], 0.03))
-        return any(self._uses[word] >= 15 and counts[word] < rate * self._uses[word] for counts, word, rate in ends)
 
     def _counts(self, subjects: Iterable[str]) -> Counter[str]:
         cells = map(as_cell, subjects)
@@ -83,13 +98,6 @@ class Namer:
 
 def _words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", fold(text)))
-
-
-def _commonness(texts: Sequence[str]) -> np.ndarray:
-    """How usual each text's words are in the group: "very crowded" beats "quite crowded that day"."""
-    words = [{*spelling.WORD.findall(fold(text))} for text in texts]
-    counts = Counter(word for own in words for word in own)
-    return np.array([np.log([counts[word] for word in own] or [1]).mean() for own in words])
 
 
 def _heading(text: str) -> str:

@@ -113,7 +113,7 @@ def _frame(spans: pd.DataFrame, held: pd.DataFrame, chosen: np.ndarray) -> pd.Da
     for span, topic in zip(held["span"].tolist(), held["topic"].tolist(), strict=True):
         topics[span].append(topic)
     texts = pd.Series([readable(text) for text in rows["text"].tolist()], rows.index, object)
-    frame = rows[["review", "start", "end", "label"]].astype({"label": object})
+    frame = rows[["review", "start", "end", "label", "score"]].astype({"label": object})
     return frame.assign(text=texts, targets=pd.Series(topics, dtype=object))
 
 

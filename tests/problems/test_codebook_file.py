@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from scd_hf.errors import InputError
 from scd_hf.problems import (
+    OTHER,
     Category,
     Codebook,
     apply_codebook,
@@ -77,6 +78,14 @@ def test_a_typed_list_needs_only_names(read):
     assert read("Category\nRefunds\n") == Codebook((Category("Refunds"),))
     typed = read('category,topic,label,examples\nStaff\nRude,staff,Complaint,"shouted\nignored us"\n')
     assert typed.categories[1] == Category("Rude", "", ("shouted", "ignored us"), "NEG", "Staff")
+
+
+def test_a_row_named_other_is_the_rest(read, statements, encoder):
+    codebook = read("category,description\nSeats,\nOther,anything else\n")
+    assert codebook.topics == ["Seats", OTHER]
+    answer = pd.DataFrame({"text": ["narrow chairs 1"], "label": "NEG", "topic": "other"})
+    placed = apply_codebook(find_codebook(statements, encoder, codebook), statements, encoder, answer)
+    assert placed["topic"].value_counts().to_dict() == {OTHER: 111, "Seats": 29}
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from scd_hf.problems import (
     clustering,
     find_codebook,
     finding,
+    grouping,
 )
 
 REFUNDS = Codebook((Category("Refunds", "refund, late money"),))
@@ -40,6 +41,21 @@ def test_a_verdict_with_the_products_name_is_no_problem(table_of, encoder):
     assert (encoder.verdict_odds(texts) < 0).all()
     placed = apply_codebook(find_codebook(table, encoder), table, encoder)
     assert ((placed["problem"] == "") == placed["text"].str.contains("awful")).all()
+
+
+def test_what_the_tagger_doubts_is_no_problem_and_swells_none(statements, table_of, encoder):
+    background = table_of(*(f"dog ill late {number}" for number in range(30)))
+    for score, is_listed in ((1, True), (0.6, False)):
+        table = pd.concat([statements.assign(score=1), background.assign(score=score)], ignore_index=True)
+        placed = apply_codebook(find_codebook(table, encoder), table, encoder)
+        assert {*(placed["problem"][-30:] != OTHER)} == {is_listed}
+        assert (placed["topic"] == "refund").sum() == 30
+
+
+def test_a_name_is_the_usual_way_to_say_it_and_whole(table_of, encoder):
+    texts = ["my claim was denied"] * 4 + ["no my claim was denied", "my claim was denied and"] + ["and slow wifi"] * 20
+    names = {one.name for one in find_codebook(table_of(*texts), encoder).categories}
+    assert "My claim was denied" in names
 
 
 def test_a_groups_own_name_names_nothing(table_of, encoder):
@@ -80,7 +96,9 @@ def test_next_months_new_problem_is_found_in_other_and_the_old_counts_stay(state
 def test_clustering_reads_a_sample_and_counting_reads_all(statements, encoder, monkeypatch):
     sizes = []
     monkeypatch.setattr(finding, "MAX_CLUSTERED", 50)
-    monkeypatch.setattr(finding, "Tree", lambda vectors: sizes.append(len(vectors)) or clustering.Tree(vectors))
+    monkeypatch.setattr(
+        grouping, "cluster", lambda rows, most: sizes.append(len(rows)) or clustering.cluster(rows, most)
+    )
     many = pd.concat([statements] * 5, ignore_index=True)
     assert counts(find_codebook(many, encoder), many, encoder)["wifi"] == 150
     assert max(sizes) == 50
