@@ -1,6 +1,6 @@
 """Score closed lists, before and after corrections, on corpora whose categories the encoder never saw.
 
-python -m scd_hf.benchmark.categories --data_dir DIR [--split train] [--model MODEL] [--encoders auto none]
+python -m scd_hf.benchmark.categories --data_dir DIR --output_dir DIR [--split train] [--encoders auto none]
 """
 
 import argparse
@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from scd_hf import TargetExtractor
-from scd_hf.benchmark.problem_data import named_encoder, statement_table, topic_codebook, topic_row
+from scd_hf.benchmark.problem_data import named_encoder, tagged_table, topic_codebook, topic_row
 from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
 from scd_hf.problems import OTHER, Codebook, SentenceEncoder, apply_codebook
 from scd_hf.records import STATEMENT_LABELS
@@ -28,6 +27,7 @@ class Corpus(NamedTuple):
     language: str
     train: str
     test: str
+    family: str = "restaurants"
 
 
 CORPORA = {
@@ -35,8 +35,8 @@ CORPORA = {
     "the same, with attributes": Corpus(
         "restaurants with attributes", "en", SPLIT_DOMAINS["EN"][0], "asqp_rest16/test.txt"
     ),
-    "M-ABSA laptops": Corpus("laptops", "en", "m_absa/laptop/en/train.txt", "m_absa/laptop/en/test.txt"),
-    "M-ABSA lectures": Corpus("lectures", "en", "m_absa/sight/en/train.txt", "m_absa/sight/en/test.txt"),
+    "M-ABSA laptops": Corpus("laptops", "en", "m_absa/laptop/en/train.txt", "m_absa/laptop/en/test.txt", "laptops"),
+    "M-ABSA lectures": Corpus("lectures", "en", "m_absa/sight/en/train.txt", "m_absa/sight/en/test.txt", "services"),
     "GERestaurant": Corpus("restaurants", "de", "gerestaurant/train.txt", "gerestaurant/test.txt"),
     "SemEval 2016 restaurants, Spanish": Corpus("restaurants", "es", *SPLIT_DOMAINS["ES"]),
 }
@@ -95,7 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_dir", required=True, type=Path)
     parser.add_argument("--split", choices=("train", "test"), default="test")
-    parser.add_argument("--model", help="the tagger [the ready model of each corpus's language]")
+    parser.add_argument("--output_dir", required=True, type=Path, help="keeps the held-out taggers")
     parser.add_argument("--encoders", nargs="+", default=["auto"], help="as --topic_model, or `pretrained`")
     options = parser.parse_args()
     print("| corpus | encoder | F1 | one row |", *(f"{count} answers |" for count in ANSWERS))
@@ -104,8 +104,7 @@ def main() -> None:
     for name, corpus in CORPORA.items():
         records = read_sentences(options.data_dir, file := getattr(corpus, options.split))
         if file not in tagged:
-            extractor = TargetExtractor(options.model or ("ready" if corpus.language == "en" else "ready-multilingual"))
-            tagged[file] = statement_table(list(extractor.annotate({"text": record["text"]} for record in records)))
+            tagged[file] = tagged_table(records, corpus.family, corpus.language, options.data_dir, options.output_dir)
         for encoder in options.encoders:
             row = scores(records, tagged[file], corpus.topics, named_encoder(encoder, corpus.language))
             print(f"| {name} | {encoder} |", *(f"{cell} |" for cell in row.values()), flush=True)

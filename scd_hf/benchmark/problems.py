@@ -5,17 +5,19 @@ python -m scd_hf.benchmark.problems --data_dir DIR [--output_dir DIR] [--domains
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from scd_hf import TargetExtractor
-from scd_hf.benchmark.problem_data import DEVELOPMENT_DOMAINS, labelled_reviews, named_encoder, statement_table
-from scd_hf.benchmark.wild import FOLDS, held_out_model
+from scd_hf.benchmark.problem_data import (
+    DEVELOPMENT_DOMAINS,
+    labelled_reviews,
+    named_encoder,
+    statement_table,
+    tagged_table,
+)
 from scd_hf.problems import OTHER, SentenceEncoder, apply_codebook, find_codebook
 from scd_hf.ready.model_labelled import FAMILIES_OF
-from scd_hf.training.caches import Caches
 
 LEADING = 20
 DRAWS = 5
@@ -70,10 +72,7 @@ def main() -> None:
         reviews = [review for review in labelled_reviews(options.data_dir, domain) if "drawn" not in review]
         tables = {"labelled": (gold := statement_table(reviews))}
         if options.output_dir:
-            fold = next(fold for fold in FOLDS if FAMILIES_OF[domain][0] in fold)
-            extractor = TargetExtractor(held_out_model("ready", fold, options.data_dir, options.output_dir, Caches()))
-            tagged: list[Any] = list(extractor.annotate({"text": review["text"]} for review in reviews))
-            tables["tagged"] = statement_table(tagged)
+            tables["tagged"] = tagged_table(reviews, FAMILIES_OF[domain][0], "en", options.data_dir, options.output_dir)
         complaints = ((gold["label"] == "NEG") & (gold["gold"] != "verdict")).sum()
         for kind, statements in tables.items():
             for name, encoder in encoders.items():

@@ -12,14 +12,16 @@ from scd_hf.problems.codebook import OTHER, RESERVED_SPELLINGS, Codebook, as_cel
 from scd_hf.problems.encoder import SentenceEncoder, unit
 from scd_hf.problems.grouping import Group, tagger_scores
 from scd_hf.problems.phrases import Phrases
+from scd_hf.problems.spelling import spelling_vectors
 
 WORD = re.compile(r"[^\W\d_]{3,}")
 # In bytes, which are about as many for one thought in any script.
 SHORT, LONG = 14, 36
 MAX_NAME_CHARACTERS = 120
 CANDIDATE_TOPICS = 12
-# The similarity of two names, without what all statements share, from which a reader takes them for one.
+# A reader takes two names for one from this similarity on. Shared words add to it.
 SAME_NAME = 0.55
+SPELLING_WEIGHT = 0.2
 # A word that names a topic is this many times as frequent in the group as in the file.
 MIN_LIFT = 3
 
@@ -64,8 +66,11 @@ class Namer:
 
     def alike(self, names: list[str]) -> list[list[str]]:
         """The sets of names that say the same, each in the given order."""
-        vectors = unit(self._encoder(names) - self._shared)
-        return [[names[at] for at in own] for own in join((1 - vectors @ vectors.T) / (1 - SAME_NAME), len(names))]
+        if not self._encoder.by_meaning:  # By spelling, "the soup was cold" is like "the room was cold".
+            return [[name] for name in names]
+        meant, spelt = unit(self._encoder(names) - self._shared), unit(spelling_vectors([*map(fold, names)]))
+        similarities = meant @ meant.T + SPELLING_WEIGHT * spelt @ spelt.T
+        return [[names[at] for at in own] for own in join((1 - similarities) / (1 - SAME_NAME), len(names))]
 
     def topic(self, group: Group, name: str) -> str:
         """The frequent target that is nearest to the group and its name. Without one, any of its words will do."""
@@ -85,7 +90,9 @@ class Namer:
         fit = self._encoder(candidates) @ (centre + self._encoder([name])[0]) / 2 + 0.1 * np.log(numbers)
         fit -= 0.1 * (self._encoder.verdict_odds(candidates) + 3).clip(0)  # "the" and "that" are about nothing.
         best = candidates[int(fit.argmax())]
-        return self._topics.setdefault(fold(best), best)
+        key = fold(best)
+        forms = (form for form in (key, key + "s", key.removesuffix("s")) if form in self._topics)
+        return self._topics.setdefault(next(forms, key), best)
 
     def _counts(self, subjects: Iterable[str]) -> Counter[str]:
         cells = map(as_cell, subjects)

@@ -13,6 +13,7 @@ from scd_hf.problems import (
     finding,
     grouping,
 )
+from scd_hf.problems.naming import Namer
 
 REFUNDS = Codebook((Category("Refunds", "refund, late money"),))
 
@@ -56,6 +57,12 @@ def test_a_name_is_the_usual_way_to_say_it_and_whole(table_of, encoder):
     texts = ["my claim was denied"] * 4 + ["no my claim was denied", "my claim was denied and"] + ["and slow wifi"] * 20
     names = {one.name for one in find_codebook(table_of(*texts), encoder).categories}
     assert "My claim was denied" in names
+
+
+def test_groups_whose_names_say_the_same_are_one(statements, encoder):
+    namer = Namer(encoder, REFUNDS, (), statements)
+    names = ["Narrow seats", "Slow wifi", "The chairs were narrow"]
+    assert sorted(namer.alike(names)) == [["Narrow seats", "The chairs were narrow"], ["Slow wifi"]]
 
 
 def test_a_groups_own_name_names_nothing(table_of, encoder):
