@@ -144,7 +144,6 @@ def defaults() -> list[Table]:
         "`source-only`": AS_IT_IS,
         "`default`": {},
         "`--method pseudo-label`": {"method": "pseudo-label"},
-        "`--rate_estimate split`": {"rate_estimate": "split"},
         "`benchmark`": {"preset": "benchmark"},
     }
 

@@ -4,6 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 _PRESETS_OF_FORMAT_1 = {"default": "benchmark", "fast": "benchmark-fast", "multilingual": "benchmark-multilingual"}
+_DEFAULTS_OF_FORMAT_2 = {
+    "filter_source": False,
+    "rate_estimate": "count",
+    "adversary": "selective",
+    "teacher_steps": 400,
+}
 _SETTINGS_THAT_CHOSE_SCD = {"eta", "adversary", "reversal", "reversal_ramp", "warm_start", "student_steps"}
 
 
@@ -14,8 +20,7 @@ def settings_of_run(version: int, given: Mapping[str, Any], learns_from: str) ->
         settings["preset"] = _PRESETS_OF_FORMAT_1.get(settings["preset"], settings["preset"])
     was_scd = settings["preset"] not in _PRESETS_OF_FORMAT_1 or not _SETTINGS_THAT_CHOSE_SCD.isdisjoint(given)
     method = "source-only" if learns_from == "labels" else "scd" if was_scd else "pseudo-label"
-    rate_estimate = "count" if settings["preset"] in _PRESETS_OF_FORMAT_1 else "mean"
-    return {"method": method, "rate_estimate": rate_estimate} | settings
+    return {"method": method} | (_DEFAULTS_OF_FORMAT_2 if settings["preset"] in _PRESETS_OF_FORMAT_1 else {}) | settings
 
 
 def run_read_polarity(version: int | None) -> bool:

@@ -24,7 +24,7 @@ _SHAPING_ARGUMENTS = """
     adam_beta2 adam_epsilon max_grad_norm bf16 fp16
 """.split()  # noqa: SIM905
 # Stored keys lack these, so each counts only when it has another value than this.
-_LATER_ARGUMENTS = {"label_smoothing_factor": 0.0, "data_seed": None, "optim_target_modules": None}
+_LATER_ARGUMENTS = {"label_smoothing_factor": 0.0, "data_seed": None, "optim_target_modules": None, "neutral_weight": 2}
 
 
 def phase_key(

@@ -18,6 +18,7 @@ DEFAULTS: dict[str, Any] = {
     "prompts": 0,
     "pos_size": 0,
     "polarity_head": True,
+    "neutral_weight": 2.0,  # Neutral targets are so few that the head would otherwise hardly name one.
     "tidy_spans": True,
     "tagging_weight": 1.0,
     "syntax_weight": 0.1,
@@ -69,6 +70,7 @@ _BENCHMARK = {
     "mention_weight": 1.0,
     "abstain": 0.0,
     "product_penalty": 30.0,
+    "adversary": "selective",
     "teacher_steps": 260,
     "student_steps": 60,
     "round_steps": 50,
@@ -132,8 +134,13 @@ WITHOUT_SOURCE: dict[str, Any] = {
     "teacher_weight": 0.5,
 }
 
+# Sentences without a target teach the source's own sparseness, and a lone teacher then finds far too little.
+_SCD = {"filter_source": True, "rate_estimate": "scaled-count", "adversary": "sentence", "teacher_steps": 260}
+
 # A method's own defaults, which a preset overrides.
 METHOD_SETTINGS: dict[str, dict[str, Any]] = {
+    "scd": _SCD,
+    "adversarial": _SCD,
     "pseudo-label": {"student_steps": 0},
     "soft-prompt": {"encoder": "google-t5/t5-small", "prompts": 4, "pos_size": 16, "syntax_weight": 0.02},
 }

@@ -181,7 +181,9 @@ class Run:
         text, teacher = self.domains.unlabelled, self.model.teacher.decision
         logits = self.logits(text, role)
         if not teacher.is_fitted:
-            return logits, estimate_rate(logits, self.args, self.domains.target_labelled is not None)
+            return logits, estimate_rate(
+                logits, self.args, len(self.domains.sources), bool(self.domains.target_labelled)
+            )
         if role == "student" and logits.shape[1] > 3:
             # Domains differ in their mix of types, so hiding the domain blurs them. The teacher's stay.
             logits = with_types(logits, type_logits(self.logits(text, "teacher")))

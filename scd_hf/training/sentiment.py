@@ -18,8 +18,6 @@ from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
 from scd_hf.training.sampler import UNTAGGED, Batch, SentenceSet
 
-# Of NEG, NEU and POS. Neutral targets are so few that the head would otherwise never name one.
-POLARITY_WEIGHTS = (1.0, 2.0, 1.0)
 LINK_WEIGHT = 0.3
 # An opinion's word holds a bit for each target of its sentence.
 MAX_TARGETS = 62
@@ -40,7 +38,7 @@ class HeadLoss(Loss):
     ) -> torch.Tensor:
         logits = model.heads[self.head](words_of(model, batch.inputs).features, batch.lengths)
         if self.head == "polarity":
-            return nn.functional.cross_entropy(logits, batch.tags, logits.new_tensor(POLARITY_WEIGHTS))
+            return nn.functional.cross_entropy(logits, batch.tags, logits.new_tensor([1, args.neutral_weight, 1]))
         return opinion_loss(logits, batch)
 
 

@@ -51,6 +51,7 @@ class Settings:
     prompts: int = setting("soft prompts for each sentence (m); 0 for none")
     pos_size: int = setting("width of the part-of-speech embeddings; 0 for none")
     polarity_head: bool = setting("learn the labels POS, NEU and NEG with a head of their own, and not as tags")
+    neutral_weight: float = setting("weight of NEU in the polarity head's loss, where POS and NEG have 1")
     tidy_spans: bool = setting("keep compounds whole, and pronouns and leading articles out of opinion targets")
     tagging_weight: float = setting("weight of the tagging loss (α)")
     syntax_weight: float = setting("weight of the loss on masked parts of speech (β)")
@@ -59,8 +60,8 @@ class Settings:
     filter_source: bool = setting("leave out the source's sentences without a target")
     threshold: bool = setting("fit a threshold to the unlabelled text, in place of the argmax")
     rate_estimate: str = setting(
-        "the target rate: the teacher's mean probability, its count of targets, or the best split of its probabilities",
-        choices=("mean", "count", "split"),
+        "the target rate: the teacher's mean probability, its count, or a count that is stricter with more sources",
+        choices=("mean", "count", "scaled-count"),
     )
     usual_share: float = setting("the target rate that the estimate leans to; 0 for none")
     pool_mentions: bool = setting("let all mentions of a word vote on its pseudo-labels")

@@ -13,7 +13,8 @@ from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training.losses import tagging_loss
 from scd_hf.training.pseudo_labels import changed_fraction, pseudo_labels, type_logits, word_prior
 from scd_hf.training.sampler import UNTAGGED, Batch, Batches
-from scd_hf.training.target_rate import counted_rate, expected_rate, shift_to_usual, split_rate
+from scd_hf.training.settings import Settings, resolve
+from scd_hf.training.target_rate import estimate_rate, expected_rate, shift_to_usual
 
 
 def weights_of(trainer):
@@ -140,11 +141,19 @@ def test_the_usual_rate_moves_an_unsure_tagger_and_not_a_sure_one():
     assert shift_to_usual(unsure, 0) == 0
 
 
-@pytest.mark.parametrize(("log_odds", "counted"), [(4.0, 0.1), (-2.0, 0.0)])
-def test_the_split_finds_the_targets_of_a_sure_tagger_and_of_a_doubtful_one(log_odds, counted):
-    odds = torch.tensor([log_odds] * 20 + [-7.0] * 180) + torch.linspace(-0.5, 0.5, 200)
-    logits = torch.stack([torch.zeros(200), odds], dim=1)
-    assert (split_rate(logits), counted_rate(logits, -1)) == pytest.approx((0.1, counted))
+@pytest.mark.parametrize(
+    ("method", "sources", "has_labels", "words"),
+    [("scd", 1, False, 3), ("scd", 4, False, 2), ("scd", 1, True, 1), ("pseudo-label", 4, False, 3)],
+)
+def test_the_more_a_teacher_has_seen_the_fewer_doubtful_words_count(method, sources, has_labels, words):
+    logits = torch.tensor([[0.0, odds] for odds in (2, -0.1, -0.7, -1.5)])
+    assert estimate_rate(logits, Settings(**resolve({"method": method})), sources, has_labels) == words / 4
+
+
+@pytest.mark.parametrize(("method", "keeps_all"), [("scd", False), ("pseudo-label", True), ("source-only", True)])
+def test_scd_learns_only_from_source_sentences_with_a_target(new_trainer, laptops, method, keeps_all):
+    (source,) = new_trainer(method=method).run.domains.sources
+    assert (len(source.text) == len(laptops)) == keeps_all != all(one["targets"] for one in source.text.records)
 
 
 def test_the_reviewed_thing_itself_is_kept_from_the_pseudo_labels(new_trainer):

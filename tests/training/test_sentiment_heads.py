@@ -76,6 +76,16 @@ def test_an_opinion_whose_target_is_in_another_sentence_becomes_implicit():
     assert "implicit" not in labelled_sentences([{"text": "Fine.", "targets": []}])[0]
 
 
+@pytest.mark.parametrize(("weight", "expected"), [(2.0, "NEU"), (0.5, "POS")])
+def test_the_weight_of_neutral_decides_a_doubtful_polarity(new_trainer, weight, expected):
+    text = "the soup is small"
+    source = [{"text": text, "targets": [span(text, "soup", label=label)]} for label in ("POS", "NEU")]
+    settings = {"polarity_steps": 30, "teacher_steps": 30, "learning_rate": 0.01, "feature_dropout": 0.0}
+    trainer = new_trainer(source_dataset=source, method="source-only", neutral_weight=weight, **settings)
+    trainer.train()
+    assert [target["label"] for target in trainer.predict([text]).predictions[0]] == [expected]
+
+
 def tidied(classes, margins):
     logits, lengths = torch.zeros(len(classes), 3), torch.tensor([len(classes)])
     decided = decide(logits, lengths, torch.tensor(margins, dtype=torch.float), torch.tensor(classes))
