@@ -125,7 +125,7 @@ class ScdTrainer(Trainer):
             logger.warning("source_dev has no effect without a source")
 
         named, of_statements = split_sources(by_name("source", source_dataset) if has_source else {})
-        sources = [source_sentences(name, rows, args.filter_source) for name, rows in named.items()]
+        sources = [source_sentences(name, rows, args.filter_source, args.polarity_head) for name, rows in named.items()]
         unlabelled = []
         if method.needs_target:
             if target_dataset is None:

@@ -36,17 +36,15 @@ def on_targets_own(original: Row) -> Row:
 
 
 def presets() -> list[Table]:
-    def rows(preset: str) -> list[Row]:
-        in_domain = {**SOURCE_ONLY, "filter_source": False, "teacher_steps": 600}
-        return [
-            row(f"`{preset}`: source only", preset=preset, **SOURCE_ONLY),
-            row(f"`{preset}`: teacher", "teacher.eval_f1", preset=preset),
-            row(f"`{preset}`: student", "student.eval_f1", preset=preset),
-            row(f"**`{preset}`**", preset=preset),
-            on_targets_own(row(f"`{preset}`: in-domain", preset=preset, **in_domain)),
-        ]
-
-    both = [*rows("benchmark"), *rows("benchmark-fast")]
+    both = [
+        row("`benchmark`: source only", **SOURCE_ONLY),
+        row("`benchmark`: teacher", "teacher.eval_f1"),
+        row("`benchmark`: student", "student.eval_f1"),
+        row("**`benchmark`**"),
+        on_targets_own(row("`benchmark`: in-domain", filter_source=False, teacher_steps=600, **SOURCE_ONLY)),
+        row("`benchmark-fast`: source only", preset="benchmark-fast", **SOURCE_ONLY),
+        row("**`benchmark-fast`**", preset="benchmark-fast"),
+    ]
     return [
         Table("Presets on unfiltered text", "full", TEN_PAIRS, both, published.FULL),
         Table("Presets on sentences with a target", "paper", TEN_PAIRS, both, published.PAPER_BERT),
@@ -54,15 +52,13 @@ def presets() -> list[Table]:
 
 
 def ten_pairs() -> list[Table]:
-    rows = [Row("`default`: source only", [System(SOURCE_ONLY)]), Row("`default`", [System()])]
-    rows.append(Row("`--method pseudo-label`", [System(PSEUDO_LABEL)]))
-    return [Table("The default on the ten pairs", protocol, TEN_PAIRS, rows) for protocol in ("full", "paper")]
+    systems = {"`source-only`": SOURCE_ONLY, "`--method pseudo-label`": PSEUDO_LABEL, "`default`": {}}
+    rows = [Row(label, [System(settings)]) for label, settings in systems.items()]
+    return [Table("The default", protocol, TEN_PAIRS, rows, seeds=[1]) for protocol in ("full", "paper")]
 
 
 def stock() -> list[Table]:
-    rows = [
-        Row(f"encoder of `{name}`", [System({"preset": name}, stock=True)]) for name in ("benchmark-fast", "benchmark")
-    ]
+    rows = [Row("all-MiniLM-L6-v2", [System({"preset": "benchmark-fast"}, stock=True)])]
     title = "Stock fine-tuning on the source"
     return [Table(title, protocol, TEN_PAIRS, rows, seeds=[1], shows_seconds=True) for protocol in ("full", "paper")]
 
@@ -104,7 +100,7 @@ def literal() -> list[Table]:
 
 
 def ladder() -> list[Table]:
-    """From the literal method to the default's settings, on one frozen encoder."""
+    """The literal method with one change at a time, on one frozen encoder."""
 
     def rows(systems: dict[str, dict[str, Any]]) -> list[Row]:
         metrics = {"teacher": "teacher.eval_f1", "student": "student.eval_f1", "SCD": "f1"}
@@ -126,7 +122,7 @@ def ladder() -> list[Table]:
     pairs = ["D-R", "R-S", "R-L"]
     return [
         Table("Choosing one change", "paper", pairs, rows(candidates), seeds=[1], split="train"),
-        Table("The ladder", "paper", pairs, rows(candidates | {"ours": {"preset": "fast"}}), seeds=[1]),
+        Table("The ladder", "paper", pairs, rows(candidates), seeds=[1]),
     ]
 
 
@@ -180,11 +176,7 @@ def methods() -> list[Table]:
         row("`scd` on the soft-prompt network, T5", prompts=4, pos_size=16, **T5),
     ]
     rows = [row(f"`{name}`", method=name) for name in names]
-    fast = [row(f"`{name}`", method=name, preset="benchmark-fast") for name in (*names, "soft-prompt")]
-    return [
-        Table("Methods", "full", TEN_PAIRS, [*rows, *on_t5], shows_seconds=True),
-        Table("Methods with `benchmark-fast`", "paper", ["L-R"], fast),
-    ]
+    return [Table("Methods", "full", TEN_PAIRS, [*rows, *on_t5])]
 
 
 def second_group() -> list[Table]:
@@ -203,20 +195,13 @@ def sources() -> list[Table]:
         names, target = parse_pair(pair)
         return [f"{name}-{target}" for name in names if f"{name}-{target}" in TEN_PAIRS]
 
-    def from_source(name: str) -> Row:
-        return replace(row(name), pairs_of=lambda target: [f"{name}-{target}"])
-
     left_out = ["+".join(name for name in "RLDS" if name != target) + f"-{target}" for target in "RLDS"]
     rows = [
         replace(row("mean of the single sources"), pairs_of=singles),
         replace(row("best single source"), pairs_of=singles, takes_best=True),
         row("three sources"),
     ]
-    candidates = [from_source(name) for name in (*"RLDS", ALL_SOURCES)]
-    return [
-        Table("Leave one domain out", "full", left_out, rows),
-        Table("A source for unknown domains", "full", ["Diapers", "Antivirus"], candidates, split="train"),
-    ]
+    return [Table("Leave one domain out", "full", left_out, rows)]
 
 
 def unseen() -> list[Table]:

@@ -86,13 +86,16 @@ def split_sources(datasets: Mapping[str, Rows]) -> tuple[dict[str, list[Record]]
     return sources, of_statements
 
 
-def source_sentences(name: str, rows: Iterable[Any], only_with_targets: bool) -> list[Record]:
+def source_sentences(name: str, rows: Iterable[Any], only_with_targets: bool, learns_opinions: bool) -> list[Record]:
+    """The filter spares a sentence whose opinion names no target, since only such sentences teach those."""
     sentences = labelled_sentences(labelled_records(name, rows))
     with_targets = [sentence for sentence in sentences if sentence["targets"]]
     if not with_targets:
         raise InputError(f"{name}: has no target in any record, so there is nothing to learn; give a labelled source")
     logger.info("%s: %d sentences, %d with a target", name, len(sentences), len(with_targets))
-    return with_targets if only_with_targets else sentences
+    return [
+        one for one in sentences if one["targets"] or not only_with_targets or (learns_opinions and one.get("implicit"))
+    ]
 
 
 def labelled_sentences(records: Iterable[Record]) -> list[Record]:

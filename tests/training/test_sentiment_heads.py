@@ -86,6 +86,12 @@ def test_the_weight_of_neutral_decides_a_doubtful_polarity(new_trainer, weight, 
     assert [target["label"] for target in trainer.predict([text]).predictions[0]] == [expected]
 
 
+def test_the_filter_spares_opinions_without_a_target(new_trainer):
+    source = [REVIEWS[0], REVIEWS[-1], {"text": "it is here", "targets": []}]
+    assert len(new_trainer(source_dataset=source).run.domains.sources[0].text) == 2
+    assert len(new_trainer(source_dataset=source, preset="benchmark").run.domains.sources[0].text) == 1
+
+
 def tidied(classes, margins):
     logits, lengths = torch.zeros(len(classes), 3), torch.tensor([len(classes)])
     decided = decide(logits, lengths, torch.tensor(margins, dtype=torch.float), torch.tensor(classes))
