@@ -174,10 +174,10 @@ def test_a_run_resumes_with_the_settings_that_it_began_with(named_in, new_traine
     began = new_trainer(output_dir=str(tmp_path / "run"), teacher_steps=4, eta=0.5)
     began.train()
     monkeypatch.setitem(DEFAULTS, "round_learning_rate", 0.5)
-    monkeypatch.setitem(DEFAULT_METHODS, "source", "fmim")
+    monkeypatch.setitem(DEFAULT_METHODS, "source", "adversarial")
     folder = str(tmp_path / "run")
     trainer = new_trainer(teacher_steps=4, resume_from_checkpoint=folder if named_in == "arguments" else None)
     trainer.train(folder if named_in == "train" else None)
     assert trainer.history == began.history and all(phase["reused"] for phase in trainer.run.costs)
-    assert new_trainer(output_dir=folder, overwrite_output_dir=True).args.method == "fmim"
+    assert new_trainer(output_dir=folder, overwrite_output_dir=True).args.method == "adversarial"
     assert new_trainer(output_dir=folder, preset="fast").args.eta == 1
