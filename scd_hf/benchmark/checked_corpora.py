@@ -11,8 +11,8 @@ from scd_hf.corpora.rows.labels import polarity_label
 from scd_hf.problems import Category, Codebook
 from scd_hf.records import STATEMENT_LABELS
 
-ENGLISH_RESTAURANTS = "SemEval 2016 restaurants"
-FRENCH = tuple(f"semeval2016_fr/ABSA16FR_Restaurants_{split}-withcontent.xml" for split in ("Train", "Gold"))
+ENGLISH, FRENCH, ROAST = "SemEval 2016 restaurants", "SemEval 2016 restaurants, French", "ROAST phones"
+FRENCH_FILES = tuple(f"semeval2016_fr/ABSA16FR_Restaurants_{split}-withcontent.xml" for split in ("Train", "Gold"))
 # For each of a corpus's names, ours and a description.
 RESTAURANTS = {
     "RESTAURANT": ("Overall", "the restaurant as a whole, general satisfaction and recommendation"),
@@ -53,9 +53,9 @@ class Corpus(NamedTuple):
 
 def corpora(data_dir: Path) -> dict[str, Corpus]:
     return {
-        ENGLISH_RESTAURANTS: restaurants(data_dir, *SPLIT_DOMAINS["EN"]),
-        "SemEval 2016 restaurants, French": restaurants(data_dir, *FRENCH),
-        "ROAST phones": phones(data_dir, "roast/en/dev.txt", "roast/en/test.txt"),
+        ENGLISH: restaurants(data_dir, *SPLIT_DOMAINS["EN"]),
+        FRENCH: restaurants(data_dir, *FRENCH_FILES),
+        ROAST: phones(data_dir, "roast/en/dev.txt", "roast/en/test.txt"),
     }
 
 

@@ -1,7 +1,7 @@
 """How often the report's intervals cover the true counts, with a corpus's labels standing in for the analyst.
 
 python -m scd_hf.benchmark.checked_counts --data_dir DIR --output_dir DIR [--answers 150] [--draws 200]
-    [--learning_draws 20] [--corpora N...]
+    [--learning_draws 50] [--corpora N...]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from scd_hf.benchmark.checked_corpora import ENGLISH_RESTAURANTS, Corpus, corpora
+from scd_hf.benchmark.checked_corpora import ENGLISH, FRENCH, ROAST, Corpus, corpora
 from scd_hf.problems import SentenceEncoder, choose_encoder
 from scd_hf.records import Record
 from scd_hf.report.checks.answers import Answers
@@ -128,25 +128,22 @@ class Simulation:
 
 
 def tagged(name: str, corpus: Corpus, data_dir: Path, folder: Path) -> Iterator[Record]:
-    """The English restaurants by a model that has seen none, and the others by the default."""
+    """By a model that has seen nothing of the corpus's domain or, if it is French, of its language."""
     from scd_hf import TargetExtractor
-
-    if name != ENGLISH_RESTAURANTS:
-        return TargetExtractor().annotate(corpus.texts)
-
-    from scd_hf.benchmark.wild import FOLDS, held_out_model
+    from scd_hf.benchmark.wild import FAR, FOLDS, held_out_model
     from scd_hf.training.caches import Caches
 
-    return TargetExtractor(held_out_model("ready", FOLDS[0], data_dir, folder, Caches())).annotate(corpus.texts)
+    models = {ENGLISH: ("ready", FOLDS[0]), FRENCH: ("ready-multilingual", FAR[0]), ROAST: ("ready", FOLDS[2])}
+    return TargetExtractor(held_out_model(*models[name], data_dir, folder, Caches())).annotate(corpus.texts)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_dir", required=True, type=Path)
-    parser.add_argument("--output_dir", required=True, type=Path, help="of scd-hf benchmark, for its held-out model")
+    parser.add_argument("--output_dir", required=True, type=Path, help="of scd-hf benchmark, for its held-out models")
     parser.add_argument("--answers", type=int, default=150)
     parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--learning_draws", type=int, default=20, help="draws that also learn from their answers")
+    parser.add_argument("--learning_draws", type=int, default=50, help="draws that also learn from their answers")
     parser.add_argument("--corpora", type=int, nargs="+", default=[1, 2, 3], help="by their place in the table")
     options = parser.parse_args()
 

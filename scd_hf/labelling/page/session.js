@@ -84,7 +84,7 @@ async function accept() {
     if (!error.conflict) throw error;
     show(error.conflict);
     const what = card.version ? "This is the answer from there" : "Its answer was taken back there";
-    throw new Error(`Not saved: this sentence was changed in another window. ${what}. Accept it, or change it first.`);
+    throw new Error(`Not saved: this sentence was changed in another window. ${what}. Enter keeps it; or change it first.`);
   }
   if (card.version !== earlier) undoable.push({ key, version: card.version, earlier, answer });
   await moveOn();
