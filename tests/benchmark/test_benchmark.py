@@ -8,7 +8,7 @@ from scd_hf.benchmark.pairs import Data, parse_pair
 from scd_hf.benchmark.runs import WILD_PROTOCOLS, Results, RunSpec, System
 from scd_hf.benchmark.studies import STUDIES
 from scd_hf.benchmark.tables import Row, Table
-from scd_hf.benchmark.wild import FOLDS
+from scd_hf.benchmark.wild import FAR, FOLDS
 from scd_hf.diagnostics.measures import mmd
 from scd_hf.diagnostics.plots import plot_f1_curves
 from scd_hf.modeling.tokenization import split_words
@@ -48,9 +48,9 @@ def test_each_study_has_valid_runs_and_distinct_rows(name):
     for table in STUDIES[name]():
         assert len({row.label for row in table.rows}) == len(table.rows)
         for run in table.runs():
-            Settings(**run.system.settings).check()
-            families = FAMILIES if run.protocol == "wild" else [ASQP.name, *(one for fold in FOLDS for one in fold)]
-            assert run.pair in families if run.protocol in WILD_PROTOCOLS else parse_pair(run.pair)
+            Settings(**{key: value for key, value in run.system.settings.items() if key != "rating_column"}).check()
+            families = {"wild": FAMILIES, "folds": sum(FOLDS, (ASQP.name,)), "far": sum(FAR, ())}
+            assert run.pair in families[run.protocol] if run.protocol in WILD_PROTOCOLS else parse_pair(run.pair)
 
 
 def test_a_cell_is_the_mean_and_spread_over_seeds(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from scd_hf import TargetExtractor
 from scd_hf.benchmark.statements import sentence_scores
+from scd_hf.benchmark.wild import FAR
 from scd_hf.inference import ready
 from scd_hf.ready import model_labelled, recipe
 from scd_hf.ready.corpora import FAMILIES
@@ -33,6 +34,19 @@ def test_a_held_out_family_or_language_teaches_nothing(shared_data):
     (german,) = (corpus for corpus in FOREIGN_CORPORA if corpus.name == "GERestaurant")
     counts = [len(list(foreign_records(shared_data, german, held_out))) for held_out in (["de"], ["restaurants"], [])]
     assert counts == [0, 0, german.sentences]
+
+
+def test_the_far_teachers_know_only_english_or_only_goods_and_adapt_to_no_scored_review(shared_data):
+    languages, domains = FAR
+    assert not any(list(foreign_records(shared_data, corpus, languages)) for corpus in FOREIGN_CORPORA)
+    kept = {record["domain"] for record in model_labelled.training_records(shared_data, languages, is_english=False)}
+    assert "apps" in kept and kept.isdisjoint(model_labelled.LANGUAGE_OF)
+    kept = {record["domain"] for record in model_labelled.training_records(shared_data, domains, is_english=True)}
+    assert kept and all("goods" in model_labelled.FAMILIES_OF[domain] for domain in kept)
+    unlabelled = {review["text"] for review in model_labelled.unlabelled_reviews(shared_data, "apps")}
+    assert unlabelled and unlabelled.isdisjoint(
+        one["text"] for one in model_labelled.public_reviews(shared_data, "apps")
+    )
 
 
 def test_the_recipe_builds_heads_that_load_as_a_ready_model(shared_data, tiny_encoder, tmp_path, monkeypatch):

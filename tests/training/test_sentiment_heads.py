@@ -127,7 +127,7 @@ def test_tidying_drops_leading_function_words_and_nothing_else(words):
 @given(st.lists(st.text("TnO", min_size=1, max_size=6), min_size=1, max_size=3))
 def test_near_words_join_a_target_of_their_own_sentence_and_make_none(sentences):
     margin = torch.tensor([{"T": 0.1, "n": -0.4, "O": -0.6}[word] for word in "".join(sentences)])
-    marked = widened(margin, torch.tensor([len(sentence) for sentence in sentences]), reach=0.5) > 0
+    marked = widened(margin, torch.tensor([len(sentence) for sentence in sentences]), slack=0.5) > 0
     runs = [run for sentence in sentences for run in re.findall("[Tn]+|O", sentence)]
     assert marked.tolist() == ["T" in run for run in runs for _ in run]
 
