@@ -52,9 +52,9 @@ def presets() -> list[Table]:
 
 
 def ten_pairs() -> list[Table]:
-    systems = {"`source-only`": SOURCE_ONLY, "`--method pseudo-label`": PSEUDO_LABEL, "`default`": {}}
+    systems = {"`source-only`": SOURCE_ONLY, "`default`": {}, "`--method pseudo-label`": PSEUDO_LABEL}
     rows = [Row(label, [System(settings)]) for label, settings in systems.items()]
-    return [Table("The default", protocol, TEN_PAIRS, rows, seeds=[1]) for protocol in ("full", "paper")]
+    return [Table("The default", "full", TEN_PAIRS, rows, seeds=[1])]
 
 
 def stock() -> list[Table]:
