@@ -219,9 +219,13 @@ def polarity() -> list[Table]:
     rows = [
         Row("source only", [System(BENCHMARK | SOURCE_ONLY, polarity=True)]),
         Row("`benchmark`", [System(BENCHMARK, polarity=True)]),
-        Row("`benchmark` with `--polarity_head`", [System(BENCHMARK | {"polarity_head": True}, polarity=True)]),
     ]
-    return [Table("Targets with their polarity", "full", TEN_PAIRS, rows, published.FULL_WITH_POLARITY)]
+    head = System(BENCHMARK | {"polarity_head": True, "neutral_weight": 0.5, "word_dropout": 0.0}, polarity=True)
+    title = "With `--polarity_head --neutral_weight 0.5 --word_dropout 0`"
+    return [
+        Table("Targets with their polarity", "full", TEN_PAIRS, rows, published.FULL_WITH_POLARITY),
+        Table(title, "full", TEN_PAIRS, [Row("`benchmark`", [head])], seeds=[1]),
+    ]
 
 
 def triplets() -> list[Table]:
