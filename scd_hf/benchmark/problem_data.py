@@ -43,6 +43,7 @@ def statement_table(records: list[Any]) -> pd.DataFrame:
 
 def tagged_table(records: list[Any], family: str, language: str, data_dir: Path, output_dir: Path) -> pd.DataFrame:
     """By a tagger that never saw the family of domains or, if it is not English, the language."""
+    held_out: tuple[str, ...]
     if language == "en":
         name, held_out = "ready", next(fold for fold in FOLDS if family in fold)
     else:

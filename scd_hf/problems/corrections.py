@@ -57,7 +57,7 @@ def _tidy(corrections: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
         else [""] * len(corrections)
         for name in ("text", "label", "topic", "problem", "review")
     }
-    topic_of = {one.name: one.topic for one in codebook.categories if one.topic}
+    topic_of = {one.name: one.topic for one in codebook.categories if one.topic and one.name != OTHER}
     for column, names in (("topic", codebook.topics), ("problem", topic_of)):
         spelling = {fold(name): name for name in names} | RESERVED_SPELLINGS | {VERDICT: ""}
         cells[column] = [spelling.setdefault(fold(name), name) for name in cells[column]]

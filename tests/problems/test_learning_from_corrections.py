@@ -67,5 +67,10 @@ def test_a_problem_brings_its_topic_and_is_learnt(place, statements, table_of, e
     assert (rows, problems) == ([(1, "NEG", "wifi"), (2, "NEG", "wifi")], [name, name])
 
 
+def test_an_answer_of_no_problem_keeps_the_topic(place, table_of):
+    codebook = LIST.extended([Category(OTHER, "", ("seats so so",), "NEG", "Seats")])
+    assert place(table_of("slow wifi"), ("slow wifi", "NEG", "", OTHER), codebook=codebook)[0] == [(1, "NEG", "Wifi")]
+
+
 def test_no_statements(place, table_of):
     assert place(table_of(), ("cold", "NEG", "Seats")) == ([], [])
