@@ -230,7 +230,11 @@ def polarity() -> list[Table]:
 
 def triplets() -> list[Table]:
     pairs = [pair for year in (14, 15, 16) for pair in (f"{year}res-14lap", f"14lap-{year}res")]
-    rows = [Row("`--method pseudo-label`", [System(PSEUDO_LABEL, polarity=True)], "f1_triplets")]
+    systems: dict[str, dict[str, Any]] = {
+        "`--method pseudo-label`": PSEUDO_LABEL,
+        "`--product_penalty 30 --neutral_weight 0.5`": {"product_penalty": 30.0, "neutral_weight": 0.5},
+    }
+    rows = [Row(label, [System(settings, polarity=True)], "f1_triplets") for label, settings in systems.items()]
     return [Table("Target, opinion words and polarity on ASTE V2", "full", pairs, rows, published.TRIPLETS, seeds=[1])]
 
 
