@@ -216,16 +216,13 @@ def unseen() -> list[Table]:
 
 
 def polarity() -> list[Table]:
+    head = BENCHMARK | {"polarity_head": True, "neutral_weight": 0.5, "word_dropout": 0.0}
     rows = [
         Row("source only", [System(BENCHMARK | SOURCE_ONLY, polarity=True)]),
         Row("`benchmark`", [System(BENCHMARK, polarity=True)]),
+        Row("with `--polarity_head --neutral_weight 0.5 --word_dropout 0`", [System(head, polarity=True)]),
     ]
-    head = System(BENCHMARK | {"polarity_head": True, "neutral_weight": 0.5, "word_dropout": 0.0}, polarity=True)
-    title = "With `--polarity_head --neutral_weight 0.5 --word_dropout 0`"
-    return [
-        Table("Targets with their polarity", "full", TEN_PAIRS, rows, published.FULL_WITH_POLARITY),
-        Table(title, "full", TEN_PAIRS, [Row("`benchmark`", [head])], seeds=[1]),
-    ]
+    return [Table("Targets with their polarity", "full", TEN_PAIRS, rows, published.FULL_WITH_POLARITY)]
 
 
 def triplets() -> list[Table]:
