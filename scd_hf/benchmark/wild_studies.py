@@ -132,7 +132,7 @@ def wild_labels() -> list[Table]:
 
 def disagreement() -> list[Table]:
     rows = [
-        from_ready("`self-training`", "gain_f1"),
+        from_ready("`pseudo-label`", "gain_f1", method="pseudo-label"),
         from_ready("`scd`", "gain_f1", method="scd"),
     ]
     families = ("restaurants", "services", "books", "household")

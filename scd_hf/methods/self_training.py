@@ -68,7 +68,8 @@ class SelfTraining(SourceFreePseudoLabel):
     def train(self, run: Run) -> None:
         super().train(run)
         config = run.model.config
-        if config.statement_head and run.args.rounds and not (KEPT_TEACHER in config.provenance or run.why_unfit()):
+        is_kept = KEPT_TEACHER in (config.provenance or {})
+        if config.statement_head and run.args.rounds and not (is_kept or run.why_unfit()):
             self.train_statements(run)
 
     def train_rounds(self, run: Run) -> None:

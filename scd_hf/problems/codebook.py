@@ -8,7 +8,7 @@ PRODUCT = "(product)"
 # The name of rows whose examples judge the whole and give no reason. They are no problem.
 VERDICT = "(verdict)"
 RESERVED = (OTHER, PRODUCT, VERDICT)
-# As they may be typed, folded. A list's own "Other" means the rest, and the page calls the rest so.
+# As they may be typed, folded. A list's own "Other" means the rest.
 RESERVED_SPELLINGS = {"other": OTHER, **{name: name for name in RESERVED}}
 LABELS = ("NEG", "POS")
 

@@ -47,7 +47,7 @@ def find_codebook(
         codebook = codebook.extended(found) if given else Codebook((*found, *codebook.categories))
 
     left = finder.left_over(codebook)
-    while new := list(finder.further_problems(left)):
+    while new := list(finder.further_problems(left, names_topics=not given)):
         if len(still_left := finder.left_over(codebook.extended(new))) >= len(left):
             break
         codebook, left = codebook.extended(new), still_left
@@ -73,7 +73,7 @@ class _Finder:
         is_vague = placed["similarity"] > MIN_SIMILARITY_TO_PROBLEM * self._encoder.scale  # to a row named `(other)`
         return placed[(placed["topic"] == OTHER) & (placed["problem"] == OTHER) & ~is_vague]
 
-    def further_problems(self, left: pd.DataFrame) -> Iterator[Category]:
+    def further_problems(self, left: pd.DataFrame, names_topics: bool) -> Iterator[Category]:
         for label in LABELS:
             rows = left[left["label"] == label]
             fewest = max(MIN_LEFT_OVER, MIN_LEFT_OVER_FRACTION * self._totals.get(label, 0))
@@ -82,7 +82,7 @@ class _Finder:
             groups = self._groups(rows, label, min(MAX_PROBLEMS[label], int(len(rows) / fewest)), fewest)
             least = MIN_COHESION * self._encoder.scale
             groups = [group for group in groups if not group.reserved and cohesion(group.vectors) >= least]
-            yield from self._categories(groups, label, OTHER)
+            yield from self._categories(groups, label, "" if names_topics else OTHER)
 
     def _groups(self, rows: pd.DataFrame, label: str, most: int, fewest: float) -> list[Group]:
         if label not in self._groupers:

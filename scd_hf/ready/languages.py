@@ -59,7 +59,7 @@ _ARABIC = "semeval2016_ar/hotels_test_arabic.xml.dat"
 # People wrote and labelled these in their own language, which stands for the family.
 NATIVE = (
     _scored("Spanish restaurants", "es", *SPLIT_DOMAINS["ES"]),
-    _scored("French restaurants", "fr", *(_FRENCH.format(split) for split in ("Train", "Gold"))),
+    _scored("French restaurants", "fr", _FRENCH.format("Train"), _FRENCH.format("Gold")),
     _scored("German restaurants", "de", "gerestaurant/train.txt", "gerestaurant/test.txt"),
     _scored("Indonesian hotels", "id", "airy_id/train.txt", "airy_id/test.txt"),
     _scored("Arabic hotels", "ar", _ARABIC, _ARABIC),

@@ -32,7 +32,7 @@ MAX_PERIODS = 60
 MAX_ALERTS = 100
 # The page holds the counts of this many groups, to search and compare them.
 MAX_GROUPS = 3000
-CALLED = {PRODUCT: "The product as a whole", OTHER: "Other"}
+CALLED = {PRODUCT: "The product as a whole", OTHER: "All the rest"}
 
 Row = dict[str, Any]
 

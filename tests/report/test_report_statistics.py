@@ -57,8 +57,7 @@ def test_the_planted_differences_are_found_and_no_others(planted):
     ]
     (soup,) = ratings[ratings["stands_out"]].to_dict("records")
     assert soup["problem"] == SOUP and soup["stars_lost"] == pytest.approx(1.5, abs=0.1)
-    # A small problem may stand under (other), which is not tested.
-    assert set(tables["changes"]["topic"]) == {"lift", "wifi"} | {"door"} & set(tables["topics"]["topic"])
+    assert set(tables["changes"]["topic"]) == {"door", "lift", "wifi"}
 
     gaps = tables["comparison"].set_index("problem")
     assert gaps["verdict"].to_dict() == dict.fromkeys(gaps.index, "no clear difference") | dict.fromkeys(
