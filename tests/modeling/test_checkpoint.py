@@ -55,7 +55,9 @@ def test_the_pipeline_reads_texts_of_any_length_as_predict_does(checkpoint, lapt
     texts = [" ".join(sentences * 3), run_on, "", sentences[0]]
     found = pipeline("token-classification", model=str(checkpoint), aggregation_strategy="simple")(texts, batch_size=4)
     for text, theirs, ours in zip(texts, found, TargetExtractor(checkpoint)(texts), strict=True):
-        assert len(set(offsets(theirs)) ^ set(offsets(ours))) <= 0.05 * (len(theirs) + len(ours))
+        # In an overlong sentence, the pipeline's tagger reads on where that of `predict` starts a new window.
+        tolerance = 0.15 if text == run_on else 0.0
+        assert len(set(offsets(theirs)) ^ set(offsets(ours))) <= tolerance * (len(theirs) + len(ours))
         assert len(text) < 1000 or theirs[-1]["end"] > 0.6 * len(text)
 
 
