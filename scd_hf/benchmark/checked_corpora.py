@@ -9,10 +9,10 @@ from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, public_file, re
 from scd_hf.corpora.public.safe_xml import parse_xml
 from scd_hf.corpora.rows.labels import polarity_label
 from scd_hf.problems import Category, Codebook
+from scd_hf.ready.languages import FRENCH_FILES
 from scd_hf.records import STATEMENT_LABELS
 
 ENGLISH, FRENCH, ROAST = "SemEval 2016 restaurants", "SemEval 2016 restaurants, French", "ROAST phones"
-FRENCH_FILES = tuple(f"semeval2016_fr/ABSA16FR_Restaurants_{split}-withcontent.xml" for split in ("Train", "Gold"))
 # For each of a corpus's names, ours and a description.
 RESTAURANTS = {
     "RESTAURANT": ("Overall", "the restaurant as a whole, general satisfaction and recommendation"),

@@ -128,13 +128,10 @@ class Simulation:
 
 
 def tagged(name: str, corpus: Corpus, data_dir: Path, folder: Path) -> Iterator[Record]:
-    """By a model that has seen nothing of the corpus's domain or, if it is French, of its language."""
-    from scd_hf import TargetExtractor
-    from scd_hf.benchmark.wild import FAR, FOLDS, held_out_model
-    from scd_hf.training.caches import Caches
+    from scd_hf.benchmark.wild import held_out_extractor
 
-    models = {ENGLISH: ("ready", FOLDS[0]), FRENCH: ("ready-multilingual", FAR[0]), ROAST: ("ready", FOLDS[2])}
-    return TargetExtractor(held_out_model(*models[name], data_dir, folder, Caches())).annotate(corpus.texts)
+    domains = {ENGLISH: ("restaurants", "en"), FRENCH: ("restaurants", "fr"), ROAST: ("electronics", "en")}
+    return held_out_extractor(*domains[name], data_dir, folder).annotate(corpus.texts)
 
 
 def main() -> None:

@@ -8,13 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from scd_hf import TargetExtractor
-from scd_hf.benchmark.wild import FOLDS, held_out_model
+from scd_hf.benchmark.wild import held_out_extractor
 from scd_hf.problems import Category, Codebook, SentenceEncoder, choose_encoder
 from scd_hf.problems.encoder import ENGLISH, MULTILINGUAL, plain_encoder
-from scd_hf.ready.languages import LANGUAGES
 from scd_hf.ready.model_labelled import PUBLIC_DOMAINS, own_sentences, public_reviews
-from scd_hf.training.caches import Caches
 
 # No adapter learns from these. Settings are chosen on the first two.
 DEVELOPMENT_DOMAINS = ("lounges", "apps")
@@ -42,13 +39,7 @@ def statement_table(records: list[Any]) -> pd.DataFrame:
 
 
 def tagged_table(records: list[Any], family: str, language: str, data_dir: Path, output_dir: Path) -> pd.DataFrame:
-    """By a tagger that never saw the family of domains or, if it is not English, the language."""
-    held_out: tuple[str, ...]
-    if language == "en":
-        name, held_out = "ready", next(fold for fold in FOLDS if family in fold)
-    else:
-        name, held_out = "ready-multilingual", (*LANGUAGES, "several")
-    extractor = TargetExtractor(held_out_model(name, held_out, data_dir, output_dir, Caches()))
+    extractor = held_out_extractor(family, language, data_dir, output_dir)
     return statement_table(list(extractor.annotate({"text": record["text"]} for record in records)))
 
 

@@ -14,7 +14,8 @@ from filelock import FileLock
 
 from scd_hf.benchmark.runs import RunSpec, System
 from scd_hf.benchmark.statements import sentence_scores, span_scores
-from scd_hf.inference import ready
+from scd_hf.inference import ready, ready_model_for
+from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.metrics import score_records
 from scd_hf.inference.statements import STATEMENT_COLUMNS
 from scd_hf.labelling.suggest import most_informative, word_uncertainties
@@ -155,8 +156,17 @@ def _start(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> ScdFo
         return None
     family = ASQP.families[0] if spec.pair == ASQP.name else spec.pair
     groups = {"folds": FOLDS, "far": FAR}.get(spec.protocol, [(family,)])
-    held_out = next(group for group in groups if family in group)
-    return held_out_model(spec.system.start, held_out, data_dir, folder, caches)
+    return held_out_model(spec.system.start, _group_of(family, groups), data_dir, folder, caches)
+
+
+def held_out_extractor(family: str, language: str, data_dir: Path, folder: Path) -> TargetExtractor:
+    """Its model never saw the family of domains or, if that is not English, the language."""
+    held_out = _group_of(family, FOLDS) if language == "en" else _group_of(language, FAR)
+    return TargetExtractor(held_out_model(ready_model_for(language), held_out, data_dir, folder, Caches()))
+
+
+def _group_of(family: str, groups: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    return next(group for group in groups if family in group)
 
 
 def held_out_model(

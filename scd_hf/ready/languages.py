@@ -30,7 +30,7 @@ _SPACED = "ar da de es fr hi hr id ko nl pt ru sk sv sw tr vi"
 # English teaches least about scripts without spaces.
 _UNSPACED = "ja th zh"
 _CHINESE = tuple(("zh", f"chinese_4/{name}.train.txt") for name in ("camera", "car", "notebook", "phone"))
-_FRENCH = "semeval2016_fr/ABSA16FR_Restaurants_{}-withcontent.xml"
+FRENCH_FILES = tuple(f"semeval2016_fr/ABSA16FR_Restaurants_{split}-withcontent.xml" for split in ("Train", "Gold"))
 FOREIGN_CORPORA = (
     *(
         ForeignCorpus(
@@ -43,7 +43,7 @@ FOREIGN_CORPORA = (
     ForeignCorpus("Chinese products", "electronics", _CHINESE, 200, True),
     ForeignCorpus("GERestaurant", "restaurants", (("de", "gerestaurant/train.txt"),), 1200, is_sentences=True),
     ForeignCorpus("SemEval Spanish", "restaurants", (("es", SPLIT_DOMAINS["ES"][0]),), 1200),
-    ForeignCorpus("SemEval French", "restaurants", (("fr", _FRENCH.format("Train")),), 1200),
+    ForeignCorpus("SemEval French", "restaurants", (("fr", FRENCH_FILES[0]),), 1200),
     ForeignCorpus("OpeNER Spanish", "lodging", (("es", "opener_es/train.json"),), 800),
     ForeignCorpus("Airy", "lodging", (("id", "airy_id/train.txt"),), 800),
     ForeignCorpus("ROAST Hindi", "electronics", (("hi", "roast/hi/dev.txt"),), 500, True),
@@ -59,7 +59,7 @@ _ARABIC = "semeval2016_ar/hotels_test_arabic.xml.dat"
 # People wrote and labelled these in their own language, which stands for the family.
 NATIVE = (
     _scored("Spanish restaurants", "es", *SPLIT_DOMAINS["ES"]),
-    _scored("French restaurants", "fr", _FRENCH.format("Train"), _FRENCH.format("Gold")),
+    _scored("French restaurants", "fr", FRENCH_FILES[0], FRENCH_FILES[1]),
     _scored("German restaurants", "de", "gerestaurant/train.txt", "gerestaurant/test.txt"),
     _scored("Indonesian hotels", "id", "airy_id/train.txt", "airy_id/test.txt"),
     _scored("Arabic hotels", "ar", _ARABIC, _ARABIC),
