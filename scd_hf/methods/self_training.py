@@ -22,7 +22,7 @@ from scd_hf.training.statements import StatementLoss
 logger = logging.getLogger(__name__)
 
 KEPT_TEACHER = "kept the teacher"
-# Below this F1 between the two taggers' spans, the student has drifted. Sound runs have 0.65 in a distant language.
+# Below this F1 between the two taggers' spans, the student has drifted. Across languages, sound runs fall below 0.7.
 MIN_AGREEMENT = 0.6
 # A student that must find the teacher's targets through this much noise learns more than the teacher knew.
 FEATURE_DROPOUT, WORD_DROPOUT = 0.5, 0.15
