@@ -100,7 +100,8 @@ class FeatureCache:
         self.key = fingerprint(
             FORMAT_VERSION, model.encoder, model.piece_kinds, config.encoder_layers, settings, *precision
         )
-        self.folder = cache_root() / f"features-{self.key}"
+        # `key` also names stored phases, which must be found again on a processor without bfloat16.
+        self.folder = cache_root() / f"features-{fingerprint(self.key, str(self.dtype))}"
 
     def features(self, windows: Sequence[Window], name: str) -> Features:
         keys = [xxhash.xxh3_64_intdigest(window.input_ids.data) for window in windows]

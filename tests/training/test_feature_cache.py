@@ -66,6 +66,16 @@ def test_features_made_in_float16_have_another_key(trained):
     assert cpu.key != gpu.key
 
 
+def test_features_made_in_bfloat16_are_not_read_as_float32(encoded, new_trainer, monkeypatch):
+    monkeypatch.setattr("scd_hf.training.feature_cache.MIN_WEIGHTS_FOR_BF16", 0)
+    counts = []
+    for has_bf16 in (True, False):
+        monkeypatch.setattr("scd_hf.training.feature_cache.HAS_BF16", has_bf16)
+        new_trainer()
+        counts.append(len(encoded))
+    assert counts[1] == 2 * counts[0] > 0
+
+
 def test_the_cache_keeps_to_its_size_and_the_run_goes_on(encoded, new_trainer, monkeypatch, tmp_path):
     monkeypatch.setenv("SCD_HF_CACHE_GB", "0")
     assert new_trainer().train().global_step > 0
