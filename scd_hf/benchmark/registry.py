@@ -1,0 +1,17 @@
+"""The studies that measure something other than training runs, such as speed. studies.py has those of training.
+
+Each is a function `study(data_dir, output_dir)` that returns its tables as Markdown. It is imported only to be run.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+
+Study = Callable[[Path, Path], str]
+
+# By the name that `--studies` takes: the study's module in this package, and its function.
+MEASUREMENTS: dict[str, str] = {}
+
+
+def load_study(name: str) -> Study:
+    return resolve_name(f"{__package__}.{MEASUREMENTS[name]}")
