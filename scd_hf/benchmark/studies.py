@@ -1,4 +1,4 @@
-"""The studies behind docs/research.md and docs/reproduction.md. Each is a list of tables.
+"""The studies behind docs/research/tables.md and docs/research/reproduction.md. Each is a list of tables.
 
 Unless a row names another, its preset is `benchmark`.
 """

@@ -3,7 +3,7 @@
     loss = α · tagging on the source + β · restoring masked parts of speech on source and target domain
 
 Prompts and POS embeddings belong to the network (modeling/soft_prompts.py), so that any method can use them.
-docs/soft-prompt.md lists the choices made where the paper is silent.
+docs/research/soft-prompt.md lists the choices made where the paper is silent.
 """
 
 from dataclasses import replace
