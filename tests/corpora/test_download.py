@@ -42,6 +42,7 @@ FILES = [
     ("deep/table.csv", b'text\r\n"Hot, fast"\r\n', ["table.csv"], "anonymise"),
     ("flat.zip", zipped({"c/s/a.xml": b"a", "c/ReadMe.txt": b"r"}), ["nested.zip"], "flatten"),
 ]
+NOT_IN_SHARED_DATA = ("patients", "mini_bar", "cpsc", "psytar")
 
 
 @pytest.fixture
@@ -154,7 +155,7 @@ def test_unknown_name_fetches_nothing(server, tmp_path):
     assert server.requests == []
 
 
-@pytest.mark.parametrize("name", CORPORA)
+@pytest.mark.parametrize("name", [name for name in CORPORA if name not in NOT_IN_SHARED_DATA])
 def test_checksums_are_those_of_the_public_files(shared_data, name):
     folder = shared_data / name
     paths = filter(Path.is_file, folder.rglob("*"))
