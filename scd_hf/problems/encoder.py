@@ -10,7 +10,7 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from scd_hf.errors import InputError
-from scd_hf.inference import sentence_encoder
+from scd_hf.inference.embedder import TextEmbedder
 from scd_hf.problems.adapter import FOLDER, adapter_path, merge, read_adapter
 from scd_hf.problems.codebook import fold
 from scd_hf.problems.softmax import fit_verdicts
@@ -85,13 +85,13 @@ def choose_encoder(name: str, texts: Iterable[str] = ()) -> SentenceEncoder:
 def adapted_encoder(name: str, folder: Path = FOLDER) -> SentenceEncoder:
     path = adapter_path(name, folder)
     adapter, key = read_adapter(path), xxh3_64_hexdigest(path.read_bytes())  # The model's commit is pinned.
-    embed = sentence_encoder.SentenceEncoder(lambda: _load(name, adapter), key)
+    embed = TextEmbedder(lambda: _load(name, adapter), key)
     return SentenceEncoder(name, embed, adapter["verdict"], f"{key}-{embed.backend}", scale=1)
 
 
 def plain_encoder(name: str) -> SentenceEncoder:
     """A user's model may change under its name, so its vectors are not kept."""
-    return SentenceEncoder(name, sentence_encoder.SentenceEncoder(lambda: _load(name, {})))
+    return SentenceEncoder(name, TextEmbedder(lambda: _load(name, {})))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

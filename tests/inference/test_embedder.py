@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from scd_hf.inference import sentence_encoder
-from scd_hf.inference.sentence_encoder import SentenceEncoder
+from scd_hf.inference import embedder
+from scd_hf.inference.embedder import TextEmbedder
 from scd_hf.modeling.encoders import load_pretrained
 
 TEXTS = ["The soup was cold.", "", "I love the keyboard, but the trackpad is far too small.", "The wine was good."]
@@ -11,9 +11,9 @@ TEXTS = ["The soup was cold.", "", "I love the keyboard, but the trackpad is far
 
 @pytest.mark.parametrize("backend", ["onnx", "float32"])
 def test_vectors_are_the_mean_of_the_last_layer(backend, tiny_encoder, monkeypatch):
-    monkeypatch.setattr(sentence_encoder, "has_onnx", lambda: backend == "onnx")
+    monkeypatch.setattr(embedder, "has_onnx", lambda: backend == "onnx")
     transformer, tokenizer = load_pretrained(tiny_encoder)
-    encoder = SentenceEncoder(lambda: (transformer, tokenizer))
+    encoder = TextEmbedder(lambda: (transformer, tokenizer))
     with torch.no_grad():
         means = [transformer(**tokenizer(text, return_tensors="pt")).last_hidden_state.mean(1) for text in TEXTS]
     expected = torch.nn.functional.normalize(torch.cat(means)).numpy()
@@ -24,9 +24,9 @@ def test_vectors_are_the_mean_of_the_last_layer(backend, tiny_encoder, monkeypat
 
 
 def test_with_a_key_a_later_run_loads_nothing(tiny_encoder, python):
-    vector = SentenceEncoder(lambda: load_pretrained(tiny_encoder), "tiny")(TEXTS)[2]
+    vector = TextEmbedder(lambda: load_pretrained(tiny_encoder), "tiny")(TEXTS)[2]
     script = f"""import sys
-from scd_hf.inference.sentence_encoder import SentenceEncoder
-print(SentenceEncoder(None, "tiny")({TEXTS[2:3]})[0].tolist())
+from scd_hf.inference.embedder import TextEmbedder
+print(TextEmbedder(None, "tiny")({TEXTS[2:3]})[0].tolist())
 assert not {{"torch", "transformers"}} & sys.modules.keys()"""
     assert python("-c", script) == f"{vector.tolist()}\n"

@@ -24,7 +24,7 @@ MAX_TOKENS = 128
 TEXTS_AT_ONCE = 8192
 
 
-class SentenceEncoder:
+class TextEmbedder:
     """The mean of the last layer over all of a text's tokens. A vector does not depend on the texts beside it.
 
     Args:
