@@ -20,6 +20,23 @@ OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update"
 QUICK = {"teacher_steps": 60, "student_steps": 6, "rounds": 2, "round_steps": 6, "min_change": 0.0}
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return failed_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return failed_if_skipped_in_ci((yield))
+
+
+def failed_if_skipped_in_ci(report):
+    """CI has every model, program and corpus. A test that skips there would guard nothing."""
+    if "CI" in os.environ and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI. {report.longrepr[-1]}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():
@@ -134,6 +151,6 @@ def browser():
 
     chromium = shutil.which("chromium")
     if chromium is None:
-        (pytest.fail if "CI" in os.environ else pytest.skip)("chromium is not on PATH")
+        pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE_FLAGS, "--disable-gpu"])
