@@ -27,3 +27,9 @@ def format_1(unpack):
 def format_2(unpack, caplog):
     caplog.set_level("INFO", "scd_hf")
     return unpack("format-2.tar.xz")
+
+
+@pytest.fixture
+def format_3(unpack, caplog):
+    caplog.set_level("INFO", "scd_hf")
+    return unpack("format-3.tar.xz")

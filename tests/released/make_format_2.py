@@ -141,7 +141,7 @@ def write_report():
     Path("topics.csv").write_bytes(re.sub(rb'\n"(screen|keyboard)",', b'\n"hardware",', topics))
 
 
-def write_broken_job():
+def write_broken_job(model):
     """Stopped after its first chunk of 200,000 characters."""
     from scd_hf.storage.partial_output import PartialOutput
 
@@ -153,7 +153,7 @@ def write_broken_job():
         raise KeyboardInterrupt
 
     with mock.patch.object(PartialOutput, "append", append_and_stop), suppress(KeyboardInterrupt):
-        main(["predict", "--model", "heads", "--input", "long.txt", "--output", "long.jsonl"])
+        main(["predict", "--model", model, "--input", "long.txt", "--output", "long.jsonl"])
     assert Path("long.jsonl.partial/state.json").exists()
 
 
@@ -174,7 +174,7 @@ def write_all():
     expected["broken_runs"] = {folder: write_broken_run(folder, flags) for folder, flags in BROKEN_RUNS.items()}
     expected |= {"benchmark_command": write_benchmark(), "labels": write_labels()}
     write_report()
-    write_broken_job()
+    write_broken_job("heads")
     Path("expected.json").write_text(json.dumps(expected, indent=1))
 
 

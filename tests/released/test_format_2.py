@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from released_checks import assert_holds, read_lines
 from safetensors.torch import load_file
 from transformers import pipeline
 
@@ -15,22 +16,6 @@ from scd_hf.labelling.target_card import bare
 from scd_hf.labelling.target_job import TargetJob
 from scd_hf.storage.migrations import settings_of_run
 from scd_hf.training.settings import resolve
-
-
-def assert_holds(now, then):
-    """Everything that was there is still there. A later release may add keys."""
-    if isinstance(then, dict):
-        for key, value in then.items():
-            assert_holds(now[key], value)
-    elif isinstance(then, list):
-        for pair in zip(now, then, strict=True):
-            assert_holds(*pair)
-    else:
-        assert now == (pytest.approx(then, abs=2e-3) if isinstance(then, float) else then)
-
-
-def read_lines(path):
-    return [json.loads(line) for line in Path(path).read_text().splitlines()]
 
 
 @pytest.mark.parametrize("name", ["heads", "ready-style", "adapted"])
