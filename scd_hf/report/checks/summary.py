@@ -27,6 +27,7 @@ class Summary:
         found = self._found = {
             (level, label): checked.estimates(level, label) for level in checked.levels for label in STATEMENT_LABELS
         }
+        self.has_estimates = any(len(table) for table in found.values())
         self.leading = found.get((counts.level, "NEG"), pd.DataFrame())
         if self.fault:
             return
