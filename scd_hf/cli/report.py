@@ -2,6 +2,7 @@
 
 import argparse
 from collections import deque
+from pathlib import Path
 
 from scd_hf.cli.inputs import add_input, check_output
 from scd_hf.cli.options import add_model
@@ -19,12 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     add = parser.add_argument
     add("--output", required=True, metavar="PAGE.html", help="the page")
+    add("--title", metavar="TEXT", help="the page's heading [it names the input]")
     add("--tagged", action="store_true", help="the input is the output of predict, so no --model is run")
     add("--group_by", metavar="COLUMN", help="compare by this column, such as product")
     add("--date_column", metavar="COLUMN", help="show what rose and fell")
     add("--date_format", metavar="FORMAT", help="such as %%d/%%m/%%Y, where the dates are ambiguous")
     add("--exported_on", metavar="DATE", help='the day that dates such as "3 weeks ago" count back from')
-    add("--period", choices=("week", "month", "year"), help="[what suits the span of the dates]")
+    add("--period", choices=("week", "month", "quarter", "year"), help="[the shortest with enough reviews]")
     add("--rating_column", metavar="COLUMN", help="show the stars lost with each problem")
     add("--where", action="append", default=[], metavar="COLUMN=VALUE", help="only such rows; may be repeated")
     add("--since", metavar="DATE", help="only reviews from this day, month or year on, such as 2024-03")
@@ -55,4 +57,12 @@ def run(options: argparse.Namespace) -> None:
     if not is_main_process():
         deque(tagged, maxlen=0)  # This process does its share of the tagging.
         return
-    Report(plan, tagged).save(destination.page)
+    Report(plan, tagged).save(destination.page, options.title or _title_of(options.input))
+
+
+def _title_of(inputs: list[str]) -> str | None:
+    names = [Path(path).absolute().name for path in inputs if path != "-"]
+    if not names:
+        return None
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return f"What customers say in {', '.join(names[:3])}{more}"

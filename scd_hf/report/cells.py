@@ -37,5 +37,7 @@ def check_readable(counts: Mapping[str, int], unreadable: Collection[str], colum
 def one_spelling(cells: Collection[str]) -> list[str]:
     """Values that differ only in letter case take their commonest spelling."""
     commonest: dict[str, str] = {}
-    spelling = {cell: commonest.setdefault(fold(cell), cell) for cell, _ in Counter(cells).most_common()}
+    counts = Counter(cells)
+    ranked = sorted(counts, key=lambda cell: (-counts[cell], cell))
+    spelling = {cell: commonest.setdefault(fold(cell), cell) for cell in ranked}
     return [spelling[cell] for cell in cells]

@@ -52,6 +52,15 @@ def review_rows(counts: Counts) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame(columns)
 
 
+def with_exact_types(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with NumPy's types, but for the columns whose long whole numbers, such as ids, a float would round."""
+    typed = table.infer_objects()
+    for name in typed.select_dtypes(float):
+        if table[name].dtype == object and typed[name].abs().max() >= 2**53:
+            typed[name] = table[name]
+    return typed
+
+
 def _found(counts: Counts) -> list[tuple[str, Any]]:
     """A topic's cell says NEG, POS or both. A problem's is 1 or 0."""
     reviews, rows = counts.reviews.table, counts.placed.rows

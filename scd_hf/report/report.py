@@ -20,7 +20,7 @@ from scd_hf.report.checks.corrections_file import read_corrections
 from scd_hf.report.checks.sentences import Sentences
 from scd_hf.report.checks.summary import Summary
 from scd_hf.report.destination import Destination
-from scd_hf.report.evidence import STAMPS, review_rows, statement_rows
+from scd_hf.report.evidence import STAMPS, review_rows, statement_rows, with_exact_types
 from scd_hf.report.page import render_page
 from scd_hf.report.pairs import find_pair
 from scd_hf.report.placing import Placer
@@ -73,9 +73,9 @@ class Plan:
 class Report:
     """`tables` holds a DataFrame for each CSV file, and `save` writes those with the page."""
 
-    def __init__(self, plan: Plan, tagged: Iterable[Record]) -> None:
+    def __init__(self, plan: Plan, tagged: Iterable[Record], title: str | None = None) -> None:
         """`tagged` are the plan's reviews, in order."""
-        self._plan = plan
+        self._plan, self.title = plan, title or TITLE
         reviews, given = plan.reviews, plan.given
         statements = collect_statements(tagged, reviews.table.index)
         if not statements.has_polarity and (flags := given.paths.keys() - {"topics"}):
@@ -103,9 +103,9 @@ class Report:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         evidence = {name: pd.concat(rows(self.counts), ignore_index=True) for name, rows in EVIDENCE.items()}
-        return self.counts.tables | {name: table.infer_objects() for name, table in evidence.items()}
+        return self.counts.tables | {name: with_exact_types(table) for name, table in evidence.items()}
 
-    def save(self, page: File, title: str = TITLE) -> None:
+    def save(self, page: File, title: str | None = None) -> None:
         """Write the page and, beside it, the tables and the files to edit."""
         counts, given = self.counts, self._plan.given
         flags = [*counts.reviews.columns, *(["compare"] if counts.pair else []), *given.paths]
@@ -114,11 +114,11 @@ class Report:
         contents |= {name: _stamped_csv(rows(counts), STAMPS[name]) for name, rows in EVIDENCE.items()}
         contents["grouping"] = [topic_file_text(counts.targets, self.topics, is_reused=bool(given.topic_of))]
         contents["categories"] = [codebook_text(counts.placed.codebook, given.categories is not None)]
-        destination.write(self._page(title, destination.page.stem), contents)
+        destination.write(self._page(title or self.title, destination.page.stem), contents)
 
     def _repr_html_(self) -> str:
         """In a notebook. The frame keeps the page's styles and scripts apart from the notebook's."""
-        page = html.escape(self._page(TITLE, "PAGE"))
+        page = html.escape(self._page(self.title, "PAGE"))
         return (
             f'<iframe sandbox="allow-scripts" style="width: 100%; height: 800px; border: 0" srcdoc="{page}"></iframe>'
         )
@@ -131,6 +131,7 @@ class Report:
 def build_report(
     records: Iterable[Any],
     *,
+    title: str | None = None,
     topics: File | None = None,
     categories: File | None = None,
     corrections: File | None = None,
@@ -149,7 +150,7 @@ def build_report(
     """
     given = Given(topics, categories, corrections)
     plan = Plan(Reviews(as_records(records), **columns), given, topic_model, compare)
-    return Report(plan, plan.reviews)
+    return Report(plan, plan.reviews, title)
 
 
 def _stamped_csv(chunks: Iterable[pd.DataFrame], stamp: str) -> Iterator[str]:

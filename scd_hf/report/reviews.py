@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from xxhash import xxh3_64_intdigest
 
 from scd_hf.corpora import find_column
 from scd_hf.errors import InputError
@@ -24,6 +23,7 @@ from scd_hf.report.cells import cell_text, one_spelling
 from scd_hf.report.dates import YEARS, read_dates
 from scd_hf.report.periods import is_within, periods_of, span_of
 from scd_hf.report.ratings import read_ratings
+from scd_hf.report.repeats import Fingerprints, fingerprints, without_copies
 from scd_hf.storage.files import naming_a_full_disk
 from scd_hf.text.language import language_name, tell_languages
 
@@ -31,10 +31,6 @@ logger = logging.getLogger(__name__)
 
 FROM_THE_MODEL = ("targets", "implicit", "statements", "signals", "sections", "is_sentence")
 NO_TEXT = re.compile(r"[\s\u200b\-–—_.,?/]*")
-# Two people may both write "Love it", but hardly the same six words. Scripts without spaces have a word in two signs.
-MIN_WORDS_OF_REPEAT = 6
-UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{2}")
-MIN_TEXTS_OF_WEIGHT = 20
 
 Where = str | Sequence[str] | Mapping[str, Any]
 
@@ -43,8 +39,8 @@ class Reviews:
     """All columns are checked here, so that a wrong name or an ambiguous date fails before any tagging.
 
     `table` has a row for each review that counts, indexed by its place in the input, from 1. It has the review's
-    `weight` in tests, and of the columns `group`, `date`, `period` and `rating` those asked for. `set_aside` counts
-    the other rows by reason.
+    `weight` and `repeats` in tests (see repeats.py), and of the columns `group`, `date`, `period` and `rating` those
+    asked for. `set_aside` counts the other rows by reason.
     """
 
     def __init__(
@@ -89,11 +85,16 @@ class Reviews:
         if date_column is not None:
             dates = read_dates(rows["date_column"].tolist(), date_column, date_format, export_day, self._span)
             rows = self._within_dates(rows.join(dates.set_axis(rows.index)))
-        rows = self._without_repeats(rows)
-        self._offsets = rows["offset"].to_numpy()
-        self.table = rows[["weight"]].copy()
         if group_by is not None:
-            self.table["group"] = pd.Categorical(one_spelling(rows["group_by"].tolist()))
+            rows["group"] = one_spelling(rows["group_by"].tolist())
+        counted = without_copies(rows)
+        self.set_aside += Counter({"that are copies of another review": len(rows) - len(counted)})
+        rows = counted
+        self.characters = int(rows["length"].sum())
+        self._offsets = rows["offset"].to_numpy()
+        self.table = rows[["weight", "repeats"]].copy()
+        if group_by is not None:
+            self.table["group"] = pd.Categorical(rows["group"].tolist())
         if date_column is not None:
             self.table["date"], self.table["precision"] = rows["date"], rows["precision"]
             self.stray_dates = int(rows["is_stray"].sum())
@@ -110,6 +111,10 @@ class Reviews:
         for offset in self._offsets:
             self._file.seek(offset)
             yield pickle.load(self._file)
+
+    def text_of(self, review: int) -> str:
+        self._file.seek(self._offsets[self.table.index.get_loc(review)])
+        return pickle.load(self._file)["text"]
 
     def texts(self) -> Iterator[tuple[int, str]]:
         return zip(self.table.index.tolist(), (record["text"] for record in self), strict=True)
@@ -144,11 +149,13 @@ class Reviews:
                 for flag, name in self.columns.items():
                     cell = _cell(own, name)
                     cells[flag].append(shared.setdefault(cell, cell))
-                numbers.extend((place, self._file.tell(), *_fingerprint(own, drop_repeats)))
+                asked = [fold(column[-1]) for column in cells.values()]
+                numbers.extend((place, self._file.tell(), len(record["text"]), *fingerprints(own, asked, drop_repeats)))
                 pickle.dump(record, self._file)
         self._check_columns(seen)
-        table = pd.DataFrame(np.array(numbers).reshape(-1, 4), columns=["review", "offset", "fingerprint", "is_long"])
-        table = table.astype({"review": int, "offset": int, "is_long": bool})
+        names = ["review", "offset", "length", *Fingerprints._fields]
+        table = pd.DataFrame(np.array(numbers).reshape(-1, len(names)), columns=names)
+        table = table.astype({"review": int, "offset": int, "length": int})
         return table.assign(**{flag: pd.Series(cells[flag], dtype=object) for flag in cells}).set_index("review")
 
     def _check_columns(self, seen: dict[str, Counter[str]]) -> None:
@@ -174,25 +181,6 @@ class Reviews:
         self.set_aside += Counter({"outside those dates": int((~kept).sum())})
         return rows[kept]
 
-    def _without_repeats(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Where each long text comes four times, so do the short ones. Those all count, but weigh less in tests."""
-        is_repeat = rows["fingerprint"].duplicated() & (rows["fingerprint"] > 0)
-        self.set_aside += Counter({"that repeat an earlier review": int(is_repeat.sum())})
-        long = rows[rows["is_long"]]
-        weights = pd.Series(_weight_of_copy(long["fingerprint"]), rows.index)
-        if "group_by" in rows and is_repeat.any():  # One product may come in more sizes than another.
-            large = long[long.groupby("group_by")["fingerprint"].transform("nunique") >= MIN_TEXTS_OF_WEIGHT]
-            by_group = {group: _weight_of_copy(own) for group, own in large.groupby("group_by")["fingerprint"]}
-            weights = rows["group_by"].map(by_group).astype(float).fillna(weights)
-        return rows.assign(weight=weights.mask(rows["is_long"], 1.0))[~is_repeat]
-
-
-def _weight_of_copy(fingerprints: pd.Series) -> float:
-    copies = fingerprints.value_counts()
-    # One text that a form inserts a thousand times says nothing of the others.
-    copies = copies.clip(upper=copies.quantile(0.9))
-    return copies.sum() / (copies**2).sum() if len(copies) >= MIN_TEXTS_OF_WEIGHT else 1.0
-
 
 def listing(names: Iterable[str]) -> str:
     return ", ".join(repr(name[:40]) for name in list(names)[:50])
@@ -200,16 +188,6 @@ def listing(names: Iterable[str]) -> str:
 
 def _cell(row: dict[str, Any], name: str) -> str:
     return cell_text(row[name] if name in row else row.get(find_column(row, name) or name))
-
-
-def _fingerprint(row: dict[str, Any], drop_repeats: bool) -> tuple[int, bool]:
-    """What a repeat of the row shares with it, or 0 if nothing can repeat it; and whether its text is long."""
-    text = row["text"].casefold()
-    words = text.split()
-    is_long = len(words) >= MIN_WORDS_OF_REPEAT or len(UNSPACED.findall(text)) >= MIN_WORDS_OF_REPEAT
-    if not is_long and not drop_repeats:
-        return 0, False
-    return xxh3_64_intdigest((" ".join(words) if is_long else repr(sorted(row.items()))).encode()), is_long
 
 
 def _conditions(where: Where) -> dict[str, list[str]]:

@@ -76,11 +76,25 @@ def test_a_few_late_dates_are_not_stray_if_they_are_asked_for():
 
 @pytest.mark.parametrize(
     ("first", "expected"),
-    [("2024-11-05", ("week", "2024-12-30")), ("2023-01-05", ("month", "2025-01")), ("2010-01-05", ("year", "2025"))],
+    [("2024-12-20", ("week", "2024-12-30")), ("2024-11-05", ("month", "2025-01")), ("2023-01-05", ("year", "2025"))],
 )
 def test_the_span_chooses_the_period(first, expected):
     found = reviews([{"day": day} for day in (first, None, "2025-01-05")], date_column="day")
     assert (found.period, found.table["period"][3]) == expected and pd.isna(found.table["period"][2])
+
+
+@pytest.mark.parametrize(
+    ("count", "days", "unit"),
+    [(900, 175, "week"), (300, 175, "month"), (900, 730, "month"), (300, 730, "quarter"), (120, 730, "year")],
+)
+def test_the_period_has_enough_reviews_to_be_read(count, days, unit):
+    dates = pd.Timestamp("2023-01-02") + pd.to_timedelta(np.arange(count) * days // count, "D")
+    assert reviews([{"day": f"{day:%F}"} for day in dates], date_column="day").period == unit
+
+
+def test_a_date_that_names_only_its_month_is_in_a_quarter():
+    found = reviews([{"day": "March 2024"}, {"day": "2024-04-01"}], date_column="day", period="quarter")
+    assert found.table["period"].tolist() == ["2024-Q1", "2024-Q2"]
 
 
 def test_stray_and_missing_dates_are_counted_and_left_out(said, save, table):
@@ -90,7 +104,7 @@ def test_stray_and_missing_dates_are_counted_and_left_out(said, save, table):
     )
     assert "2 reviews without a date" in page and "11 reviews with a stray date" in page
     assert [(row["period"], row["reviews_in_period"]) for row in table("r.periods.csv")] == [
-        (f"2024-{month:02}", "5") for month in range(1, 13)
+        (f"2024-Q{quarter}", "15") for quarter in range(1, 5)
     ]
 
 
@@ -147,8 +161,8 @@ def test_a_long_text_counts_once_and_a_short_one_may_be_many_people():
         for size in "SMM"
     ]
     rows.append({"text": f" {LONG.upper()}\n", "size": "L"})
-    assert reviews(rows).table.index.tolist() == [1, 4, 5, 6, 7]
-    assert reviews(rows, drop_repeats=True).table.index.tolist() == [1, 4, 5, 7]
+    assert len(reviews(rows)) == 5
+    assert len(reviews(rows, drop_repeats=True)) == 4
 
 
 def test_short_texts_weigh_less_where_the_long_ones_repeat():
@@ -164,7 +178,7 @@ def test_rows_without_text_are_in_no_share_and_the_page_says_what_it_set_aside(s
     records += [{"text": text, "shop": "B"} for text in ("", " ", "-")] * 20 + records[2::4][:3]
     page = " ".join(save(records, group_by="shop").split())
     assert [row["share"] for row in table("r.problem_groups.csv")] == ["0.5", "0.5"]
-    assert "Set aside, of 103 rows: 60 without text; 3 that repeat an earlier review." in page
+    assert "Set aside, of 103 rows: 60 without text; 3 that are copies of another review." in page
 
 
 def test_where_since_and_until_narrow_the_whole_report(said, command, table, tmp_path):

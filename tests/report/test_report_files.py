@@ -86,6 +86,19 @@ def test_the_reviews_keep_their_own_columns_whatever_those_are_called(said, save
     assert (first["tags"], second["note"], list(first)[-1]) == ('["a", "b"]', "5", "scd-hf reviews 1")
 
 
+def test_long_ids_are_unchanged_in_the_table_of_reviews(said):
+    ids = [1234567890123456789, 1234567890123456790, None]
+    table = build_report([said("The fan rattles", id=number, price=1.5) for number in ids]).tables["reviews"]
+    assert table["id"].tolist() == ids and table["price"].dtype == float
+
+
+def test_the_title_is_the_one_given_or_names_the_file(said, command, save, tmp_path):
+    for flags, title in [((), "What customers say in in.jsonl"), (("--title", "Our fans"), "Our fans")]:
+        assert command([said("The fan rattles")], *flags)[0] == 0
+        assert f"<h1>{title}</h1>" in (tmp_path / "r.html").read_text()
+    assert "<h1>Lids</h1>" in save([said("The lid leaks")], title="Lids")
+
+
 @pytest.mark.parametrize("opened_after_the_check", [False, True])
 def test_a_table_that_is_open_in_excel_changes_no_file(said, command, tmp_path, monkeypatch, opened_after_the_check):
     assert command([said("The fan rattles")])[0] == 0
