@@ -17,6 +17,7 @@ from scd_hf.problems.codebook import text_key
 from scd_hf.problems.encoder import unit
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.report.checks.answers import locate
+from scd_hf.report.checks.checked_counts import MIN_SAMPLE
 from scd_hf.report.checks.corrections_file import COLUMNS, Row, corrections_text, read_corrections
 from scd_hf.report.checks.sampling import card_order
 from scd_hf.report.statements import readable, without_markup
@@ -74,6 +75,7 @@ class CheckJob(Job):
         own = [rows for key, rows in self.labels.read().items() if key in self._sentence_of]
         return super().status() | {
             "random": sum(any(row["probability"] for row in rows) for rows in own),
+            "min_sample": MIN_SAMPLE,
             "has_problems": self.has_problems,
             "flag": f"--corrections {quoted(self.labels.path)}",
         }

@@ -79,7 +79,20 @@ def test_label_kill_go_on_and_save(start, tmp_path):
     word(page, "Guest").click()
     word(page, "soup").click()
     word(page, "cold").drag_to(word(page, "onion"))
-    press(page, "2", "1", "u")
+    word(page, "Guest").click()
+    press(page, "3")
+    word(page, "soup").click()
+    page.get_by_role("button", name="neutral 2").click()
+    press(page, "1", "u")
+    marks = ["Guestpraise", "onion soup coldneutral"]
+    assert page.locator("mark").all_text_contents() == marks
+    word(page, "Guest").click()
+    press(page, *["Shift+ArrowRight"] * 5)
+    assert page.locator("mark").count() == 1
+    press(page, *["Shift+ArrowLeft"] * 5)
+    assert page.locator("mark").all_text_contents() == marks
+    page.get_by_role("button", name="Remove").click()
+    press(page)
     page.get_by_role("button", name="Accept").click()
     press(page)
     assert stored()[1:] == [[("onion soup cold", "NEU")]]
@@ -144,12 +157,14 @@ def test_check_a_report_through_a_full_disk_and_a_kill(start, rows, report_page,
     assert len(set(rows("review"))) == 1 and page.locator("#flag").inner_text() == "--corrections 'my checks.csv'"
 
     go_to(page, "staff were kind")
-    press(page, "m", *"coffee", "Enter", "ArrowDown", "x", "Enter")
+    press(page, "m", *"coffee cold", "Enter", "ArrowDown", "x", "Enter")
     (moved, problem), rejected = rows("label", "problem")[-2:]
     assert moved == "NEG" and "coffee" in problem.lower() and rejected == ("", "")
     go_to(page, "Nobody cleaned")
     press(page, "c", *"Dirty tables")
-    page.get_by_role("option", name="add it as a new one").click()
+    page.get_by_role("option", name="add it as a new problem").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Which topic does “Dirty tables” belong to?")
+    press(page, *"Cleaning", "Enter")
 
     shown, before = sentence(page), rows("text")
     unlimited = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
@@ -158,7 +173,7 @@ def test_check_a_report_through_a_full_disk_and_a_kill(start, rows, report_page,
     assert "Not saved" in message(page) and sentence(page) == shown and rows("text") == before
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, unlimited)
     press(page, "Enter")
-    assert rows("text", "problem")[-1] == (shown, "Dirty tables") and not message(page)
+    assert rows("text", "topic", "problem")[-1] == (shown, "Cleaning", "Dirty tables") and not message(page)
 
     shown, before = sentence(page), rows("text")
     process.kill()
@@ -212,3 +227,78 @@ def test_two_tabs_undo_skip_and_reload(start, rows, report_page):
     assert "not counted" in other.locator("#points li").nth(1).inner_text()
     press(one, "u")
     assert labels() == ["NEG", "POS"] and "not counted" not in one.locator("#points").inner_text()
+
+
+def test_undo_takes_back_the_answer_that_the_user_means(start, rows, report_page):
+    def answered():
+        return list(dict.fromkeys(rows("review", "probability")))
+
+    page, _ = start(CHECKS)
+    press(page, "Enter", "Enter", "Enter", "Enter")
+    first, second, third, fourth = answered()
+
+    press(page, "b", "b")
+    shown = sentence(page)
+    page.reload()
+    press(page, "u")
+    assert answered() == [first, second, fourth] and sentence(page) == shown
+    press(page, "Enter", "b", "Enter", "u")  # An Enter that changed nothing is a step, too.
+    assert answered() == [first, second, fourth, third] and "had saved nothing" in message(page)
+    press(page, "Enter")
+
+    before, points = rows("text"), page.locator("#points").inner_text()
+    press(page, "c", *"no reason given", "Enter")
+    page.reload()
+    press(page)
+    assert "No reason given" in page.locator("#points").inner_text()
+    press(page, "u")
+    assert rows("text") == before and page.locator("#points").inner_text() == points
+
+    shown = sentence(page)
+    for path, arrives in (("answer", False), ("answer", True), ("next", True)):
+        page.route(f"**/{path}", lambda route, _, arrives=arrives: (arrives and route.fetch(), route.abort()), times=1)
+        press(page, "Enter")
+        assert "has stopped" in message(page) and (rows("text") != before) == arrives
+        press(page, "u")
+        assert rows("text") == before and sentence(page) == shown
+
+    press(page, "Enter")
+    page.route("**/card", lambda route: route.abort(), times=1)
+    press(page, "u", "u")
+    assert rows("text") == before and sentence(page) == shown
+
+    other = page.context.new_page()
+    other.goto(page.url)
+    press(other, "Enter")
+    press(page, "b")
+    press(other, "b", "c", "Enter", "Enter")
+    changed = rows("text", "label")
+    press(page, "Enter")
+    assert "Not saved" in message(page)
+    press(page, "u")
+    assert rows("text", "label") == changed
+
+
+def test_on_a_phone_the_sentence_and_any_message_are_in_view(start, tmp_path):
+    records = []
+    for number in range(5):
+        points = [f"thing {number}{letter} was broken" for letter in "abcdefghi"]
+        text = f"{'We came a long way to be here, ' * 15}at last. The {', '.join(points)}."
+        spans = [{"start": text.index(one), "end": text.index(one) + len(one), "label": "NEG"} for one in points]
+        records.append({"text": text, "targets": [], "statements": spans})
+    build_report(records, topic_model="none").save(tmp_path / "r.html")
+    page, process = start(CHECKS)
+    page.set_viewport_size({"width": 360, "height": 640})
+
+    for _ in range(4):
+        page.mouse.wheel(0, 600)
+        page.wait_for_function("() => scrollY > 0")
+        page.get_by_role("button", name="Confirm").click()
+        press(page)
+        assert 0 <= page.locator("#sentence").bounding_box()["y"] < page.locator("#controls").bounding_box()["y"] - 100
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    process.kill()
+    process.wait()
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.get_by_role("alert")).to_contain_text("has stopped")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)

@@ -2,6 +2,7 @@
 
 import json
 import mimetypes
+import random
 import shlex
 import threading
 import time
@@ -247,14 +248,19 @@ def test_another_file_is_refused_and_left_alone(content, message, tmp_path):
 def test_the_scores_and_their_noise():
     right, wrong = SOUP["targets"], [{"start": 5, "end": 9, "label": "POS"}]
     scores = compare([right] * 2, [wrong, right], [right, []], [True, False])
-    assert scores == {"count": 2, "starting": 50, "current": 200 / 3}
+    assert scores == pytest.approx({"count": 2, "starting": 50, "current": 200 / 3})
     assert (
         compare([right] * 40, [right, wrong] * 20, [right] * 40, [True, False, False, False] * 10)["interval"][0] > 15
     )
 
 
-def test_accepting_every_mark_shows_no_gain():
-    starting, current = SOUP["targets"], [{"start": 0, "end": 4, "label": "POS"}]
-    is_control = [True, False, False, False] * 10
-    scores = compare([starting if one else current for one in is_control], [starting] * 40, [current] * 40, is_control)
-    assert scores["starting"] == pytest.approx(scores["current"]) and scores["interval"][0] < 0 < scores["interval"][1]
+@pytest.mark.parametrize("disagreement", [0.2, 0.5])
+def test_accepting_every_mark_seldom_shows_a_gain(disagreement):
+    generator, is_control, gains = random.Random(0), [True, False, False, False] * 5, []
+    other = [{"start": 0, "end": 4, "label": "POS"}]
+    for _ in range(600):
+        starting = [SOUP["targets"]] * 20
+        current = [other if generator.random() < disagreement else marks for marks in starting]
+        shown = [sides[not control] for *sides, control in zip(starting, current, is_control, strict=True)]
+        gains.append(compare(shown, starting, current, is_control)["interval"][0] > 0)
+    assert sum(gains) / len(gains) <= 0.03

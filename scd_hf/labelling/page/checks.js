@@ -3,7 +3,6 @@
 import { described, pick } from "./picker.js";
 import { $, element, isReady, nameOf, say, start } from "./session.js";
 
-const MIN_SAMPLE = 30;
 let card = null;
 let points = []; // a rejected one has no label, and remembers the one that it `had`
 let edits = [];
@@ -13,11 +12,19 @@ let hasProblems = true;
 const holds = (point, part) => point.start <= part.start && part.end <= point.end;
 const textOf = (point) => card.parts.map((part) => (holds(point, part) ? part.text : "")).join("");
 
+const isSamePlace = (one, other) => ["label", "topic", "problem"].every((name) => one[name] === other[name]);
+
+// A name that was typed on this card is not saved yet, so the server could not list it.
+function choices() {
+  const typed = points.filter((point) => point.label && !card.choices.some((one) => isSamePlace(one, point)));
+  return [...typed.map(({ label, topic, problem }) => ({ label, topic, problem })), ...card.choices];
+}
+
 function show(next) {
   card = next;
   // A sentence in which nothing counts is stored as one rejected point.
   points = (card?.answer ?? []).filter((one) => one.label || one.had || one.start > card.start || one.end < card.end);
-  [edits, cursor] = [[], 0];
+  [edits, cursor] = [[...(card?.edits ?? [])], 0];
   draw();
 }
 
@@ -38,7 +45,7 @@ function undo() {
 function add(label) {
   const whole = { start: card.start, end: card.end };
   const then = (choice) => change([...points, { ...whole, ...choice, isAdded: true }], points.length);
-  pick({ title: `Add ${label === "NEG" ? "a complaint" : "praise"}`, text: textOf(whole), choices: card.choices, near: { label }, hasProblems, then });
+  pick({ title: `Add ${label === "NEG" ? "a complaint" : "praise"}`, text: textOf(whole), choices: choices(), near: { label }, hasProblems, then });
 }
 
 function move(label) {
@@ -46,8 +53,7 @@ function move(label) {
   if (!point) return add("NEG");
   const near = { label: label ?? (point.label || point.had || "NEG"), topic: point.topic };
   const then = (choice) => change(points.with(cursor, { ...point, ...choice }));
-  const choices = card.choices.filter((one) => Object.entries(one).some(([name, value]) => point[name] !== value));
-  pick({ title: "Where does it belong?", text: textOf(point), choices, near, hasProblems, then });
+  pick({ title: "Where does it belong?", text: textOf(point), choices: choices(), isCurrent: (one) => isSamePlace(one, point), near, hasProblems, then });
 }
 
 function flip() {
@@ -112,20 +118,21 @@ function edit(key) {
   else if (Object.hasOwn(actions, key)) actions[key]();
   else return false;
   draw();
+  if (step) $("points").children[cursor].scrollIntoView({ block: "nearest" });
   return true;
 }
 
-function showStatus({ random, has_problems, flag }) {
+function showStatus({ random, min_sample, has_problems, flag }) {
   hasProblems = has_problems;
   $("progress").value = random;
   const advice =
-    random < MIN_SAMPLE ? `From ${MIN_SAMPLE} on, they correct the counts.`
+    random < min_sample ? `From ${min_sample} on, they correct the counts.`
     : random < $("progress").max ? `That gives rough counts; aim for ${$("progress").max}.`
     : "The report will say how much more would help.";
-  say("enough", `${random} of your answers are on sentences drawn at random. ${advice}`);
+  say("enough", `${random} sentences drawn at random have your answer. ${advice}`);
   say("flag", flag);
 }
 
 for (const label of ["NEG", "POS"]) $(`add-${label}`).onclick = () => isReady() && add(label);
 
-start({ show, answer: () => points, undo, edit, showStatus });
+start({ show, draft: () => ({ answer: points, edits }), undo, edit, showStatus });

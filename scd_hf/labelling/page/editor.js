@@ -9,6 +9,8 @@ export class Editor {
   edits = [];
   cursor = 0;
   drag = null;
+  selected = null; // the target that was just clicked, which a second click removes
+  resizing = null; // while Shift and the arrows resize a target: its word that stays
 
   constructor(area, spoken) {
     Object.assign(this, { area, spoken });
@@ -18,8 +20,8 @@ export class Editor {
     document.addEventListener("pointercancel", () => (this.drag = null));
   }
 
-  show(words, targets) {
-    Object.assign(this, { words, targets, edits: [], drag: null });
+  show(words, targets, edits) {
+    Object.assign(this, { words, targets, edits: [...edits], drag: null });
     this.moveTo(targets.length ? this.range(targets[0])[1] : 0);
   }
 
@@ -35,6 +37,7 @@ export class Editor {
 
   moveTo(index) {
     this.cursor = Math.max(Math.min(index, this.words.length - 1), 0);
+    this.selected = this.resizing = null;
     this.draw();
   }
 
@@ -47,22 +50,23 @@ export class Editor {
   change(targets) {
     this.edits.push(this.targets);
     this.targets = targets.toSorted((one, other) => one.start - other.start);
-    this.draw();
+    this.moveTo(this.cursor);
   }
 
   undo() {
     if (!this.edits.length) return false;
     this.targets = this.edits.pop();
-    this.draw();
+    this.moveTo(this.cursor);
     return true;
   }
 
-  // The new target replaces those that it touches, and keeps their label.
+  // The new target replaces those that it touches, and keeps the label of the one that it grew from.
   mark(from, to, label) {
     const [first, last] = [this.words[Math.min(from, to)], this.words[Math.max(from, to)]];
     if (!first) return;
     const touched = this.targets.filter((target) => target.start < last.end && first.start < target.end);
-    const target = { start: first.start, end: last.end, label: label ?? touched[0]?.label ?? last.label };
+    label ??= (this.targetAt(from) ?? touched[0] ?? last).label;
+    const target = { start: first.start, end: last.end, label };
     this.change([...this.targets.filter((other) => !touched.includes(other)), target]);
   }
 
@@ -83,12 +87,18 @@ export class Editor {
   }
 
   // As a selection in any editor: the end at the cursor moves, and the other stays. Inside, the last word moves.
+  // Each step starts again from the targets before the first, so a neighbour that was covered comes back.
   resize(step) {
-    const target = this.targetAt(this.cursor);
-    const [first, last] = target ? this.range(target) : [this.cursor, this.cursor];
-    const [fixed, moving] = this.cursor === first ? [last, first] : [first, last];
-    this.cursor = Math.max(Math.min(moving + step, this.words.length - 1), 0);
+    let fixed = this.resizing?.fixed;
+    if (this.resizing) this.undo();
+    else {
+      const target = this.targetAt(this.cursor);
+      const [first, last] = target ? this.range(target) : [this.cursor, this.cursor];
+      [fixed, this.cursor] = this.cursor === first ? [last, first] : [first, last];
+    }
+    this.moveTo(this.cursor + step);
     this.mark(fixed, this.cursor);
+    this.resizing = { fixed };
   }
 
   wordUnder(event) {
@@ -112,11 +122,17 @@ export class Editor {
   }
 
   release() {
-    if (this.drag && !this.drag.hasMoved) {
-      this.cursor = this.drag.from;
-      this.toggle();
-    }
+    if (this.drag && !this.drag.hasMoved) this.click(this.drag.from);
     this.drag = null;
+  }
+
+  click(index) {
+    const target = this.targetAt(index);
+    const isSecondClick = target === this.selected;
+    this.moveTo(index);
+    if (!target || isSecondClick) this.toggle();
+    this.selected = this.targetAt(index) ?? null;
+    this.draw();
   }
 
   draw() {
@@ -128,6 +144,7 @@ export class Editor {
       const isOpen = target && index > first && this.targetAt(index - 1) === target;
       (isOpen ? mark : this.area).append(word.gap);
       if (target && !isOpen) this.area.append((mark = element("mark", "", { className: target.label })));
+      if (target === this.selected) mark.classList.add("selected");
       const span = element("span", word.text, { className: index === this.cursor ? "word cursor" : "word" });
       span.dataset.index = index;
       (target ? mark : this.area).append(span);

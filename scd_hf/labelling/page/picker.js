@@ -8,10 +8,10 @@ const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase
 
 // The name in large letters, and what stands beside it.
 function words({ topic, problem }) {
-  if (problem && problem !== OTHER) return [problem, topic === OTHER || topic === PRODUCT ? "" : topic];
-  if (topic === PRODUCT) return ["In general", "no reason is given"];
-  if (topic === OTHER || !topic) return ["Something else", "fits nothing on the list"];
-  return [topic, problem ? "some other point about it" : ""];
+  if (problem && problem !== OTHER) return [problem, topic === OTHER || topic === PRODUCT ? "" : `topic: ${topic}`];
+  if (topic === PRODUCT) return ["No reason given", "a verdict on the whole"];
+  if (topic === OTHER || !topic) return ["Something else", "fits no topic on the list"];
+  return [topic, problem ? "this topic, but none of its listed points" : ""];
 }
 
 export function described(point) {
@@ -24,29 +24,51 @@ let request;
 let listed = [];
 let cursor = 0;
 
-// `near` has the label that comes first, and the topic that a new problem stands under.
+// `near` has the label and the topic that come first. `then` gets the choice.
 export function pick({ title, text, ...rest }) {
   request = rest;
-  say("picker-title", title);
   say("picker-text", text);
-  $("search").value = "";
-  list();
+  begin(title);
   $("picker").showModal();
 }
 
-function list() {
-  const { choices, near, hasProblems } = request;
-  const typed = $("search").value.trim();
+function begin(title) {
+  say("picker-title", title);
+  $("search").value = "";
+  list();
+}
+
+function matching(choices, typed) {
   const holds = (text) => fold(typed).split(/\s+/).every((word) => fold(text).includes(word));
-  listed = choices.filter((one) => holds([nameOf(one.label), ...words(one)].join(" ")));
-  const isExact = (one) => one.problem !== OTHER && fold(words(one)[0]) === fold(typed);
-  const rank = (one) => 4 * (one.label !== near.label) + 2 * !isExact(one) + (one.problem === OTHER);
-  listed.sort((one, other) => rank(one) - rank(other));
-  if (typed && !listed.some((one) => isExact(one) && one.label === near.label)) {
-    const under = hasProblems && near.topic && near.topic !== PRODUCT ? near.topic : OTHER;
-    const names = hasProblems ? { topic: under, problem: typed } : { topic: typed, problem: "" };
-    listed.push({ label: near.label, ...names, note: hasProblems ? "add it as a new one" : "add it as a new category" });
-  }
+  return choices.filter((one) => holds([nameOf(one.label), ...words(one)].join(" ")));
+}
+
+const isNamed = (choice, typed) => fold(words(choice)[0]) === fold(typed);
+
+function places(typed) {
+  const { choices, isCurrent, near, hasProblems } = request;
+  const found = matching(choices, typed).filter((one) => !isCurrent?.(one));
+  const rank = (one) => 2 * (one.label !== near.label) + !isNamed(one, typed);
+  found.sort((one, other) => rank(one) - rank(other));
+  if (!typed || choices.some((one) => one.label === near.label && isNamed(one, typed))) return found;
+  const { label } = near;
+  if (!hasProblems) return [...found, { label, topic: typed, problem: "", note: "add it as a new category" }];
+  const asProblem = { label, topic: "", problem: typed, note: `add it as a new ${label === "NEG" ? "problem" : "kind of praise"}` };
+  return [...found, asProblem, { label, topic: typed, problem: OTHER, note: "add it as a new topic" }];
+}
+
+function topicsForNewProblem(typed) {
+  const { choices, near } = request;
+  const names = new Set([near.topic, ...choices.map((one) => one.topic)]);
+  const topics = [...names].filter((topic) => topic && topic !== PRODUCT).map((topic) => ({ label: near.label, topic }));
+  const found = matching(topics, typed).sort((one, other) => isNamed(other, typed) - isNamed(one, typed));
+  if (!typed || found.some((one) => isNamed(one, typed))) return found;
+  return [...found, { label: near.label, topic: typed, note: "add it as a new topic" }];
+}
+
+function list() {
+  const typed = $("search").value.trim();
+  listed = request.newProblem ? topicsForNewProblem(typed) : places(typed);
   const items = listed.map((one, index) => {
     const item = element("li", "", { id: `choice-${index}`, role: "option", onclick: () => choose(one) });
     item.append(...described(one));
@@ -63,7 +85,12 @@ function moveTo(index) {
   $("choices").children[cursor]?.scrollIntoView({ block: "nearest" });
 }
 
-function choose({ label, topic, problem }) {
+function choose({ label, topic, problem = request.newProblem }) {
+  if (!topic) {
+    request.newProblem = problem;
+    begin(`Which topic does “${problem}” belong to?`);
+    return $("search").focus();
+  }
   $("picker").close();
   request.then({ label, topic, problem });
   $("sentence").focus({ preventScroll: true });
@@ -75,5 +102,6 @@ $("search").onkeydown = (event) => {
   const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
   if (event.isComposing || (!step && event.key !== "Enter")) return;
   event.preventDefault();
-  step ? moveTo(cursor + step) : choose(listed[cursor]);
+  if (step) moveTo(cursor + step);
+  else if (listed.length && !event.repeat) choose(listed[cursor]);
 };

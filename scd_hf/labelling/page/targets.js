@@ -58,10 +58,11 @@ function edit(key, isShifted) {
 }
 
 $("save").onclick = save;
+$("remove").onclick = () => act(() => editor.remove());
 
 start({
-  show: (card) => editor.show(card?.words ?? [], card?.answer ?? []),
-  answer: () => editor.targets,
+  show: (card) => editor.show(card?.words ?? [], card?.answer ?? [], card?.edits ?? []),
+  draft: () => ({ answer: editor.targets, edits: editor.edits }),
   undo: () => editor.undo(),
   edit,
   showStatus,
