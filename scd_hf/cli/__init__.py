@@ -1,7 +1,6 @@
 """The `scd-hf` command. It parses, calls and prints; each command imports what it needs only when it runs."""
 
 import argparse
-import atexit
 import gc
 import io
 import logging
@@ -25,9 +24,8 @@ COMMANDS = (report, predict, train, label, suggest, evaluate, convert, download,
 def main(argv: Sequence[str] | None = None) -> int:
     # On a CPU, torch would keep a kernel for each of 1,024 batch shapes, so memory would climb with the input.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
-    # Importing PyTorch makes a million objects that stay. To search them often, and at the exit, costs seconds.
+    # Importing PyTorch makes a million objects that stay. To search them often costs seconds.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         _set_up_streams()  # First, since a Windows code page lacks letters of the help.
         options = _parser().parse_args(argv)

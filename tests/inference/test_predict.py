@@ -188,3 +188,16 @@ def test_the_help_survives_a_windows_code_page(monkeypatch):
     with pytest.raises(SystemExit):
         main(["train", "--help-all"])
     assert "η" in console.buffer.getvalue().decode()
+
+
+def test_the_exit_frees_what_libraries_hold(python, demo):
+    """A library bound with nanobind, such as the Triton of PyTorch for CUDA, lists each object left at the exit."""
+    script = """import os, sys, scd_hf.cli
+class Held:
+    def __del__(self, write=os.write):
+        write(1, b"freed")
+held = Held()
+held.cycle = held
+scd_hf.cli.main(["convert", sys.argv[1]])
+del held"""
+    assert python("-c", script, demo / "new_reviews.txt").endswith("freed")
