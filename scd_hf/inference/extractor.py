@@ -10,12 +10,13 @@ from scd_hf.inference import AUTO, ENGLISH_MODEL, MULTILINGUAL_MODEL, is_ready_m
 from scd_hf.inference.backends import has_onnx
 from scd_hf.inference.backends.base import Backend
 from scd_hf.inference.backends.choice import check_backend, open_backend
-from scd_hf.inference.backends.devices import device_name, on_device
+from scd_hf.inference.backends.devices import device_name, in_float32_on
 from scd_hf.inference.loading import load_backend, load_checkpoint, source_digest
 from scd_hf.inference.memo import Memo, Page
 from scd_hf.records import POLARITIES, Record, Target
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.text.chunks import chunks_of
+from scd_hf.text.failures import numbering
 from scd_hf.text.language import chunks_with_languages, with_language
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ class TargetExtractor:
         model: `auto` (each text goes to the ready model of its language), `ready`, `ready-fast`,
             `ready-multilingual`, a checkpoint's folder or Hub name, or a loaded model.
         backend: `auto` (the fastest here), `torch` (float32 on a CPU, 16 bits on a GPU), `float32`, `bf16` or `onnx`.
-        device: By default a GPU if there is one, or where a loaded model is. That model is never moved.
+        device: By default a GPU if there is one, or where a loaded model is. That model is never changed: one on
+            another device, or in bfloat16, is copied.
         processes: Under `torchrun`, split the work. Every process must then pass the same texts.
     """
 
@@ -63,7 +65,7 @@ class TargetExtractor:
                 self.load_all()
         else:
             self._name, self._device = None, device_name(device or model.device)
-            self.model = on_device(model, self._device).eval()
+            self.model = in_float32_on(model, self._device).eval()
             self._kept[None] = open_backend(self.model, self._backend_name)
 
     @overload
@@ -85,15 +87,17 @@ class TargetExtractor:
     ) -> Iterator[list[Record]]:
         """A job can go on after any chunk, given `memo`, which this updates, and the number of records to `skip`."""
         remembered = Memo(memo)
+        records_read = 0
         for chunk, names in self._routed_chunks(as_records(records)):
-            if skip > 0:
-                skip -= len(chunk)
+            records_read += len(chunk)
+            if records_read <= skip:
                 continue
             remembered.add_page()
             tagged = {}
             for name in dict.fromkeys(names):
                 own = [record for record, other in zip(chunk, names, strict=True) if other == name]
-                tagged[name] = iter(self._annotate(own, name, remembered))
+                with numbering(chunk, before=records_read - len(chunk)):
+                    tagged[name] = iter(self._annotate(own, name, remembered))
             yield [next(tagged[name]) for name in names]
 
     @cached_property

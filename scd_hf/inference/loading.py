@@ -71,7 +71,7 @@ def load_checkpoint(name: Name) -> "ScdForTokenClassification":
     if is_unfinished(folder):
         logger.warning("%s: a later run into this folder did not finish, so this is still the earlier model", name)
     with explaining_load_errors(name):
-        model = ScdForTokenClassification.from_pretrained(name)
+        model = ScdForTokenClassification.from_pretrained(name, dtype="float32")
         _ = model.tokenizer
     return model
 

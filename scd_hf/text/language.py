@@ -1,34 +1,47 @@
-"""Which language a review is in, as an ISO 639 code, by the Compact Language Detector 2."""
+"""Which language a review is in, as an ISO 639 code."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-import pycld2
 import regex
 
 from scd_hf.records import Record
 from scd_hf.text.chunks import chunks_of
+from scd_hf.text.failures import blaming, numbering
+from scd_hf.text.language_detector import likeliest_language, probability_of
+from scd_hf.text.language_names import LANGUAGE_NAMES
 from scd_hf.text.markup import mask_markup
 
 ENGLISH = "en"
 SAMPLE_CHARACTERS = 600
 # In Latin letters, fewer words are often a name, or fit several languages.
 MIN_WORDS = 4
+# A text is doubtful unless one language has this probability, and is so many times as likely as the expected one.
+MIN_PROBABILITY = 0.2
+MIN_ODDS = 30
 # From so many short texts, read as one, the detector tells the language of them all.
 SHORT_TEXTS_READ = 200
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
 _OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}]")
-# The detector has some codes of its own, and takes informal English for Scots.
-_ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh", "sco": ENGLISH}
-_DETECTED = {name: code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES and name[:2] != "X_"}
-_NAMES = {_ISO_CODES.get(code, code): name for name, code in _DETECTED.items() if code not in ("sco", "zh-Hant")}
+# The detector knows Hindi only in its own script. These are its commonest words in Latin letters, as people type them.
+_HINDI_WORDS = frozenset(
+    """hai hain tha thi hoga hota hoti hua hui nahi nahin nhi bahut bohot bahot bhut bilkul ekdum thoda zyada jyada
+    ka ki ke ko mein bhi aur lekin kyunki agar abhi phir kya kyu kyun kaise kuch koi yeh ye woh ek iska iski isme
+    mera meri mujhe maine hum aap kar karna karta karti karo kiya raha rahi rahe gaya gayi jata jati diya liya liye aaya
+    aayi wala wale wali accha acha achha acchi achi achhi badhiya bekar bekaar kharab ghatiya sahi yaar bhai""".split()  # noqa: SIM905
+)
+HINDI = "hi"
+# Any one of them may be a word of another language, too.
+MIN_HINDI_WORDS = 2
+MIN_HINDI_SHARE = 0.2
 
 
 def detect_language(text: str, expected: str = ENGLISH) -> str | None:
     """`None` if the text is short or doubtful, which it also is if it could pass for the `expected` language."""
-    return _detect(_words(text), expected, MIN_WORDS)
+    with blaming(text):
+        return _detect(_words(text), expected)
 
 
 def main_language(texts: Sequence[str]) -> str:
@@ -47,16 +60,15 @@ def chunks_with_languages(records: Iterable[Record]) -> Iterator[tuple[list[Reco
     The main language is that of all records up to the end of the chunk, so a stream gives what a file gives.
     """
     votes: Counter[str] = Counter()
+    records_before = 0
     for chunk in chunks_of(records):
-        texts = [record["text"] for record in chunk]
-        detected = list(map(detect_language, texts))
-        votes += _votes(texts, detected)
-        main, languages = _commonest(votes), []
-        for record, language in zip(chunk, detected, strict=True):
-            expected = _stated_language(record) or main
-            if expected not in (ENGLISH, language):
-                language = detect_language(record["text"], expected)
-            languages.append(language or expected)
+        with numbering(chunk, records_before):
+            texts = [record["text"] for record in chunk]
+            detected = list(map(detect_language, texts))
+            votes += _votes(texts, detected)
+            main = _commonest(votes)
+            languages = [_settled(record, language, main) for record, language in zip(chunk, detected, strict=True)]
+        records_before += len(chunk)
         yield chunk, languages
 
 
@@ -67,12 +79,20 @@ def with_language(record: Record, language: str) -> Record:
 
 def language_name(code: str) -> str:
     """In English. An unknown code is its own name."""
-    return _NAMES[code].replace("_", " ").title() if code in _NAMES else code
+    return LANGUAGE_NAMES.get(code, code)
+
+
+def _settled(record: Record, detected: str | None, main: str) -> str:
+    """`detected` is the record's language if English is expected."""
+    expected = _stated_language(record) or main
+    if expected not in (ENGLISH, detected):
+        detected = detect_language(record["text"], expected)
+    return detected or expected
 
 
 def _stated_language(record: Record) -> str | None:
     code = str(record.get("language")).lower().replace("_", "-").partition("-")[0]
-    return code if code in _NAMES else None
+    return code if code in LANGUAGE_NAMES else None
 
 
 def _votes(texts: Sequence[str], detected: Sequence[str | None]) -> Counter[str]:
@@ -80,7 +100,7 @@ def _votes(texts: Sequence[str], detected: Sequence[str | None]) -> Counter[str]
     votes = Counter(filter(None, detected))
     doubtful = [text for text, language in zip(texts, detected, strict=True) if not language and _WORD.search(text)]
     words = [word for text in islice(dict.fromkeys(doubtful), SHORT_TEXTS_READ) for word in _words(text)]
-    if language := _detect(words, ENGLISH, min_words=1):
+    if language := _detect(words, ENGLISH):
         votes[language] += len(doubtful)
     return votes
 
@@ -93,18 +113,22 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(mask_markup(text[: 2 * SAMPLE_CHARACTERS]).lstrip()[:SAMPLE_CHARACTERS].lower())
 
 
-def _detect(words: list[str], expected: str, min_words: int) -> str | None:
+def _detect(words: list[str], expected: str) -> str | None:
     sample = " ".join(words)
     # Another script tells much even in one word.
     is_other_script = not sample.isascii() and 2 * len(_OTHER_SCRIPT.findall(sample)) > len(sample)
-    if len(words) < min_words and not is_other_script:
+    if len(words) < MIN_WORDS and not is_other_script:
         return None
 
-    def ask(**hint: str) -> str | None:
-        is_reliable, _, ((_, code, _, _), *_) = pycld2.detect(sample, True, bestEffort=is_other_script, **hint)
-        code = _ISO_CODES.get(code, code)
-        return code if is_reliable and code in _NAMES else None
+    if _is_hindi(words):
+        return HINDI
+    language, probability = likeliest_language(sample)
+    if language == expected:
+        return language
+    is_clear = probability >= MIN_PROBABILITY and probability >= MIN_ODDS * probability_of(expected, sample)
+    return language if is_clear else None
 
-    language = ask()
-    is_doubtful = language not in (None, expected) and ask(hintLanguage=_NAMES[expected]) == expected
-    return None if is_doubtful else language
+
+def _is_hindi(words: list[str]) -> bool:
+    hindi = [word for word in words if word in _HINDI_WORDS]
+    return len(set(hindi)) >= MIN_HINDI_WORDS and len(hindi) >= MIN_HINDI_SHARE * len(words)

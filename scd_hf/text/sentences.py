@@ -8,6 +8,8 @@ from itertools import pairwise
 from sentencex import get_sentence_boundaries
 
 from scd_hf.records import Record
+from scd_hf.text.contacts import contact_ranges
+from scd_hf.text.failures import blaming
 from scd_hf.text.language import detect_language
 from scd_hf.text.markup import after_entity, mask_markup
 
@@ -17,6 +19,8 @@ CONTEXT = 100
 
 # sentencex never splits between paired marks, and pairs inch marks and apostrophes too.
 HIDDEN_FROM_SENTENCEX = re.compile(r"""["'`‘’“”«»()\[\]（）]""")
+# sentencex panics on some spaces that are not ASCII, as in "vitamin C\u00a0."
+OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 # Hidden as a letter, or the "t." of "don't." would pass for an initial. An entity leaves blanks after it.
 APOSTROPHE = re.compile(r"['’`](?<=\w.)(?: {4,10})?(?=\w)")
 # sentencex passes over the ends of lines, and over "!" and "?" in lower-cased text. U+2029 stands for a tag.
@@ -52,8 +56,10 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
 
     Markup counts as whitespace, and a tag that breaks the line ends a sentence.
     """
-    masked = mask_markup(text)
-    return _split(text) if masked == text else [(start, after_entity(text, end)) for start, end in _split(masked)]
+    with blaming(text):
+        masked = mask_markup(text)
+        sentences = _split(masked)
+        return sentences if masked == text else [(start, after_entity(text, end)) for start, end in sentences]
 
 
 def _split(text: str) -> list[tuple[int, int]]:
@@ -65,6 +71,9 @@ def _split(text: str) -> list[tuple[int, int]]:
             cut = _after_trailing_marks(text, proposed)
             if cut < len(text) and text[cut] not in ",;" and not _is_inside_word(text, cut):
                 cuts.append(cut)
+
+    if len(cuts) > 1:
+        cuts = _outside_contacts(text, cuts)
 
     sentences: list[tuple[int, int]] = []
     for start, end in pairwise([*cuts, len(text)]):
@@ -81,7 +90,8 @@ def _split(text: str) -> list[tuple[int, int]]:
 def _sentencex_ends(text: str) -> Iterator[int]:
     if text.isascii() and not POSSIBLE_END.search(text.rstrip(".!? ")):
         return
-    visible = HIDDEN_FROM_SENTENCEX.sub(" ", APOSTROPHE.sub(lambda match: "x" * len(match[0]), text))
+    visible = APOSTROPHE.sub(lambda match: "x" * len(match[0]), text)
+    visible = OTHER_SPACE.sub(" ", HIDDEN_FROM_SENTENCEX.sub(" ", visible))
     language = detect_language(text) or "en"
     if language != "en":
         yield from (match.end() for match in FALSE_ABBREVIATION.finditer(text))
@@ -94,6 +104,12 @@ def _sentencex_ends(text: str) -> Iterator[int]:
             end = offset + sentence["start_index"] + len(sentence["text"].rstrip())
             if start < end <= start + WINDOW and sentence["text"].strip():
                 yield end
+
+
+def _outside_contacts(text: str, cuts: list[int]) -> list[int]:
+    """Half of a phone number would not be known for one, and so not be masked where its sentence is quoted."""
+    inside = {offset for start, end in contact_ranges(text) for offset in range(start + 1, end)}
+    return [cut for cut in cuts if cut not in inside]
 
 
 def _after_trailing_marks(text: str, cut: int) -> int:

@@ -6,10 +6,11 @@ import shutil
 import pytest
 import torch
 from datasets.fingerprint import Hasher
+from transformers import pipeline
 
-from scd_hf import InputError, TargetExtractor
+from scd_hf import InputError, ScdForTokenClassification, TargetExtractor
 from scd_hf.inference.backends import choice, onnx_files, onnx_graph
-from scd_hf.inference.backends.devices import on_device
+from scd_hf.inference.backends.devices import in_float32_on
 from scd_hf.inference.loading import load_checkpoint
 from scd_hf.inference.windows import cut_windows, pad
 from scd_hf.storage.fingerprints import fingerprint
@@ -76,8 +77,20 @@ def test_onnx_runs_for_a_model_that_trained_in_mixed_precision(checkpoint, monke
 
 def test_a_model_on_another_device_is_copied_and_not_moved(checkpoint):
     model = load_checkpoint(checkpoint)
-    assert on_device(model, "cpu") is model
-    assert on_device(model, "meta").device.type == "meta" and model.device.type == "cpu"
+    assert in_float32_on(model, "cpu") is model
+    assert in_float32_on(model, "meta").device.type == "meta" and model.device.type == "cpu"
+
+
+@pytest.mark.parametrize("backend", ["onnx", "torch"])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
+def test_a_model_in_16_bits_tags_when_loaded_and_when_saved(dtype, backend, checkpoint, tmp_path):
+    model = ScdForTokenClassification.from_pretrained(checkpoint, dtype=dtype)
+    model.save_pretrained(tmp_path / "small")
+    for given in (model, tmp_path / "small"):
+        assert targets(TargetExtractor(given, backend=backend)) == ["keyboard", "trackpad"]
+    assert model.dtype == dtype
+    tag = pipeline("token-classification", model=model, tokenizer=model.tokenizer, aggregation_strategy="simple")
+    assert [span["word"] for span in tag(SENTENCE)] == ["keyboard", "trackpad"]
 
 
 def test_onnx_runtime_keeps_nothing_in_the_home_folder(python, tmp_path):

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,11 +42,38 @@ def test_short_answers_together_tell_their_language():
     assert languages(*answers) == ["de"] * 5 + ["en"] and main_language(answers) == "de"
 
 
+@pytest.mark.parametrize("text", ["Phone ka speaker bilkul theek nahi hai", "Delivery boy bahut rude tha yaar"])
+def test_hindi_in_latin_letters_is_hindi(text):
+    assert languages(ENGLISH, text, ENGLISH) == ["en", "hi", "en"]
+
+
+@pytest.mark.parametrize("text", ["The lo mein was cold again", "Das ist mein bestes Gerät", "Hai người đều rất vui"])
+def test_a_word_that_is_also_hindi_is_not_enough(text):
+    assert detect_language(text) != "hi"
+
+
+def test_short_sentences_of_twenty_languages_are_told(shared_data):
+    """The floors are what CLD2 reaches on the same sentences."""
+    shares = []
+    for path in (shared_data / "m_absa_train" / "laptop").glob("*/train.txt"):
+        texts = [line.partition("####")[0] for line in path.read_text().splitlines()]
+        found = [detect_language(text) for text in [text for text in texts if len(text.split()) <= 12][:100]]
+        shares.append((found.count(path.parent.name), sum(code not in (None, "en") for code in found)))
+    right, not_english = np.mean(shares, axis=0)
+    assert len(shares) == 20 and right > 84.6 and not_english > 87.5
+
+
+def test_short_english_reviews_stay_english(shared_data):
+    reviews = read_records(shared_data / "rated" / "google_play_apps.csv", text_column="review_text")
+    found = [detect_language(review["text"]) for review in reviews if len(review["text"].split()) <= 12]
+    assert len(found) > 3000 and sum(code not in (None, "en") for code in found) <= len(found) / 1000
+
+
 def test_languages_have_names():
     assert list(map(language_name, ["de", "zh", "he", "en", "?"])) == ["German", "Chinese", "Hebrew", "English", "?"]
 
 
-@given(st.text(st.characters()), st.sampled_from(["en", "zh", "he", "jv", "haw"]))
+@given(st.text(st.characters()), st.sampled_from(["en", "zh", "he", "jv", "sw"]))
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 def test_any_text_gets_a_known_language_or_none(text, expected):
     language = detect_language(f"{text} das war nicht gut", expected)

@@ -38,6 +38,16 @@ def test_cuts_at_the_bars(marked):
     assert split(marked.replace("|", "")) == [sentence.strip() for sentence in marked.split("|")]
 
 
+@pytest.mark.parametrize("space", [chr(code) for code in range(0x80, 0x3001) if chr(code).isspace()], ids=ascii)
+def test_a_lone_capital_before_any_space_and_a_full_stop(space):
+    assert split(f"I take vitamin C{space}. It works well.")[-1].endswith("It works well.")
+
+
+@pytest.mark.parametrize("number", ["0161\n4960 123", "06. 39. 98. 12. 34", "555\r\n0188"])
+def test_no_sentence_ends_inside_a_phone_number(number):
+    assert split(f"Ring {number} now. Or write.") == [f"Ring {number} now.", "Or write."]
+
+
 @pytest.mark.parametrize("text", ["", " \n\n\xa0\t"])
 def test_blank_text_has_no_sentences(text):
     assert split_sentences(text) == []

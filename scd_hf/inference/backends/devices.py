@@ -36,11 +36,14 @@ def device_name(name: "str | torch.device | None") -> str:
     return "cpu" if device.type == "cpu" else str(device)
 
 
-def on_device(module: Module, name: str) -> Module:
-    """The module if it is there already, and else a copy, so that the caller's stays put."""
-    present = next(module.parameters()).device
-    is_there = name in (present.type, str(present))
-    return module if is_there else copy.deepcopy(module).to(name)
+def in_float32_on(module: Module, device: str) -> Module:
+    """The module itself if it is so already, and else a copy. The back end chooses the precision that it runs in."""
+    import torch
+
+    weights = list(module.parameters())
+    is_there = device in (weights[0].device.type, str(weights[0].device))
+    is_float32 = all(tensor.dtype == torch.float32 for tensor in weights)
+    return module if is_there and is_float32 else copy.deepcopy(module).to(device).float()
 
 
 def _is_built_for_gpus() -> bool:

@@ -10,7 +10,7 @@ import xxhash
 from torch import nn
 
 from scd_hf.errors import InputError, require_extra
-from scd_hf.inference.backends.devices import on_device
+from scd_hf.inference.backends.devices import in_float32_on
 from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
 from scd_hf.inference.backends.weights import used_weights
 from scd_hf.modeling.network import Network
@@ -37,7 +37,7 @@ CHECKSUM_DIGITS = 16
 
 def load_onnx_encoder(encoder: nn.Module, tokenizer: Any, exported: Path | None = None) -> OnnxEncoder:
     """`encoder` has a `transformer` and the `layers` that it reads. A fitting `exported` graph saves preparing one."""
-    encoder = on_device(encoder, "cpu")
+    encoder = in_float32_on(encoder, "cpu")
     if exported and exported.exists():
         if graph := _open_exported(exported, encoder):
             graph.save()
