@@ -93,6 +93,27 @@ def test_spark_agrees_with_predict_and_the_report_reads_it(spark, checkpoint, re
     assert expected[0]["targets"][0]["text"] in (tmp_path / "page.html").read_text()
 
 
+def test_columns_may_have_any_name(spark, checkpoint):
+    from scd_hf.spark import annotate
+
+    names = ["order.id", "Q1. Your review", "a `b`", "shop", "shop"]
+    text = "I take vitamin C\u00a0. I love the keyboard."
+    reviews = spark.sql(f"select 1, '{text}', named_struct('x.y', 2), 'A', 'B'").toDF(*names)
+    tagged = annotate(reviews, TargetExtractor(checkpoint, backend="onnx"), text_column="Q1. Your review")
+    (row,) = tagged.collect()
+    assert tagged.columns[:5] == names and row[:5] == (1, text, (2,), "A", "B")
+    assert row.error is None and row.targets[-1].text == "keyboard"
+
+
+def test_spark_connect_is_refused_with_the_way_out():
+    from scd_hf.spark import annotate
+
+    # The real class cannot be imported without gRPC.
+    frame = type("DataFrame", (), {"__module__": "pyspark.sql.connect.dataframe"})()
+    with pytest.raises(InputError, match=r"Spark Connect cannot .* classic session"):
+        annotate(frame)
+
+
 @pytest.mark.parametrize(
     ("columns", "cause"),
     [
