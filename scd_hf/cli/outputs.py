@@ -1,10 +1,8 @@
 """A file of records, in the format that its suffix names, which never replaces a person's labels."""
 
-import hashlib
-import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from scd_hf.cli.streams import is_main_process, quiet_readers, write_json
@@ -12,7 +10,8 @@ from scd_hf.corpora import read_records
 from scd_hf.corpora.writers import TABLE_WRITERS, json_line
 from scd_hf.errors import InputError
 from scd_hf.records import Record
-from scd_hf.storage.files import atomic_write, cache_root, can_be_folder, is_stream, naming_a_full_disk
+from scd_hf.storage.files import atomic_write, can_be_folder, is_stream, naming_a_full_disk, remove_leftovers
+from scd_hf.storage.own_files import checksum, is_unedited, remember, remembered
 
 JSON_LINES_SUFFIXES = ("", ".jsonl", ".ndjson")
 
@@ -43,17 +42,14 @@ def guarded_output(output: str | None) -> Iterator[None]:
     if output in (None, "-") or is_stream(path := Path(str(output))) or not is_main_process():
         yield
         return
-    note = cache_root() / "outputs" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
-    if path.exists():
-        written = note.read_text() if os.path.exists(note) else None
-        if written != _digest(path) and _holds_labels(path, was_edited=written is not None):
-            raise InputError(
-                f"{output}: holds labels that were made or edited by hand, which would be lost; "
-                "write to another file, or delete this one"
-            )
+    if path.exists() and not is_unedited(path) and _holds_labels(path, was_edited=remembered(path) is not None):
+        raise InputError(
+            f"{output}: holds labels that were made or edited by hand, which would be lost; "
+            "write to another file, or delete this one"
+        )
     yield
-    with suppress(InputError, OSError), atomic_write(note) as file:
-        file.write(_digest(path))
+    remember(path, checksum(path))
+    remove_leftovers(path)
 
 
 def _holds_labels(path: Path, was_edited: bool) -> bool:
@@ -71,8 +67,3 @@ def _seems_hand_made(record: Record) -> bool:
     """A model scores its spans, and single sentences are what `suggest` and `label` hand to a person."""
     spans = [*record.get("targets", []), *record.get("statements", [])]
     return record.get("is_sentence", False) or any("score" not in span for span in spans)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -14,6 +14,7 @@ from scd_hf.inference import is_ready_model
 from scd_hf.records import POLARITIES, Record
 from scd_hf.storage import migrations
 from scd_hf.storage.files import can_be_folder
+from scd_hf.storage.own_files import check_page
 from scd_hf.storage.run_folder import check_output_dir, is_unfinished, progress_format, resume_folder
 from scd_hf.training.label_sheets import finished
 from scd_hf.training.selection import labelled_records
@@ -139,3 +140,4 @@ def _check_diagnostics(options: argparse.Namespace) -> None:
         None, (*options.source, *options.target, *options.target_labelled, options.eval, options.source_dev)
     ):
         check_output(options.diagnostics, path)
+    check_page(page)

@@ -6,6 +6,7 @@ from scd_hf.corpora.rows.checked_spans import checked_targets
 from scd_hf.corpora.rows.columns import find_column
 from scd_hf.corpora.rows.records import record_from_row
 from scd_hf.corpora.rows.span_table import span_rows
+from scd_hf.corpora.sheets import read_sheet
 
 __all__ = [
     "INPUT_FORMATS",
@@ -14,6 +15,7 @@ __all__ = [
     "find_column",
     "load_corpus",
     "read_records",
+    "read_sheet",
     "record_from_row",
     "span_rows",
 ]

@@ -75,6 +75,10 @@ SUFFIXES_READ_IN_FOLDERS = {*FORMAT_OF_SUFFIX, *UNREAD_TABLES, ".tsv", ".txt", "
 LABEL_MARK = re.compile(r"####[^\s#]|\$T\$")
 
 
+class NoRecordsError(InputError):
+    """The file is empty, or has only its header."""
+
+
 def read_records(
     path: str | os.PathLike[str],
     *,
@@ -112,7 +116,7 @@ def read_records(
         is_empty = False
         yield record
     if is_empty:
-        raise InputError(f"{file.name}: holds no records; give a file with at least one text")
+        raise NoRecordsError(f"{file.name}: holds no records; give a file with at least one text")
 
 
 def _read(file: InputFile) -> Iterator[Record]:

@@ -13,6 +13,7 @@ from scd_hf.diagnostics.measures import mmd, sample_domains, side_by_side, sourc
 from scd_hf.diagnostics.plots import plot_rounds, plot_words
 from scd_hf.report.page import render_page
 from scd_hf.storage.files import atomic_write
+from scd_hf.storage.own_files import with_checksums
 from scd_hf.training.run import Run
 
 EXAMPLES = 25
@@ -48,7 +49,7 @@ def write_diagnostics(run: Run, path: Path) -> None:
         examples=[[list(_segments(text, targets)) for targets in sides] for text, sides in examples],
     )
     with atomic_write(path) as file:
-        file.write(page)
+        file.write(with_checksums(page, {}))
 
 
 def _segments(text: str, targets: Sequence[dict[str, Any]]) -> Iterator[tuple[str, str | None]]:

@@ -1,6 +1,9 @@
 """What earlier releases stored, in today's terms. A checkpoint's config migrates in `ScdConfig`, which it carries."""
 
+import re
+import zlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 _PRESETS_OF_FORMAT_1 = {"default": "benchmark", "fast": "benchmark-fast", "multilingual": "benchmark-multilingual"}
@@ -11,6 +14,8 @@ _DEFAULTS_OF_FORMAT_2 = {
     "teacher_steps": 400,
 }
 _SETTINGS_THAT_CHOSE_SCD = {"eta", "adversary", "reversal", "reversal_ramp", "warm_start", "student_steps"}
+_FOOTER_OF_PAGES = b'<footer class="note">Made with scd-hf.</footer>'
+_STAMP_WITH_CHECKSUM = re.compile(rb"scd-hf (?:categories|topics) 1 (?:found|reused) ([0-9a-f]{8})")
 
 
 def settings_of_run(version: int, given: Mapping[str, Any], learns_from: str) -> dict[str, Any]:
@@ -39,3 +44,15 @@ def benchmark_result(stored: Mapping[str, Any]) -> dict[str, Any] | None:
         "system": system | {"settings": settings_of_run(version, given, "source")},
         "metrics": {name.replace("target_share", "target_rate"): value for name, value in stored["figures"].items()},
     }
+
+
+def is_earlier_page(content: bytes) -> bool:
+    """Up to version 0.2, a page held no list of checksums, and only its footer tells that we wrote it."""
+    return _FOOTER_OF_PAGES in content
+
+
+def is_unedited_codebook(path: Path) -> bool:
+    """Up to version 0.2, a file of categories or topics had its own checksum in its last heading."""
+    content = path.read_bytes()
+    stamp = _STAMP_WITH_CHECKSUM.search(content)
+    return stamp is not None and zlib.crc32(content.replace(stamp[1], b"00000000", 1)) == int(stamp[1], 16)

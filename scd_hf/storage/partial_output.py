@@ -22,7 +22,7 @@ import xxhash
 from filelock import FileLock, Timeout
 
 from scd_hf.errors import InputError
-from scd_hf.storage.files import atomic_write, can_be_folder, naming_a_full_disk
+from scd_hf.storage.files import atomic_write, can_be_folder, naming_a_full_disk, replacing
 
 logger = logging.getLogger(__name__)
 
@@ -138,9 +138,8 @@ def partial_output(
                 with output.lines_path.open("rb") as lines, atomic_write(destination, "wb") as file:
                     convert(lines, file)
             else:
-                if destination.exists():
-                    shutil.copymode(destination, output.lines_path)  # A private file stays private.
-                output.lines_path.replace(destination)
+                with replacing() as replacement:
+                    replacement.move(output.lines_path, destination)
             output.state_path.unlink(missing_ok=True)
     finally:
         if output.state_path.exists():

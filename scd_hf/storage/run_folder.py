@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scd_hf.errors import InputError
-from scd_hf.storage.files import atomic_write, can_be_folder, naming_a_full_disk
+from scd_hf.storage.files import atomic_write, can_be_folder, naming_a_full_disk, remove_leftovers, replacing
 
 PROGRESS_FOLDER = "progress"
 FORMAT_VERSION = 3
@@ -92,6 +92,10 @@ def publishing(folder: Path) -> Iterator[Path]:
         shutil.rmtree(leftover)
     with naming_a_full_disk(folder), tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
         yield Path(scratch)
-        (folder / "config.json").unlink(missing_ok=True)
-        for file in sorted(Path(scratch).iterdir(), key=lambda file: file.name == "config.json"):
-            file.replace(folder / file.name)
+        files = sorted(Path(scratch).iterdir(), key=lambda file: file.name == "config.json")
+        with replacing() as replacement:
+            replacement.remove(folder / "config.json")
+            for file in files:
+                replacement.move(file, folder / file.name)
+    for file in files:
+        remove_leftovers(folder / file.name)

@@ -101,7 +101,17 @@ def test_corrections_still_correct_the_counts(format_3, cli):
 
 
 @pytest.mark.parametrize("page", ["report", "checked"])
-def test_a_report_replaces_its_earlier_files(page, format_3, cli):
-    assert cli(*format_3["report_command"], "--where", "shop=B", "--output", f"{page}.html")[0] == 0
+def test_a_report_takes_the_place_of_its_earlier_files_and_loses_no_note_in_them(page, format_3, cli):
+    read_table(f"{page}.problems.csv").assign(owner="Kim").to_csv(f"{page}.problems.csv", index=False)
+    before = {path.name: path.read_bytes() for path in Path().glob(f"{page}.*")}
+    for _ in range(2):
+        assert cli(*format_3["report_command"], "--where", "shop=B", "--output", f"{page}.html")[0] == 0
     assert set(read_table(f"{page}.reviews.csv")["shop"]) == {"B"}
     assert not Path(f"{page}.problem_groups.csv").exists()
+    (folder,) = Path().glob(f"{page}.earlier*")
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_an_edited_codebook_beside_its_page_is_not_replaced(format_3, cli):
+    Path("edited.csv").replace("report.categories.csv")
+    assert "report.categories.csv: has been edited" in cli(*format_3["report_command"], "--output", "report.html")[2]

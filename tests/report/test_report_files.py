@@ -1,5 +1,4 @@
 import csv
-import os
 import re
 
 import pytest
@@ -53,30 +52,10 @@ def test_no_side_file_replaces_the_input(cli, tmp_path, suffix):
     assert reviews.read_text() == content
 
 
-def test_tables_replace_and_remove_only_an_earlier_runs_tables(review, save, table, tmp_path):
-    save([review("[fan]", shop="A", day="2020-01-02")], group_by="shop", date_column="day")
-    (tmp_path / "r.periods.csv").write_text("text\nMy only copy.\n")
-    save([review("[lid]")])
-    assert table("r.csv")[0]["target"] == "lid"
-    always = ("topics", "grouping", "problems", "categories", "statements", "reviews")
-    assert {path.name for path in tmp_path.iterdir()} == {
-        f"r.{suffix}" for suffix in ("html", "csv", *(f"{name}.csv" for name in (*always, "periods")))
-    }
-    with pytest.raises(InputError, match="Give the page another name"):
-        save([review("[fan]", day="2020-01-02")], date_column="day")
-    assert table("r.periods.csv") == [{"text": "My only copy."}]
-
-
 @pytest.mark.parametrize("name", ["r.csv", "r.pptx", "."])
 def test_the_output_is_a_page(save, name):
     with pytest.raises(InputError, match="Name a file such as"):
         save([], name)
-
-
-def test_a_users_own_file_of_reviews_is_not_taken_for_ours(said, save, tmp_path):
-    (tmp_path / "r.reviews.csv").write_text("review,stars\nMy only copy.,5\n")
-    with pytest.raises(InputError, match=r"r\.reviews\.csv, which is not one"):
-        save([said("The fan rattles")])
 
 
 def test_the_reviews_keep_their_own_columns_whatever_those_are_called(said, save, table):
@@ -97,23 +76,6 @@ def test_the_title_is_the_one_given_or_names_the_file(said, command, save, tmp_p
         assert command([said("The fan rattles")], *flags)[0] == 0
         assert f"<h1>{title}</h1>" in (tmp_path / "r.html").read_text()
     assert "<h1>Lids</h1>" in save([said("The lid leaks")], title="Lids")
-
-
-@pytest.mark.parametrize("opened_after_the_check", [False, True])
-def test_a_table_that_is_open_in_excel_changes_no_file(said, command, tmp_path, monkeypatch, opened_after_the_check):
-    assert command([said("The fan rattles")])[0] == 0
-    before = {path: path.read_bytes() for path in tmp_path.glob("r.*")}
-    replace = os.replace
-
-    def locked(source, path):
-        if str(path).endswith("r.statements.csv") and not (opened_after_the_check and source == path):
-            raise PermissionError(13, "Access is denied")
-        replace(source, path)
-
-    monkeypatch.setattr(os, "replace", locked)
-    records = [said("The lid leaks", shop="A")] if opened_after_the_check else [{"text": "Not yet tagged."}]
-    assert "r.statements.csv (Access is denied). If it is open" in command(records, "--group_by", "shop")[1]
-    assert {path: path.read_bytes() for path in tmp_path.iterdir() if path.suffix != ".jsonl"} == before
 
 
 def test_the_files_are_as_private_as_the_input(said, command, tmp_path):

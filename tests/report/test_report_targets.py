@@ -163,7 +163,7 @@ def test_edits_are_never_overwritten(review, command, save, edit, table):
 
     save(records, "next.html", topics=edited)
     save(records, "next.html", topics=edited)
-    with pytest.raises(InputError, match="carries the topics of an earlier --topics"):
+    with pytest.raises(InputError, match="carries the rows of an earlier --topics"):
         save(records, "next.html")
     assert "its topics file" in command(records, "--topics", edited.with_name("r.csv"))[1]
 

@@ -7,7 +7,7 @@ import pytest
 from safetensors import SafetensorError
 
 from scd_hf.errors import InputError
-from scd_hf.storage.files import atomic_write, naming_a_full_disk
+from scd_hf.storage.files import Replacement, atomic_write, naming_a_full_disk, remove_leftovers, replacing
 
 
 def test_file_appears_only_when_whole(tmp_path):
@@ -77,3 +77,24 @@ def test_unwritable_path_is_an_input_error(tmp_path, name):
 def test_a_full_disk_is_named_also_when_a_library_hides_its_number():
     with pytest.raises(OSError, match="No space left on device: 'model'"), naming_a_full_disk("model"):
         raise SafetensorError("Error while serializing: I/O error: No space left on device (os error 28)")
+
+
+def test_files_change_together_or_not_at_all(tmp_path):
+    for name in ("kept", "removed"):
+        (tmp_path / name).write_text("old")
+    with pytest.raises(FileNotFoundError), replacing() as replacement:
+        replacement.remove(tmp_path / "removed")
+        for name in ("kept", "new"):
+            with replacement.open(tmp_path / name) as file:
+                file.write("new")
+        replacement.move(tmp_path / "missing", tmp_path / "last")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"kept": "old", "removed": "old"}
+
+
+@pytest.mark.parametrize("stem", ["out[1]", "long" * 15, "é" * 125])
+def test_only_a_files_own_leftovers_are_removed(tmp_path, stem):
+    with atomic_write(tmp_path / f"{stem}.b") as other:
+        with Replacement().open(tmp_path / f"{stem}.a") as never_committed:
+            never_committed.write("half")
+        remove_leftovers(tmp_path / f"{stem}.a")
+        assert [str(path) for path in tmp_path.iterdir()] == [other.name]

@@ -30,6 +30,19 @@ UNDECODABLE_BYTE = re.compile("[\udc80-\udcff]")
 UTF_16 = re.compile("(?:\0[^\0]){3}")
 
 
+class UndecodableError(InputError):
+    def __init__(self, place: str, encoding: str) -> None:
+        self.place, self.encoding = place, encoding
+        if _codec(encoding) == "utf-8":
+            fix = "name its encoding with --encoding (Excel on Windows often writes cp1252), or save it as UTF-8"
+        else:
+            fix = "give --encoding another name, or save the file as UTF-8"
+        super().__init__(f"{place}: not {encoding} text; {fix}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.place, self.encoding)
+
+
 def format_suffix(name: str) -> str:
     """`.csv`, for `a.CSV` and for `a.csv.gz`."""
     path = PurePath(name.lower())
@@ -127,16 +140,10 @@ class InputFile:
             # A line past the limit comes in parts, so that an endless one cannot fill the memory.
             for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD_CHARACTERS + 1), ""), 1):
                 if (not line.isascii() and UNDECODABLE_BYTE.search(line)) or (number <= 2 and UTF_16.search(line)):
-                    raise self._undecodable(number, name)
+                    raise UndecodableError(self.place(number), name)
                 yield line.removeprefix("\ufeff") or "\n"  # Files joined end to end each bring a byte-order mark.
         except UnicodeError:
-            raise self._undecodable(number + 1, name) from None
-
-    def _undecodable(self, line_number: int, encoding: str) -> InputError:
-        return InputError(
-            f"{self.place(line_number)}: not {encoding} text; name its encoding with --encoding "
-            "(Excel on Windows often writes cp1252), or save it as UTF-8"
-        )
+            raise UndecodableError(self.place(number + 1), name) from None
 
 
 def _codec(name: str) -> str:
