@@ -1,7 +1,8 @@
 """One run, from the data to its metrics."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -13,7 +14,7 @@ from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
 from scd_hf.diagnostics.measures import phase_mmd, source_f1
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
-from scd_hf.training.caches import Caches, LruCache
+from scd_hf.training.caches import Caches
 from scd_hf.training.feature_cache import HAS_BF16
 from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import train_vectors
@@ -22,8 +23,6 @@ from scd_hf.training.word_vectors import train_vectors
 VECTOR_TEXT = ("unlabelled/yelp.txt", "unlabelled/electronics.txt", *(SPLIT_DOMAINS[name][0] for name in "RLDS"))
 # As many as `default` and `fast` read.
 STOCK_LAYERS = 6
-
-_stock_models = LruCache(1)
 
 
 def execute(run: RunSpec, data_dir: Path, folder: Path) -> dict[str, float]:
@@ -77,13 +76,15 @@ def _arguments(run: RunSpec, folder: Path) -> ScdTrainingArguments:
 
 
 def _execute_stock(run: RunSpec, data: Data, folder: Path) -> dict[str, float]:
-    sources, encoder = parse_pair(run.pair)[0], _arguments(run, folder).encoder
-    records = [record for name in sources for record in data.sentences(name, "train")]
-    model, tokenizer, seconds = _stock_models.get(
-        (*sources, data, encoder, run.seed),
-        lambda: fine_tune_stock(encoder, records, run.seed, bf16=HAS_BF16, num_hidden_layers=STOCK_LAYERS),
-    )
+    sources, encoder = tuple(parse_pair(run.pair)[0]), _arguments(run, folder).encoder
+    model, tokenizer, seconds = _stock_model(sources, data, encoder, run.seed)
     return score_stock(model, tokenizer, data.scored(run.pair, run.split)) | {"seconds": seconds}
+
+
+@lru_cache(maxsize=1)
+def _stock_model(sources: tuple[str, ...], data: Data, encoder: str, seed: int) -> tuple[Any, Any, float]:
+    records = [record for name in sources for record in data.sentences(name, "train")]
+    return fine_tune_stock(encoder, records, seed, bf16=HAS_BF16, num_hidden_layers=STOCK_LAYERS)
 
 
 @cache

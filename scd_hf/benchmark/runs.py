@@ -15,6 +15,8 @@ from scd_hf.training.settings import resolve
 
 FORMAT_VERSION = 2
 WILD_PROTOCOLS = ("wild", "folds", "far")
+# Stored results lack these settings, so each is part of a run's name only when it has another value than this.
+_LATER_SETTINGS = {"max_steps": -1, "num_train_epochs": 0}
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class RunSpec:
     def name(self) -> str:
         """It covers the resolved settings and the ready model's recipe, so a run is repeated once either changes."""
         settings = resolve(self.system.settings, "target" if self.system.start else "source")
+        for name, usual in _LATER_SETTINGS.items():
+            if settings[name] == usual:
+                del settings[name]
         described = asdict(self.system) | {"settings": settings | {"preset": None}}
         if self.system.start:
             from scd_hf.ready.recipe import recipe_key  # It needs torch, and `--help` needs the studies.

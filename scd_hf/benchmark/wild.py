@@ -180,7 +180,9 @@ def held_out_model(
             teacher = held_out_model(TAUGHT_BY[name], held_out, data_dir, folder, caches) if name in TAUGHT_BY else None
             ready.save_heads(train_ready(name, data_dir, caches, held_out, teacher), path)
     encoder = caches.encoder(ScdTrainingArguments(output_dir=str(folder / "empty"), **RECIPES[name]), [])
-    model = caches.models.get(path, lambda: ready.on_encoder(path, encoder))
+    if path not in caches.models:
+        caches.models[path] = ready.on_encoder(path, encoder)
+    model = caches.models[path]
     return copy.deepcopy(model, {id(part): part for part in (model.encoder, model.tokenizer)})
 
 

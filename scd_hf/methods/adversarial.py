@@ -47,3 +47,6 @@ class Adversarial(Method):
             sets = [*run.domains.labelled_sets(), run.domains.unlabelled_set()]  # Each fills half of a batch.
             loss = DomainLoss(args.reversal, args.reversal_ramp)
             run.fit(Phase("student", sets, args.student_steps, args.learning_rate, loss, stops_early=True))
+
+    def planned_steps(self, run: Run) -> int:
+        return run.args.teacher_steps + run.args.student_steps

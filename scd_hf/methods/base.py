@@ -15,3 +15,7 @@ class Method(ABC):
     @abstractmethod
     def train(self, run: Run) -> None:
         """Fit the method's phases with `run.fit`, and leave the result in the student."""
+
+    def planned_steps(self, run: Run) -> int:
+        """The most steps that `train` asks for. `max_steps` and `num_train_epochs` scale the phases by it."""
+        return run.args.teacher_steps + run.args.student_steps + run.args.rounds * run.args.round_steps

@@ -53,3 +53,6 @@ class MeanTeacher(Adversarial):
             phase = Phase(f"round {number}", sets, args.round_steps, args.round_learning_rate, loss)
             run.fit(phase, compare_with=run.pseudo_labels("student"))
             run.fit_threshold("teacher")
+
+    def planned_steps(self, run: Run) -> int:
+        return super().planned_steps(run) + run.args.rounds * run.args.round_steps

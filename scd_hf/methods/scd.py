@@ -48,3 +48,6 @@ class Scd(Adversarial):
         d_a = replace(pseudo_labelled, sentences=np.flatnonzero(~disagree), weight=eta)
         terms = [term for term in (d_d, d_a) if len(term.sentences) and term.weight]
         return [replace(term, batch_fraction=1 / len(terms)) for term in terms]
+
+    def planned_steps(self, run: Run) -> int:
+        return super().planned_steps(run) + run.args.rounds * run.args.round_steps

@@ -13,7 +13,7 @@ from torch import nn
 from scd_hf.inference.metrics import overlap
 from scd_hf.methods.pseudo_label import PseudoLabel
 from scd_hf.methods.scd import Scd
-from scd_hf.methods.target_labels import adopt_teacher, learn_target_labels
+from scd_hf.methods.target_labels import adopt_teacher, label_steps, learn_target_labels
 from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
 from scd_hf.training.statement_pseudo_labels import statement_pseudo_labels
@@ -58,6 +58,9 @@ class SourceFreePseudoLabel(PseudoLabel):
             run.fit_threshold("student")
             run.log("average", "student", steps=0, loss=run.history[-1]["loss"])
 
+    def planned_steps(self, run: Run) -> int:
+        return label_steps(run) + run.args.rounds * run.args.round_steps
+
 
 class SelfTraining(SourceFreePseudoLabel):
     """A noisy student (Xie et al., 2020), and then the statement head."""
@@ -88,6 +91,10 @@ class SelfTraining(SourceFreePseudoLabel):
         teacher, steps = deepcopy(head), args.rounds * args.round_steps
         run.fit(Phase("statements", sets, steps, STATEMENT_LEARNING_RATE, StatementLoss(), role=None))
         average(head, teacher, args.teacher_weight)
+
+    def planned_steps(self, run: Run) -> int:
+        statement_steps = run.args.rounds * run.args.round_steps if run.model.config.statement_head else 0
+        return super().planned_steps(run) + statement_steps
 
 
 class SourceFreeScd(SourceFreePseudoLabel):

@@ -20,8 +20,6 @@ class SoftPrompt(Method):
     name = "soft-prompt"
 
     def train(self, run: Run) -> None:
-        args = run.args
         sets = [*run.domains.labelled_sets(), replace(run.domains.unlabelled_set(), batch_fraction=UNLABELLED_RATIO)]
-        steps = args.teacher_steps + args.student_steps + args.rounds * args.round_steps
-        run.fit(Phase("student", sets, steps, args.learning_rate, stops_early=True))
+        run.fit(Phase("student", sets, self.planned_steps(run), run.args.learning_rate, stops_early=True))
         run.copy("student", "teacher")  # There is one tagger, and the checkpoint holds it in both places.

@@ -16,6 +16,9 @@ class SourceOnly(Method):
         train_teacher(run)
         run.copy("teacher", "student")
 
+    def planned_steps(self, run: Run) -> int:
+        return run.args.teacher_steps
+
 
 def train_teacher(run: Run) -> None:
     args, sets = run.args, run.domains.labelled_sets()

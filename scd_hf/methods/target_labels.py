@@ -38,6 +38,9 @@ class TargetLabels(Method):
         learn_target_labels(run)
         run.copy("teacher", "student")
 
+    def planned_steps(self, run: Run) -> int:
+        return label_steps(run)
+
 
 def adopt_teacher(run: Run) -> None:
     """The model that was given teaches as it is, with its own threshold."""
@@ -51,13 +54,27 @@ def learn_target_labels(run: Run) -> None:
     if (labelled := run.domains.target_labelled) is None:
         return
     count = len(labelled.sentences)
-    steps, rate = STEPS * math.sqrt(count), LEARNING_RATE * count / (count + HALF_TRUSTED)
-    gently = math.ceil(POLARITY_SCALE * steps), POLARITY_SCALE * rate
-    if run.model.config.polarity_head and len((polar := polarity_set(labelled)).sentences):
-        run.fit(Phase("polarity", [polar], *gently, HeadLoss("polarity"), role=None))
+    tagger_steps, head_steps = _steps(count)
+    rate = LEARNING_RATE * count / (count + HALF_TRUSTED)
+    if run.model.config.polarity_head and len((with_polarity := polarity_set(labelled)).sentences):
+        run.fit(Phase("polarity", [with_polarity], head_steps, POLARITY_SCALE * rate, HeadLoss("polarity"), role=None))
     if run.model.config.statement_head and (corrected := _corrected_statements(run, labelled)):
-        run.fit(Phase("statements", [corrected], *gently, StatementLoss(), role=None))
-    run.fit(Phase("labels", [labelled], math.ceil(steps), rate, role="teacher", keeps_threshold=True))
+        run.fit(Phase("statements", [corrected], head_steps, POLARITY_SCALE * rate, StatementLoss(), role=None))
+    run.fit(Phase("labels", [labelled], tagger_steps, rate, role="teacher", keeps_threshold=True))
+
+
+def label_steps(run: Run) -> int:
+    """The most steps that `learn_target_labels` takes."""
+    if (labelled := run.domains.target_labelled) is None:
+        return 0
+    tagger_steps, head_steps = _steps(len(labelled.sentences))
+    return tagger_steps + head_steps * (run.model.config.polarity_head + run.model.config.statement_head)
+
+
+def _steps(sentence_count: int) -> tuple[int, int]:
+    """Of the tagger, and of each head that gives polarity."""
+    steps = STEPS * math.sqrt(sentence_count)
+    return math.ceil(steps), math.ceil(POLARITY_SCALE * steps)
 
 
 def _corrected_statements(run: Run, labelled: SentenceSet) -> SentenceSet | None:

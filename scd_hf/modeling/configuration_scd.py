@@ -30,6 +30,10 @@ class ScdConfig(PreTrainedConfig):
         max_tokens: The longest input of the encoder. The model itself takes any length.
         sentence_end_ids: The tokens after which `forward` starts a new sentence.
         provenance: How the model was trained, for its card.
+
+    Raises:
+        ValueError: The format is of a later release, the heads do not fit together, or `id2label` does not list `O`
+            and then `B-` and `I-` of each type in turn.
     """
 
     model_type = "scd"
@@ -71,10 +75,14 @@ class ScdConfig(PreTrainedConfig):
             raise ValueError("an opinion head needs a polarity head; set polarity_head too")
         self.id2label: dict[int, str] = self.id2label or {0: "O", 1: "B-ASP", 2: "I-ASP"}
         super().__post_init__(**kwargs)
+        self.check_tags()
+        self.label2id = {tag: index for index, tag in self.id2label.items()}
+
+    def check_tags(self) -> None:
+        """The decision relies on the order of the tags, and scripts often set `id2label` after loading a model."""
         tags = [self.id2label[index] for index in range(len(self.id2label))]
         if tags != ["O", *(f"{prefix}-{tag[2:]}" for tag in tags[1::2] for prefix in "BI")]:
             raise ValueError(f"id2label must list O, then B- and I- of each type in turn, not {tags}")
-        self.label2id = {tag: index for index, tag in enumerate(tags)}
 
     @property
     def span_types(self) -> list[str]:
@@ -84,8 +92,12 @@ class ScdConfig(PreTrainedConfig):
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
         # Transformers would only warn, and go on to a model with random weights.
         if config_dict.get("model_type") != cls.model_type:
-            raise ValueError(
-                f"it holds a {config_dict.get('model_type')} model, not an SCD checkpoint; to train on it, use "
-                "ScdForTokenClassification.from_encoder or scd-hf train --encoder"
-            )
+            raise not_a_checkpoint(config_dict.get("model_type"))
         return super().from_dict(config_dict, **kwargs)
+
+
+def not_a_checkpoint(model_type: str | None) -> ValueError:
+    return ValueError(
+        f"it holds a {model_type} model, not an SCD checkpoint; to train on it, use "
+        "ScdForTokenClassification.from_encoder or scd-hf train --encoder"
+    )

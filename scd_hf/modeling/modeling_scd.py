@@ -15,11 +15,11 @@ from transformers.modeling_outputs import TokenClassifierOutput
 from transformers.utils import can_return_tuple
 
 from .checksums import add_checksum, is_damaged
-from .configuration_scd import FORMAT_VERSION, ScdConfig
+from .configuration_scd import FORMAT_VERSION, ScdConfig, not_a_checkpoint
 from .decision import NEVER, as_continuation
 from .encoders import Encoder, describe_encoder, empty_encoder, load_transformer
 from .hub import upload
-from .model_card import model_card
+from .model_card import CARD_NAME, model_card
 from .network import Network
 from .polarity_head import with_types
 from .tidy import piece_classes
@@ -32,7 +32,15 @@ _PUSH_OPTIONS = ("private", "token", "commit_message", "create_pr", "max_shard_s
 
 
 class ScdForTokenClassification(Network, PreTrainedModel):
-    """Tags opinion targets. `from_pretrained` loads a trained model, and `from_encoder` starts a new one."""
+    """Tags opinion targets. `from_pretrained` loads a trained model, and `from_encoder` starts a new one.
+
+    Args:
+        config: The network. A model made from it alone has random weights and no tokenizer.
+        encoder: A loaded encoder, in place of an empty one.
+
+    Raises:
+        ValueError: `config` is that of another kind of model.
+    """
 
     config: ScdConfig
     config_class = ScdConfig
@@ -42,6 +50,8 @@ class ScdForTokenClassification(Network, PreTrainedModel):
     _tokenizer_place: dict[str, Any] | None = None
 
     def __init__(self, config: ScdConfig, encoder: Encoder | None = None) -> None:
+        if config.model_type != self.config_class.model_type:
+            raise not_a_checkpoint(config.model_type)
         super().__init__(config)
         self.encoder = encoder or empty_encoder(config)
         self.teacher_encoder = None
@@ -60,7 +70,22 @@ class ScdForTokenClassification(Network, PreTrainedModel):
         encoder_layers: Sequence[int] | None = None,
         **config: Any,
     ) -> Self:
-        """Untrained taggers on a transformer, given by name or folder, or on a loaded encoder and its tokenizer."""
+        """Start a new model: untrained taggers on a pretrained encoder.
+
+        Args:
+            encoder: A transformer's name or folder, or a loaded encoder and its tokenizer.
+            encoder_layers: The layers whose mean the taggers read; by default two in the middle.
+            **config: Fields of `ScdConfig`, such as `id2label`.
+
+        Returns:
+            The model, in evaluation mode.
+
+        Raises:
+            TypeError: A keyword is no field of `ScdConfig`.
+            OSError: The encoder cannot be found.
+        """
+        if unknown := [name for name in config if not hasattr(ScdConfig(), name)]:
+            raise TypeError(f"from_encoder got an unexpected keyword argument {unknown[0]!r}")
         module, tokenizer = encoder if isinstance(encoder, tuple) else load_transformer(encoder, encoder_layers)
         model = cls(ScdConfig(**describe_encoder(module), **config), module)
         model.piece_kinds.copy_(piece_kinds(tokenizer, model.config.vocab_size, model.config.tokens_as_words))
@@ -101,6 +126,7 @@ class ScdForTokenClassification(Network, PreTrainedModel):
         Of `labels`, each word's first token counts, unless it is -100. `hidden_states` are the encoder's features and
         the tagger's states; each token has those of its word.
         """
+        self.config.check_tags()
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         layout, words = self.word_layout(input_ids, attention_mask), encode_texts(self, input_ids, attention_mask)
         if output_hidden_states is None:
@@ -174,15 +200,25 @@ class ScdForTokenClassification(Network, PreTrainedModel):
             add_checksum(path)
         if "tokenizer" in vars(self) or self._tokenizer_place is not None:
             self.tokenizer.save_pretrained(save_directory)
-        model_card(self.config).save(Path(save_directory, "README.md"))
+        model_card(self.config).save(Path(save_directory, CARD_NAME))
         if push_to_hub:
             options = {name: kwargs[name] for name in _PUSH_OPTIONS if name in kwargs}
             self.push_to_hub(kwargs.get("repo_id") or Path(save_directory).name, **options)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
-        """Upload weights, tokenizer, code and card. A card that the repository's owner wrote is kept.
+        """Upload weights, tokenizer, code and card. What the repository's owner wrote in its card is kept.
 
-        `options` are those of any model's `push_to_hub`, `license`, and `blocking=False`, which returns a `Future`.
+        Args:
+            repo_id: The repository, which is made if it does not exist.
+            **options: Those of any model's `push_to_hub`, `blocking`, and the details that
+                `Trainer.create_model_card` takes, such as `license` and `language`.
+
+        Returns:
+            The commit, or without `blocking` its `Future`.
+
+        Raises:
+            ValueError: The model's vocabulary was made from the user's text.
+            TypeError: An option has another name.
         """
         return upload(self, repo_id, **options)
 

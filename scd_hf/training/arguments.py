@@ -16,9 +16,18 @@ from scd_hf.training.settings import NAMES, Settings, as_begun, resolve
 
 @dataclass
 class ScdTrainingArguments(Settings, TrainingArguments):
-    """Name a `preset` and a `method`, and override any of their settings: see `scd-hf train --help-all`.
+    """`TrainingArguments` with the method's settings. Name a `preset` and a `method`, and override any of theirs.
 
-    A standard argument that would change the result and cannot apply, such as `max_steps`, is refused.
+    Args:
+        preset: The encoder and all settings that are not given; `scd-hf train --help-all` lists each of them.
+        method: By default `scd` with a source, and `self-training` without.
+        max_steps, num_train_epochs: The length of the whole run, which its phases share in the preset's proportions.
+            An epoch has as many steps as one pass over the source.
+        save_strategy, save_steps: No `checkpoint-N` is written unless one of them is given.
+        use_device, rating_column, overwrite_output_dir: As the command's flags.
+
+    Raises:
+        InputError: A value is out of bounds, or a standard argument would change the result and cannot apply.
     """
 
     use_device: str | None = field(
@@ -28,7 +37,10 @@ class ScdTrainingArguments(Settings, TrainingArguments):
         default=None, metadata={"help": "the target's column of stars, a second view of what complains and praises"}
     )
     overwrite_output_dir: bool = field(default=False, metadata={"help": "train even if output_dir is not empty"})
-    save_strategy: str = field(default="no", metadata={"help": "must be 'no': progress is saved after each phase"})
+    save_strategy: str | None = field(
+        default=None, metadata={"help": "'steps', 'epoch' (after each phase) or 'no'; 'steps' if save_steps is given"}
+    )
+    save_steps: float | None = field(default=None, metadata={"help": "steps between checkpoints, or a fraction of all"})
     weight_decay: float = field(default=0.0, metadata={"help": "weight decay of AdamW"})
     max_grad_norm: float = field(default=0.0, metadata={"help": "clip gradients to this norm; 0 for no clipping"})
     # Each phase trains only some of the model, and its buffers are the same on every process.
@@ -52,6 +64,7 @@ class ScdTrainingArguments(Settings, TrainingArguments):
         if not 0 <= self.seed < 2**32:
             raise InputError(f"seed is {self.seed}; give a whole number from 0 to {2**32 - 1}")
         refuse(given_arguments(self))
+        self._choose_when_to_save()
         device = usable_device(self.use_device or ("cpu" if vars(self)["use_cpu"] else None))
         self.use_cpu = device.type == "cpu"  # Without it, Transformers would take MPS, and CPU processes not join.
         if device.type == "cuda" and not any(vars(self)[name] for name in ("fp16", "bf16")):
@@ -61,6 +74,14 @@ class ScdTrainingArguments(Settings, TrainingArguments):
         if device.index and not self.use_cpu and self.world_size == 1:  # Transformers knows only the first GPU.
             torch.accelerator.set_device_index(device)
             self.distributed_state.device = self._setup_devices = device
+
+    def _choose_when_to_save(self) -> None:
+        if self.save_strategy == "best":
+            raise InputError("save_strategy cannot be 'best': no score picks the model; choose 'steps' or 'epoch'")
+        if self.save_strategy is None:
+            self.save_strategy = "no" if self.save_steps is None else "steps"
+        if self.save_steps is None:
+            self.save_steps = TrainingArguments.save_steps
 
     @property
     def n_gpu(self) -> int:

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from transformers import PreTrainedTokenizerFast, set_seed
@@ -16,8 +16,10 @@ from scd_hf.modeling.hub import FILE_VECTORS
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record, has_polarity
 from scd_hf.text.spans import tag_names
 from scd_hf.training.arguments import ScdTrainingArguments
+from scd_hf.training.data import TrainingData
 from scd_hf.training.domains import Domains
 from scd_hf.training.pivots import set_pivots
+from scd_hf.training.pos_tags import load_pos_tagger
 from scd_hf.training.presets import READY_OF_PRESET
 from scd_hf.training.settings import TRAINED_VECTORS
 from scd_hf.training.word_vectors import read_vectors, train_vectors, vector_encoder
@@ -40,6 +42,40 @@ SOURCE_SETTINGS = """
     encoder_layers polarity_head tidy_spans filter_source usual_share rate_estimate warm_start reversal
     reversal_ramp teacher_steps polarity_steps opinion_steps statement_steps student_steps learning_rate
 """.split()  # noqa: SIM905
+
+
+def model_for(
+    given: ScdForTokenClassification | str | os.PathLike[str] | None,
+    args: ScdTrainingArguments,
+    data: TrainingData,
+    encoder_for: Callable[[Sequence[str]], LoadedEncoder],
+) -> ScdForTokenClassification:
+    """The model that was given or named. Else a new one for the sources or, without any, a ready one."""
+    if args.pos_size:
+        load_pos_tagger()  # If it is missing, say so before the encoder is downloaded.
+    labelled = data.source_records
+    if not data.sources:
+        model = starting_model(given, args, [record["text"] for record in data.unlabelled or data.target_labelled])
+    elif given is None:
+        encoder = encoder_for([record["text"] for record in (*labelled, *data.unlabelled)])
+        model = new_model(args, encoder, labelled, len(data.sources), bool(data.statements))
+    else:
+        model = _loaded(given)
+    check_fit(model, len(data.sources), {"source": labelled, "labelled target": data.target_labelled})
+    if args.rating_column and not model.config.statement_head:
+        raise InputError("rating_column teaches the statement head, and the model has none; adapt a ready --model")
+    return model
+
+
+def _loaded(model: object) -> ScdForTokenClassification:
+    if isinstance(model, str | os.PathLike):
+        return load_checkpoint(model)
+    if not isinstance(model, ScdForTokenClassification):
+        raise InputError(
+            f"model is a {type(model).__name__}; to train on its encoder, "
+            "name that as encoder in ScdTrainingArguments, or pass ScdForTokenClassification.from_encoder(name)"
+        )
+    return model
 
 
 def load_encoder(args: ScdTrainingArguments, texts: Iterable[str]) -> LoadedEncoder:
@@ -88,14 +124,22 @@ def starting_model(
             raise InputError(f"{name} shapes a new model, which needs a --source; without one, choose with --model")
         if name in ("encoder", *NETWORK_SETTINGS, *SOURCE_SETTINGS):
             logger.warning("%s has no effect without a source; rounds, round_steps and round_learning_rate have", name)
-    if not isinstance(model, ScdForTokenClassification):
+    if model is None or isinstance(model, str | os.PathLike):
         return load_checkpoint(resolve_model(os.fspath(model or READY_OF_PRESET[args.preset]), texts))
+    model = _loaded(model)
     if not is_trained(model):
         raise InputError("The model is not trained, so it cannot teach; pass a source_dataset, or a trained model")
     return model
 
 
 def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Mapping[str, Iterable[Record]]) -> None:
+    try:
+        model.config.check_tags()
+    except ValueError as error:
+        raise InputError(f"The model's {error}") from None
+    tag_count = model.student.classifier.out_features
+    if not model.config.polarity_head and model.config.num_labels != tag_count:
+        raise InputError(f"The model was made for {tag_count} tags; give your id2label to from_encoder")
     if source_count and model.config.num_domains != 1 + source_count:
         raise InputError(
             f"The model is for {model.config.num_domains - 1} sources; give it num_domains={1 + source_count}"
@@ -105,7 +149,8 @@ def check_fit(model: ScdForTokenClassification, source_count: int, labelled: Map
     for name, records in labelled.items():
         if unknown := {target["label"] for record in records for target in record["targets"]} - allowed:
             polarity = "give sources with polarity" if source_count else "use a ready --model"
-            fix = polarity if unknown <= set(POLARITIES) else "relabel it"
+            other = "relabel it, or leave the model out to get one with your labels" if source_count else "relabel it"
+            fix = polarity if unknown <= set(POLARITIES) else other
             raise InputError(f"{name}: has the label {min(unknown)!r}, but the model's are {', '.join(known)}; {fix}")
 
 

@@ -1,9 +1,11 @@
 """What need not be computed twice. A run has its own, and the benchmark passes one to all its runs."""
 
 import copy
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any
+
+import torch
+from cachetools import LRUCache
 
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.records import Record
@@ -14,51 +16,43 @@ from scd_hf.training.feature_cache import FeatureCache
 from scd_hf.training.settings import TRAINED_VECTORS
 
 
-class LruCache:
-    """Keeps the `size` values that were used last."""
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.values: dict[Hashable, Any] = {}
-
-    def get(self, key: Hashable, compute: Callable[[], Any]) -> Any:
-        self.values[key] = self.values.pop(key) if key in self.values else compute()
-        if len(self.values) > self.size:
-            del self.values[next(iter(self.values))]
-        return self.values[key]
-
-
 class Caches:
     """`phases` is a folder in which runs find each other's finished phases, in place of their own progress."""
 
     def __init__(self, phases: Path | None = None, texts: int = 2, logits: int = 6) -> None:
         self.phases = phases
-        self.encoders, self.features, self.texts, self.logits = (
-            LruCache(3),
-            LruCache(3),
-            LruCache(texts),
-            LruCache(logits),
-        )
-        self.models = LruCache(2)
+        self.encoders = LRUCache[Hashable, LoadedEncoder](3)
+        self.features = LRUCache[Hashable, FeatureCache](3)
+        self.texts = LRUCache[Hashable, EncodedText](texts)
+        self.logits = LRUCache[str, torch.Tensor](logits)
+        self.models = LRUCache[Path, ScdForTokenClassification](2)
 
     def encoder(self, args: ScdTrainingArguments, texts: Sequence[str]) -> LoadedEncoder:
         if args.fine_tune or args.encoder == TRAINED_VECTORS:  # Such an encoder belongs to one run alone.
             return load_encoder(args, texts)
-        return self.encoders.get((args.encoder, *(args.encoder_layers or ())), lambda: load_encoder(args, texts))
+        key = (args.encoder, *(args.encoder_layers or ()))
+        if key not in self.encoders:
+            self.encoders[key] = load_encoder(args, texts)
+        return self.encoders[key]
 
     def encode(
         self, name: str, records: Sequence[Record], model: ScdForTokenClassification, args: ScdTrainingArguments
     ) -> EncodedText:
         if model.config.fine_tune or not records:
             return EncodedText(name, records, model, None)
-        cache = self.features.get(
-            (model.encoder, args.encoder_backend),
-            lambda: FeatureCache(model, args.distributed_state, args.shows_progress, args.encoder_backend),
-        )
-        tokenizer = model.config.tidy_spans, model.config.statement_head
-        key = (cache.key, tokenizer, *((record["text"], record.get("is_sentence")) for record in records))
-        text = self.texts.get(key, lambda: EncodedText(name, records, model, cache))
+        features = self._features(model, args)
+        tokenizer_settings = model.config.tidy_spans, model.config.statement_head
+        key = (features.key, tokenizer_settings, *((record["text"], record.get("is_sentence")) for record in records))
+        if key not in self.texts:
+            self.texts[key] = EncodedText(name, records, model, features)
+        text = self.texts[key]
         if text.records != records:  # The same text with other labels.
             text = copy.copy(text)
             text.records = records
         return text
+
+    def _features(self, model: ScdForTokenClassification, args: ScdTrainingArguments) -> FeatureCache:
+        key = (model.encoder, args.encoder_backend)
+        if key not in self.features:
+            self.features[key] = FeatureCache(model, args.distributed_state, args.shows_progress, args.encoder_backend)
+        return self.features[key]

@@ -1,11 +1,13 @@
 """The arguments of a `Trainer` that cannot apply here: refused if they would shape the weights, and else warned of."""
 
+import inspect
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, Field, fields
+from enum import Enum
 from typing import Any
 
-from transformers import TrainingArguments
+from transformers import DataCollatorForTokenClassification, Trainer, TrainingArguments
 from transformers.trainer_pt_utils import AcceleratorConfig
 
 from scd_hf.errors import InputError
@@ -19,8 +21,7 @@ def _reasons(names_by_reason: Mapping[str, str]) -> dict[str, str]:
 
 REFUSED = _reasons(
     {
-        "progress is saved after each phase, and no score picks the model": "save_strategy load_best_model_at_end",
-        "the length is set by teacher_steps, student_steps, rounds and round_steps": "max_steps num_train_epochs",
+        "no score picks the model": "load_best_model_at_end",
         "each phase draws full batches from its own sets": "train_sampling_strategy dataloader_drop_last",
         "the heads read cached features, not embeddings": "neftune_noise_alpha",
         "the taggers are too small to shard": "fsdp deepspeed parallelism_config",
@@ -39,9 +40,9 @@ WITHOUT_EFFECT = _reasons(
         "evaluation scores spans, in float32 batches of similar length": """
             per_device_eval_batch_size prediction_loss_only eval_do_concat_batches eval_use_gather_object
             eval_accumulation_steps include_for_metrics batch_eval_metrics bf16_full_eval fp16_full_eval""",
-        "progress is saved after each phase, and the model by save_model()": """
-            save_steps save_total_limit save_only_model enable_jit_checkpoint hub_strategy hub_always_push
-            ignore_data_skip restore_callback_states_from_checkpoint""",
+        "a run resumes from its last finished phase": """
+            save_only_model enable_jit_checkpoint ignore_data_skip restore_callback_states_from_checkpoint""",
+        "only save_model() and push_to_hub() upload": "hub_strategy hub_always_push",
         "no score picks the model": "metric_for_best_model greater_is_better",
         "the model brings its own tokenizer": "processing_class",
         "this model does not offer it": """
@@ -50,6 +51,12 @@ WITHOUT_EFFECT = _reasons(
         "only losses and scores are logged, and a loss that is not finite ends the run": """
             include_num_input_tokens_seen skip_memory_metrics logging_nan_inf_filter debug""",
     }
+)
+
+# `ScdTrainingArguments` has other defaults for these than `TrainingArguments`.
+REPLACED_DEFAULTS = (
+    *("learning_rate", "num_train_epochs", "per_device_train_batch_size"),
+    *("lr_scheduler_type", "max_grad_norm", "save_strategy"),
 )
 
 
@@ -68,11 +75,40 @@ def given_arguments(args: TrainingArguments) -> dict[str, Any]:
 
 def check_trainer(args: TrainingArguments, keywords: Mapping[str, Any]) -> None:
     """`keywords` are those of `Trainer` itself."""
+    if unknown := keywords.keys() - inspect.signature(Trainer).parameters.keys():
+        raise TypeError(f"ScdTrainer got an unexpected keyword argument {min(unknown)!r}")
     given = [name for name, value in keywords.items() if value is not None and value != (None, None)]
+    if type(keywords.get("data_collator")) is DataCollatorForTokenClassification:  # It only pads.
+        given.remove("data_collator")
     refuse(given)
     for name in (*given, *given_arguments(args)):
         if name in WITHOUT_EFFECT:
             logger.warning("%s has no effect: %s", name, WITHOUT_EFFECT[name])
+
+
+def warn_of_replaced_defaults(plain: TrainingArguments, own: TrainingArguments) -> None:
+    """In plain arguments, a value that was chosen cannot be told from the same value as a default."""
+    given = given_arguments(plain)
+    replacements = {name: getattr(own, name) for name in REPLACED_DEFAULTS}
+    replacements["num_train_epochs"] = "its own steps"
+    if own.learns_from != "source":
+        replacements["learning_rate"] = f"round_learning_rate={own.round_learning_rate}"
+    if "max_steps" in given:
+        del replacements["num_train_epochs"]
+    replaced = [
+        f"{name}={_shown(getattr(plain, name))} with {_shown(value)}"
+        for name, value in replacements.items()
+        if name not in given and value != getattr(plain, name)
+    ]
+    if replaced:
+        logger.warning(
+            "The preset replaced defaults of TrainingArguments: %s. To keep one, pass it to ScdTrainingArguments.",
+            ", ".join(replaced),
+        )
+
+
+def _shown(value: Any) -> Any:
+    return value.value if isinstance(value, Enum) else value
 
 
 def _is_default(entry: Field[Any], value: Any) -> bool:

@@ -73,7 +73,7 @@ class Loop:
     def optimise(self, phase: Phase, early_stopping: EarlyStopping | None) -> dict[str, float]:
         """With a fresh optimiser and seed, the result depends on the weights and `phase` alone."""
         trainer, args, state = self.trainer, self.trainer.args, self.trainer.state
-        epoch, start, losses = state.epoch, time.perf_counter(), []
+        epoch, start, losses, is_stopped = state.epoch, time.perf_counter(), [], False
         last_step = state.global_step + phase.steps
         state.max_steps = max(state.max_steps, last_step)
         bar = tqdm(desc=phase.name.capitalize(), total=phase.steps, unit=" steps", disable=not args.shows_progress)
@@ -90,8 +90,9 @@ class Loop:
                 is_stopped = trainer.control.should_training_stop or trainer.control.should_epoch_stop
                 if is_stopped or (early_stopping and early_stopping(step)):
                     break
-        metrics = {"steps": step, "loss": sum(losses) / step, "seconds": time.perf_counter() - start}
-        return metrics | {"stopped": True} if is_stopped and step < phase.steps else metrics
+        steps = len(losses)  # A very small `max_steps` leaves some phases none.
+        metrics = {"steps": steps, "loss": sum(losses) / max(steps, 1), "seconds": time.perf_counter() - start}
+        return metrics | {"stopped": True} if is_stopped and steps < phase.steps else metrics
 
     def notify(self, event: str, **details: Any) -> None:
         trainer = self.trainer
@@ -127,8 +128,7 @@ class Loop:
             trainer.log({"loss": loss.item(), "learning_rate": self._learning_rate})
         if control.should_evaluate:
             trainer.evaluate()
-        if control.should_save:
-            trainer.save_model(f"{trainer.args.output_dir}/checkpoint-{trainer.state.global_step}")
+        if control.should_save and trainer.save_checkpoint():
             self.notify("save")
 
     @contextmanager

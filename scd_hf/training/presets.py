@@ -37,6 +37,8 @@ DEFAULTS: dict[str, Any] = {
     "reversal": 1.0,
     "reversal_ramp": 0.5,
     "eta": 1.0,
+    "max_steps": -1,
+    "num_train_epochs": 0.0,
     "teacher_steps": 400,
     "polarity_steps": 300,
     "opinion_steps": 600,

@@ -22,6 +22,7 @@ from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
 from scd_hf.training.domains import FIRST_SOURCE, Domains
 from scd_hf.training.encoded_text import EncodedText, words_of
+from scd_hf.training.length import Length
 from scd_hf.training.loop import Loop
 from scd_hf.training.phase_store import PhaseStore, phase_key
 from scd_hf.training.phases import EarlyStopping, Phase
@@ -42,6 +43,7 @@ class Run:
     loop: Loop
     store: PhaseStore
     caches: Caches
+    length: Length = field(default_factory=Length)
     latest: Role = "student"  # the tagger that was trained last, and so the one to score and to save
     # For each finished phase: its metrics, its seconds and whether it was found stored, and its tagger's weights.
     history: list[dict[str, Any]] = field(default_factory=list)
@@ -54,6 +56,7 @@ class Run:
         With earlier pseudo-labels to `compare_with`, the metric `changed` says how many are now different.
         """
         self.latest = phase.role or self.latest
+        phase = replace(phase, steps=self.length.next_phase(phase.steps))
         with self.loop.epoch():
             outcome = self._load_or_train(phase)
             if phase.role:
@@ -93,6 +96,10 @@ class Run:
         self.loop.trainer.state.log_history[-1]["stage"] = phase_name  # Trackers take only numbers.
         logger.info("%s: %s", phase_name.capitalize(), ", ".join(f"{k} {round(v, 4)}" for k, v in metrics.items()))
 
+    def has_trained(self, role: str) -> bool:
+        """A student may be a mere copy of the teacher, without a phase of its own."""
+        return role in self.snapshots or (bool(self.snapshots) and self.latest == role)
+
     def why_unfit(self) -> str | None:
         encoder = getattr(self.model.config.encoder_config, "name_or_path", "")
         return why_unfit([record["text"] for record in self.domains.unlabelled.records], encoder)
@@ -126,10 +133,10 @@ class Run:
         model = self.model
         weights = {name: value for name, value in model.network_of(role).state_dict().items() if "decision" not in name}
         statistics = model.feature_mean[TARGET_DOMAIN], model.feature_deviation[TARGET_DOMAIN]
-        return self.caches.logits.get(
-            fingerprint(text.fingerprint, weights, statistics, model.config.prompts),
-            lambda: self.map(text, lambda words: model.tag(words, role).logits, role),
-        )
+        key = fingerprint(text.fingerprint, weights, statistics, model.config.prompts)
+        if key not in self.caches.logits:
+            self.caches.logits[key] = self.map(text, lambda words: model.tag(words, role).logits, role)
+        return self.caches.logits[key]
 
     def head_logits(self, text: EncodedText, head: str) -> torch.Tensor:
         return self.map(text, lambda words: self.model.heads[head](words.features, words.lengths))

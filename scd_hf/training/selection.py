@@ -64,7 +64,8 @@ def labelled_records(name: str, rows: Iterable[Any]) -> list[Record]:
     if not labelled:
         columns = ", ".join(key for record in records[:1] for key in record if key != "is_sentence") or "none"
         raise InputError(
-            f"{name}: has no labelled record (its columns: {columns}); give a targets column, or text, span and label"
+            f"{name}: has no labelled record (its columns: {columns}); "
+            "give a targets column, or text, span and label, or tokens and ner_tags"
         )
     if len(labelled) < len(records):
         logger.warning("%s: left out %d records that have no `targets`", name, len(records) - len(labelled))

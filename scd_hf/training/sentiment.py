@@ -56,6 +56,14 @@ def fit_heads(run: Run) -> None:
             run.fit(Phase(name, sets, steps, args.learning_rate, HeadLoss(name), role=None))
 
 
+def head_steps(run: Run) -> int:
+    """The steps that the settings give to all heads but the taggers."""
+    args = run.args
+    steps = {"polarity": args.polarity_steps, "opinions": args.opinion_steps}
+    steps["statements"] = args.statement_steps if run.domains.statements else 0
+    return sum(steps[name] for name in run.model.heads)
+
+
 def opinion_loss(logits: torch.Tensor, batch: Batch) -> torch.Tensor:
     """The opinions' tags, and for each pair of a target's word and an opinion's word, whether they are linked."""
     (tag_logits, as_target, as_opinion), (tags, target_bit, linked_bits) = split_links(logits), batch.tags.unbind(1)

@@ -1,8 +1,10 @@
 """The settings of a run. They need no torch, so that the command can list and check them at once."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from scd_hf.errors import InputError
@@ -12,8 +14,9 @@ from scd_hf.training.presets import DEFAULT_METHODS, DEFAULTS, FINE_TUNING, METH
 METHODS = ("scd", "self-training", "source-only", "adversarial", "pseudo-label", "mean-teacher", "fmim", "soft-prompt")
 TRAINED_VECTORS = "word2vec"
 
-# No number may be negative. These have narrower bounds.
+# Any other number is at least 0.
 MINIMUM = {
+    "max_steps": -1,
     "teacher_steps": 1,
     "polarity_steps": 1,
     "opinion_steps": 1,
@@ -75,6 +78,10 @@ class Settings:
     reversal_ramp: float = setting("fraction of the student's phase over which λ rises from 0")
     eta: float | str | None = setting("weight of the sentences that teacher and student agree on (η), or 'auto'")
 
+    max_steps: int = setting("steps of the whole run, which its phases share in proportion; -1 for their own")
+    num_train_epochs: float = setting(
+        "the same in passes over the source, or else the unlabelled text; 0 for their own"
+    )
     teacher_steps: int = setting("training steps of the teacher")
     polarity_steps: int = setting("training steps of the polarity head")
     opinion_steps: int = setting("training steps of the opinion head")
@@ -121,9 +128,16 @@ def resolve(given: Mapping[str, Any], learns_from: str = "source") -> dict[str, 
     return values | (FINE_TUNING if given.get("fine_tune") else {}) | chosen
 
 
+def resumed_progress(folder: str) -> Path:
+    """Where a broken run has its settings and finished phases. A `checkpoint-N` stands for the run that it lies in."""
+    path = Path(folder)
+    is_checkpoint = re.fullmatch(r"checkpoint-\d+", path.name) and not run_folder.is_unfinished(path)
+    return run_folder.resume_folder(path.parent if is_checkpoint else path)
+
+
 def as_begun(folder: str, given: Mapping[str, Any], learns_from: str) -> dict[str, Any]:
     """With the settings of the folder's unfinished run, so that no later default changes it. The given ones win."""
-    progress = run_folder.resume_folder(folder)
+    progress = resumed_progress(folder)
     if (version := run_folder.progress_format(progress)) is None:
         return dict(given)
     if version < 3:

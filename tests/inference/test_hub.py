@@ -12,6 +12,7 @@ from huggingface_hub import ModelCard, constants, hf_api
 from scd_hf import InputError, ScdForTokenClassification, TargetExtractor
 
 SECRET = "zyzzyva"
+LICENSES = {"encoder": "mit", "other": "apache-2.0"}
 
 
 @pytest.fixture
@@ -32,8 +33,8 @@ def hub(monkeypatch, tmp_path):
             name = self.path.rpartition("/")[2]
             if "/closed/" in self.path:
                 self.answer(403)
-            elif self.path.startswith("/api/models/some/encoder"):
-                self.answer(200, json.dumps({"id": "some/encoder", "cardData": {"license": "mit"}}).encode())
+            elif self.path.startswith("/api/models/some/"):
+                self.answer(200, json.dumps({"id": f"some/{name}", "cardData": {"license": LICENSES[name]}}).encode())
             elif name in files:
                 digest = hashlib.sha1(files[name]).hexdigest()
                 self.answer(200, files[name], **{"ETag": digest, "X-Repo-Commit": digest})
@@ -129,6 +130,34 @@ def test_an_upload_makes_its_branch_and_keeps_what_the_owner_wrote(hub, tiny_enc
     card = ModelCard(files["README.md"].decode())
     assert (card.text, card.data.license) == ("My own words.\n", "cc0-1.0")
     assert {"mine", "kettles", "scd-hf"} <= set(card.data.tags)
+
+
+@pytest.mark.parametrize("edit", [b"", b"My own words.\n"])
+def test_pushing_with_another_encoder_corrects_the_card(hub, tiny_encoder, edit):
+    files = hub[1]
+    for encoder, kind in (("some/encoder", "ASP"), ("some/other", "PART")):
+        model = ScdForTokenClassification.from_encoder(tiny_encoder, id2label={0: "O", 1: f"B-{kind}", 2: f"I-{kind}"})
+        model.config.encoder_config.name_or_path, model.config.provenance = encoder, {"encoder": encoder}
+        model.push_to_hub("me/model", token="hf_loopback")
+        files["README.md"] += edit
+    card = ModelCard(files["README.md"].decode())
+    assert (card.data.base_model, card.data.license) == ("some/other", "apache-2.0")
+    assert "| encoder | some/other |" in card.text and "some/encoder" not in card.content
+    assert card.text.count("My own words.") == 2 if edit else "`PART`" in card.text
+
+
+def test_the_trainer_takes_the_stock_arguments_of_a_card(hub, new_trainer):
+    trainer = new_trainer(max_steps=2, hub_model_id="me/model", hub_token="hf_loopback")
+    trainer.train()
+    trainer.create_model_card(language="en", license="cc0-1.0")
+    trainer.save_model()
+    assert ModelCard.load(f"{trainer.args.output_dir}/README.md").data.language == ["en"]
+    details = {"dataset_tags": "some/reviews", "dataset": "Reviews", "dataset_args": "laptops", "model_name": "Mine"}
+    trainer.push_to_hub(finetuned_from="some/encoder", tasks="token-classification", tags=["kettles"], **details)
+    card = ModelCard(hub[1]["README.md"].decode())
+    assert (card.data.language, card.data.license, card.data.base_model) == (["en"], "cc0-1.0", "some/encoder")
+    assert (card.data.datasets, card.data.model_name, card.data.tags[-1]) == (["some/reviews"], "Mine", "kettles")
+    assert "| dataset | Reviews |" in card.text and "| method | scd |" in card.text
 
 
 def test_a_refusal_is_not_taken_for_a_wrong_name(hub):

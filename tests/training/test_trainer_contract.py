@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from functools import partial
 
 import pytest
 import torch
@@ -39,7 +40,8 @@ SHAPE_THE_WEIGHTS = {
 }
 TESTED_BY_NAME = """
     output_dir bf16 logging_strategy logging_steps logging_first_step eval_strategy eval_steps eval_delay eval_on_start
-    push_to_hub hub_token hub_model_id hub_revision resume_from_checkpoint
+    push_to_hub hub_token hub_model_id hub_revision resume_from_checkpoint max_steps num_train_epochs save_strategy
+    save_steps save_total_limit
 """
 # They are read by the parts of `Trainer` and Accelerate that run unchanged, or are meant for the user's own script.
 LEFT_TO_THE_LIBRARIES = """
@@ -257,6 +259,34 @@ def test_plain_arguments_take_the_rest_from_the_preset(laptops, tiny_encoder, tm
     plain = TrainingArguments(tmp_path, seed=7, use_cpu=True)
     args = ScdTrainer(model, plain, train_dataset=laptops, target_dataset=laptops).args
     assert (args.seed, args.learning_rate) == (7, ScdTrainingArguments(tmp_path).learning_rate)
+
+
+def test_plain_arguments_are_told_which_defaults_the_preset_replaced(checkpoint, laptops, tmp_path, caplog):
+    def warning(args, **datasets):
+        caplog.clear()
+        ScdTrainer(checkpoint, args, target_dataset=laptops, **datasets)
+        return caplog.text
+
+    plain = TrainingArguments(tmp_path, learning_rate=5e-5, per_device_train_batch_size=4, use_cpu=True)
+    said = warning(plain, train_dataset=laptops)
+    assert "learning_rate=5e-05 with 0.003" in said and "pass it to ScdTrainingArguments" in said
+    assert "save_strategy=steps with no" in said and "batch_size" not in said
+    assert "learning_rate=5e-05 with round_learning_rate=0.001" in warning(plain)
+    assert not warning(ScdTrainingArguments(tmp_path, learning_rate=5e-5), train_dataset=laptops)
+
+
+def test_the_list_of_replaced_defaults_is_whole(tmp_path):
+    plain, own = TrainingArguments(tmp_path, use_cpu=True), ScdTrainingArguments(tmp_path)
+    replaced = {name for name in FIELDS if getattr(plain, name) != getattr(own, name) and not name.startswith("ddp_")}
+    assert replaced <= set(contract.REPLACED_DEFAULTS)
+
+
+def test_a_misspelt_keyword_is_an_error(trained, laptops, tiny_encoder):
+    calls = [trained.train, trained.evaluate, trained.save_model, trained.create_model_card, trained.push_to_hub]
+    calls += [ScdTrainer, ScdTrainingArguments, partial(trained.predict, laptops)]
+    for call in [*calls, partial(ScdForTokenClassification.from_encoder, tiny_encoder)]:
+        with pytest.raises(TypeError, match="'licence'"):
+            call(licence="mit")
 
 
 def test_the_callers_arguments_stay_as_they_were(checkpoint, restaurants, tmp_path):
