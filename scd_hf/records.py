@@ -10,6 +10,8 @@ DEFAULT_LABEL = "ASP"
 POLARITIES = ("NEG", "NEU", "POS")
 STATEMENT_LABELS = ("NEG", "POS")
 SIGNAL_LABELS = ("LEAVING", "ESCALATING", "HARM")
+# Someone else's words; a form's question; what the writer struck out or did not tick.
+PASSED_OVER_LABELS = ("OTHER", "QUESTION", "UNSAID")
 
 
 class Span(TypedDict):
@@ -50,12 +52,22 @@ class Signal(Span):
     score: NotRequired[float]
 
 
+class PassedOver(Span):
+    """Text that the customer did not say, such as a reply or a footer. No statement, target or signal lies in it."""
+
+    label: str  # one of PASSED_OVER_LABELS
+
+
 class Section(TypedDict):
-    """The part of the text that came from a column of complaints (NEG) or of praise (POS)."""
+    """The part of the text that came from a column of complaints (NEG) or of praise (POS).
+
+    A column whose name is a `question` has no `label` until a model has read that question.
+    """
 
     start: int
     end: int
-    label: str
+    label: NotRequired[str]
+    question: NotRequired[str]
 
 
 class Category(TypedDict):
@@ -73,6 +85,7 @@ class Record(TypedDict):
     implicit: NotRequired[list[Opinion]]  # opinions whose target is not named
     statements: NotRequired[list[Statement]]
     signals: NotRequired[list[Signal]]
+    passed_over: NotRequired[list[PassedOver]]
     sections: NotRequired[list[Section]]
     polarities: NotRequired[list[str]]  # labels without offsets: those of all the statements in the text
     categories: NotRequired[list[Category]]

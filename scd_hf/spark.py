@@ -28,6 +28,7 @@ SCHEMA = pa.schema(
         "implicit": _SPANS,
         "statements": _SPANS,
         "signals": _SPANS,
+        "passed_over": pa.list_(pa.struct([*_RANGE, ("text", pa.string()), ("label", pa.string())])),
         "sections": pa.list_(pa.struct([*_RANGE, ("label", pa.string())])),
         "language": pa.string(),
         "error": pa.string(),

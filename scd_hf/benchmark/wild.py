@@ -17,10 +17,10 @@ from scd_hf.benchmark.statements import sentence_scores, span_scores
 from scd_hf.inference import ready, ready_model_for
 from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.inference.metrics import score_records
-from scd_hf.inference.statements import STATEMENT_COLUMNS
 from scd_hf.labelling.suggest import most_informative, word_uncertainties
 from scd_hf.modeling import ScdForTokenClassification
 from scd_hf.modeling.decision import without_contradiction
+from scd_hf.modeling.statement_head import STATEMENT_COLUMNS
 from scd_hf.ready import corpora as wild_corpora
 from scd_hf.ready import model_labelled
 from scd_hf.ready.corpora import ASQP, CORPORA, MODEL_LABELLED_FAMILIES, TEST_SENTENCES, TRAIN_SENTENCES, WildCorpus

@@ -43,7 +43,7 @@ def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
 
 
 def _record_column(name: str, values: list[Any]) -> pa.Array:
-    if name in ("targets", "implicit", "statements", "signals"):
+    if name in ("targets", "implicit", "statements", "signals", "passed_over"):
         return _span_column(values, has_opinions=name == "targets")
     return pa.array(values, pa.list_(pa.string())) if name == "polarities" else _column(values)
 

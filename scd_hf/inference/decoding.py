@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
-from scd_hf.inference.statements import STATEMENT_COLUMNS, align_polarities, read_statements
+from scd_hf.inference.statements import align_polarities, read_statements, statement_columns
+from scd_hf.inference.voices import drop_passed_over
 from scd_hf.inference.windows import Window
 from scd_hf.modeling.opinion_head import split_links
 from scd_hf.records import Opinion, Record, Span, Target
@@ -21,19 +22,20 @@ if TYPE_CHECKING:
 LEAST_LINK = -1.0
 # In words. The head has learnt on sentences, and knows nothing of the distances in a text without full stops.
 FARTHEST_LINK = 40
-SPAN_KEYS = ("targets", "implicit", "statements", "signals")
+SPAN_KEYS = ("targets", "implicit", "statements", "signals", "passed_over")
 
 
 def annotated(
     records: Sequence[Record], windows: Sequence[Window], decisions: torch.Tensor, config: "ScdConfig"
 ) -> list[Record]:
     """The records with what the model found in place of any labels, from the packed decisions on the windows' words."""
-    keys = SPAN_KEYS[: 1 + config.opinion_head] + (SPAN_KEYS[2:] if config.statement_head else ())
+    keys = SPAN_KEYS[: 1 + config.opinion_head] + (SPAN_KEYS[2 : 4 + config.voices] if config.statement_head else ())
     found: list[Any] = [{key: [] for key in keys} for _ in records]
     if windows:
         decisions = decisions.float().cpu()
         if config.statement_head:
-            decisions, statement_rows = decisions[:, :-STATEMENT_COLUMNS], decisions[:, -STATEMENT_COLUMNS:].numpy()
+            width = statement_columns(config.voices)
+            decisions, statement_rows = decisions[:, :-width], decisions[:, -width:].numpy()
         reader = _Reader(decisions, config)
         for number, group in groupby(_sentences(windows), lambda sentence: sentence[0]):
             record, sentences = records[number], [(rows, words) for _, rows, words in group]
@@ -42,8 +44,11 @@ def annotated(
                     found[number][key] += spans
             if config.statement_head:
                 found[number] |= read_statements(record, [(statement_rows[rows], words) for rows, words in sentences])
-            for governing in (record.get("sections", ()), found[number].get("statements", ())):
-                align_polarities(found[number], governing)
+                drop_passed_over(found[number])
+            # A head with voices has judged each answer itself, and a contented one keeps its praise.
+            if not config.voices:
+                align_polarities(found[number], [one for one in record.get("sections", ()) if "label" in one])
+            align_polarities(found[number], found[number].get("statements", ()))
     return [
         {"text": record["text"]} | spans | {key: value for key, value in record.items() if key not in SPAN_KEYS}
         for record, spans in zip(records, found, strict=True)

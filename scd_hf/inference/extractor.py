@@ -13,6 +13,7 @@ from scd_hf.inference.backends.choice import check_backend, open_backend
 from scd_hf.inference.backends.devices import device_name, in_float32_on
 from scd_hf.inference.loading import load_backend, load_checkpoint, source_digest
 from scd_hf.inference.memo import Memo, Page
+from scd_hf.inference.questions import with_questions_read
 from scd_hf.records import POLARITIES, Record, Target
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.text.chunks import chunks_of
@@ -150,6 +151,7 @@ class TargetExtractor:
 
     def _annotate(self, records: Sequence[Record], name: Any, memo: Memo) -> list[Record]:
         backend = self._backend_of(name)
+        records = with_questions_read(records, backend)
         windows = backend.cut_windows(records)
         decisions = memo.decisions(
             name if self.is_auto else "", windows, lambda new: backend.word_decisions(new, self._processes).numpy()

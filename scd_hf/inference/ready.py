@@ -20,7 +20,7 @@ FOLDER = Path(__file__).with_name("ready_heads")
 _STORED_WEIGHTS = ("student.", "heads.", "feature_")
 _STORED_SETTINGS = """
     id2label projection_size lstm_size feature_dropout word_dropout state_dropout polarity_head opinion_head
-    statement_head tidy_spans tokens_as_words span_reach provenance
+    statement_head voices tidy_spans tokens_as_words span_reach provenance
 """.split()  # noqa: SIM905
 
 

@@ -43,10 +43,11 @@ def windows_of(
 ) -> list[Window]:
     """Windows in the order of the text. A sentence without words has none."""
     sentences = [(index, *span) for index, record in enumerate(records) for span in record_sentences(record)]
+    masked = [mask_markup(record["text"]) for record in records]
     windows = []
     for first in range(0, len(sentences), SENTENCES_TOKENISED_AT_ONCE):
         chunk = sentences[first : first + SENTENCES_TOKENISED_AT_ONCE]
-        texts = [mask_markup(records[index]["text"][start:end]) for index, start, end in chunk]
+        texts = [masked[index][start:end] for index, start, end in chunk]
         for sentence, ((record, start, _), encoding) in enumerate(zip(chunk, tokenise(texts), strict=True), first):
             ids = np.array(encoding.ids, dtype=np.int32)
             offsets = np.array(encoding.offsets, dtype=np.int32).reshape(-1, 2) + start

@@ -25,7 +25,7 @@ def suggest(extractor: TargetExtractor, sentences: Sequence[str], count: int) ->
     tagged = extractor.annotate({"text": sentences[index], "is_sentence": True} for index in chosen)
     # Nobody is asked to check more than the targets, so the rest must not come back as labels.
     for record in (records := list(tagged)):
-        for key in ("implicit", "statements", "signals"):
+        for key in ("implicit", "statements", "signals", "passed_over"):
             record.pop(key, None)  # type: ignore[misc]
         for target in record["targets"]:
             target.pop("opinions", None)

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from scd_hf.inference.statements import STATEMENT_COLUMNS
 from scd_hf.methods.base import Method
-from scd_hf.modeling.statement_head import NON_ANSWER, SENTENCE_LABELS, TAGS
+from scd_hf.modeling.statement_head import NON_ANSWER, SENTENCE_LABELS, STATEMENT_COLUMNS, TAGS
 from scd_hf.records import STATEMENT_LABELS, Statement, Target
 from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
@@ -94,7 +93,8 @@ def _corrected_statements(run: Run, labelled: SentenceSet) -> SentenceSet | None
     # A record shows neither headings nor non-answers, so a sentence in which the head sees one would teach it wrong.
     decided = run.decisions(labelled.text, "student")[:, -STATEMENT_COLUMNS:]
     is_hidden = (decided[:, 0] >= TAGS.index("B-CONS")) | (decided[:, 1 + SENTENCE_LABELS.index(NON_ANSWER)] > 0)
-    sentences = np.flatnonzero(~text.sentences_with(is_hidden))
+    is_passed_over = np.array([bool(spans) for spans in text.column("passed_over")])
+    sentences = np.flatnonzero(~text.sentences_with(is_hidden) & ~is_passed_over)
     return replace(labelled, text=text, sentences=sentences, tags=statement_labels(text)) if len(sentences) else None
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 ADVERSARIES = ("sentence", "word", "selective")
 
 
@@ -24,6 +24,7 @@ class ScdConfig(PreTrainedConfig):
         polarity_head: Whether the span types are polarities that a head of their own gives, and not the tagger.
         opinion_head: Whether the model also finds opinion words. It needs the polarity head.
         statement_head: Whether the model also finds statements and signals. Its tokenizer then reads emoji as words.
+        voices: Whether the statement head also tells the customer's words from others', and what a question asks for.
         tidy_spans: Whether compounds stay whole, and pronouns and leading articles are kept out of targets.
         span_reach: By how much, in log-odds, a span's neighbours may miss the threshold and still join it.
         tokens_as_words: Whether, in scripts without spaces, a word is one of SentencePiece's tokens and not one sign.
@@ -59,6 +60,7 @@ class ScdConfig(PreTrainedConfig):
     polarity_head: bool = False
     opinion_head: bool = False
     statement_head: bool = False
+    voices: bool = False
     tidy_spans: bool = False
     span_reach: float = 0.0
     tokens_as_words: bool = False

@@ -11,7 +11,7 @@ from torch import nn
 
 from .opinion_head import split_links
 from .polarity_head import with_types
-from .statement_head import decide_statements
+from .statement_head import STATEMENT_COLUMNS, decide_statements
 from .tidy import compound_mean, continues_compound, needless_openers
 from .words import opens_sentence, segment_mean
 
@@ -116,7 +116,7 @@ def decide_all(
     polarity, statements = heads.get("polarity"), []
     if "statements" in heads:
         statements = [decide_statements(heads["statements"], lengths)]
-        polarity = None if polarity is None else without_contradiction(polarity, statements[0][:, 0])
+        polarity = None if polarity is None else without_contradiction(polarity, statements[0][:, -STATEMENT_COLUMNS])
     typed = logits if polarity is None else with_types(logits, polarity)
     targets = decide(typed, lengths, widened(target_log_odds(logits) - rule.threshold, lengths, slack), word_classes)
     if "opinions" not in heads:

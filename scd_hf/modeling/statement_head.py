@@ -2,6 +2,9 @@
 
 The head answers two questions. Of each sentence: does it complain, praise, or speak of a signal? Of each word: given
 those answers, which statement is it in? So a corpus that marks no clauses still teaches the first.
+
+With `config.voices` it also says whose each word is, and whether the sentence would take its polarity from a question.
+Those columns come first, so that all the others lie at the same place from the end with or without them.
 """
 
 from typing import TYPE_CHECKING
@@ -24,7 +27,20 @@ SIGNALS = ("LEAVING", "ESCALATING", "HARM")
 NON_ANSWER = "NON_ANSWER"  # "No comment"
 SENTENCE_LABELS = (*STATEMENT_LABELS, *SIGNALS, NON_ANSWER)
 TAGS = ("O", *(f"{prefix}-{name}" for name in (*STATEMENT_LABELS, *HEADINGS) for prefix in "BI"))
+VOICES = (
+    "CUSTOMER",
+    "OTHER",  # a badge, a footer, a sentence of a reply
+    "OTHER_TURN",  # "Reply from the owner:", after which someone else speaks
+    "CUSTOMER_TURN",  # "Visitor:", after which the customer speaks again
+    "QUESTION",  # a form's question that asks for no polarity
+    "NEG_QUESTION",  # "What should we improve?"
+    "POS_QUESTION",
+)
+# The voices, and for each polarity: is all of the sentence a statement of it, if a question has asked for that?
+VOICE_COLUMNS = len(VOICES) + len(STATEMENT_LABELS)
+STATEMENT_COLUMNS = 1 + len(SENTENCE_LABELS)  # of a decision: the tag, and the sentence's log-odds
 RULED_OUT = -1e4
+HIDDEN_SIZE = 128
 
 
 class StatementHead(SentimentHead):
@@ -32,20 +48,32 @@ class StatementHead(SentimentHead):
         super().__init__(config, 3 + len(TAGS) // 2)
         width = self.state_size + (config.projection_size or config.feature_size)
         self.sentence_classifier = nn.Sequential(
-            nn.Dropout(config.state_dropout), nn.Linear(2 * width, 128), nn.GELU(), nn.Linear(128, len(SENTENCE_LABELS))
+            nn.Dropout(config.state_dropout),
+            nn.Linear(2 * width, HIDDEN_SIZE),
+            nn.GELU(),
+            nn.Linear(HIDDEN_SIZE, len(SENTENCE_LABELS)),
         )
+        if config.voices:
+            self.word_voices = nn.Linear(self.state_size, len(VOICES))
+            self.sentence_voices = nn.Linear(HIDDEN_SIZE, VOICE_COLUMNS)
 
     def forward(self, features: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-        """For each word, the logits of `TAGS`, and then its sentence's log-odds of `SENTENCE_LABELS`."""
+        """For each word, the three parts that `split_columns` names."""
         words = self.project(self.standardise(features))
         logits, states = self.classify(words, lengths)
         both = torch.cat([states, words], dim=1)
-        sentences = self.sentence_classifier(torch.cat([segment_mean(both, lengths), segment_max(both, lengths)], 1))
-        return torch.cat([with_types(logits[:, :3], logits[:, 3:]), sentences.float().repeat_interleave(lengths, 0)], 1)
+        hidden = self.sentence_classifier[:-1](torch.cat([segment_mean(both, lengths), segment_max(both, lengths)], 1))
+        log_odds = self.sentence_classifier[-1](hidden).float().repeat_interleave(lengths, 0)
+        columns = [with_types(logits[:, :3], logits[:, 3:]), log_odds]
+        if self.config.voices:
+            of_words = nn.functional.pad(self.word_voices(states), (0, len(STATEMENT_LABELS)))
+            columns.insert(0, (of_words + self.sentence_voices(hidden).repeat_interleave(lengths, 0)).float())
+        return torch.cat(columns, dim=1)
 
 
-def split_sentence_labels(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    return rows[:, : -len(SENTENCE_LABELS)], rows[:, -len(SENTENCE_LABELS) :]
+def split_columns(rows: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    """The `VOICE_COLUMNS`, if the head has them; the logits of `TAGS`; the sentence's log-odds of `SENTENCE_LABELS`."""
+    return rows.split([rows.shape[1] - len(TAGS) - len(SENTENCE_LABELS), len(TAGS), len(SENTENCE_LABELS)], dim=1)
 
 
 def given_polarities(tag_logits: torch.Tensor, has_polarity: torch.Tensor) -> torch.Tensor:
@@ -55,11 +83,11 @@ def given_polarities(tag_logits: torch.Tensor, has_polarity: torch.Tensor) -> to
 
 
 def decide_statements(rows: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-    """For each word, the number of its tag, and then its sentence's log-odds."""
-    tag_logits, log_odds = split_sentence_labels(rows)
+    """The head's rows, with the number of each word's tag in place of the tags' logits."""
+    voices, tag_logits, log_odds = split_columns(rows)
     has_polarity = log_odds[:, : len(STATEMENT_LABELS)] > 0
     tags = _best_tags(given_polarities(tag_logits, has_polarity), lengths, has_polarity)
-    return torch.cat([tags[:, None].to(log_odds.dtype), log_odds], dim=1)
+    return torch.cat([voices, tags[:, None].to(log_odds.dtype), log_odds], dim=1)
 
 
 def _best_tags(scores: torch.Tensor, lengths: torch.Tensor, has_polarity: torch.Tensor) -> torch.Tensor:

@@ -29,7 +29,7 @@ from scd_hf.text.language import language_name, tell_languages
 
 logger = logging.getLogger(__name__)
 
-FROM_THE_MODEL = ("targets", "implicit", "statements", "signals", "sections", "is_sentence")
+FROM_THE_MODEL = ("targets", "implicit", "statements", "signals", "passed_over", "sections", "is_sentence")
 NO_TEXT = re.compile(r"[\s\u200b\-–—_.,?/]*")
 
 Where = str | Sequence[str] | Mapping[str, Any]

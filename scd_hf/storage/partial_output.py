@@ -26,7 +26,7 @@ from scd_hf.storage.files import atomic_write, can_be_folder, naming_a_full_disk
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _OUR_FILES = re.compile(r"lock|records\.jsonl|state\.json|memo-\d+\.npz|\.state\.json\.\w+\.tmp")
 
 Page = dict[bytes, np.ndarray]

@@ -1,8 +1,10 @@
-"""HTML and BBCode in reviews, hidden from the model while every offset still counts the text as it came in."""
+"""Markup in reviews, hidden from the model while every offset still counts the text as it came in."""
 
 import html
 import re
 from html.entities import html5
+
+from scd_hf.text.unsaid import TICKED_BOX, is_form, struck_out, unticked
 
 BLOCK_TAGS = "br|p|div|li|ul|ol|dl|dt|dd|hr|h[1-6]|table|thead|tbody|tr|td|th|blockquote|pre|section|article|body|html"
 INLINE_TAGS = "a|b|i|u|s|em|strong|span|font|img|sub|sup|small|big|code|strike|del|ins|mark|center|input|video|wbr"
@@ -12,9 +14,11 @@ INLINE_CODES = "b|i|u|s|url|color|size|font|center|spoiler|strike|noparse|email"
 ATTRIBUTES = r"""(?:(?=[^<>=]*+=)(?:\s++[\w:-]++(?:\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++))?)++)?\s*+/?"""
 CODE_ARGUMENT = r"(?:=[^\[\]\n]*+)?"
 EDITORS_BRACKETS = r"(?-i:\[I\]\s|(?<=\w)\[s\])"  # "[I] think it work[s]"
+ESCAPED_BREAK = r"(?<!\b[a-z]:)(?-i:\\{1,2}[nrt])"  # A backslash and a letter, but not in "C:\new".
 MARKUP = re.compile(
-    rf"""(?=[<\[&])(?:
-      (?P<block> </?(?:{BLOCK_TAGS}){ATTRIBUTES}> | &lt;/?(?:br|p)\s?/?&gt; | \[/?(?:{BLOCK_CODES}){CODE_ARGUMENT}\] )
+    rf"""(?=[<\[&\\])(?:
+      (?P<block> </?(?:{BLOCK_TAGS}){ATTRIBUTES}> | &lt;/?(?:br|p)\s?/?&gt; | \[/?(?:{BLOCK_CODES}){CODE_ARGUMENT}\]
+      | {ESCAPED_BREAK} )
     | <(?P<unseen>script|style){ATTRIBUTES}>[^<]*+</(?P=unseen)> | <!--[^<>]*+(?<=--)>
     | </?(?:{INLINE_TAGS}){ATTRIBUTES}> | </[a-z][\w:]*+> | <[a-z][\w:]*+(?=\s*+/|\s++[\w:-]++=){ATTRIBUTES}>
     | \[img{CODE_ARGUMENT}\][^\[\s]*+\[/img\] | \[\[VIDEOID:\w++\]\]
@@ -23,16 +27,32 @@ MARKUP = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# A handle says whom the text is for, and a redaction that something was there. Neither is a target.
+PLACEHOLDER = re.compile(
+    r"""(?<![\w@.])@[^\W\d]\w++(?!\.\w)
+    | \b[Xx]{2,}+(?:[/-](?:[Xx]{2,}+|\d++))++\b | \b[Xx]{4,}+\b | █++
+    | [\[<{(](?i:(?:\w++\ )?(?:redacted|removed|withheld))[\]>})]""",
+    re.VERBOSE,
+)
+SIGN_OF_PLACEHOLDER = re.compile(r"[@█\[<{(]|XX|xx")
 PARAGRAPH_END = "\u2029"
 
 
 def mask_markup(text: str) -> str:
-    """The text at the same length, with blanks for tags, entities and BBCode.
+    """The text at the same length, with blanks for tags, entities, BBCode, placeholders and what is left unsaid.
 
-    A tag that breaks the line leaves a `PARAGRAPH_END`, which is a blank too. An entity that is part of a word
-    leaves its letter or apostrophe.
+    A tag that breaks the line leaves a `PARAGRAPH_END`, which is a blank too, and so does a form's box. An entity that
+    is part of a word leaves its letter or apostrophe.
     """
-    return MARKUP.sub(_mask, text) if "<" in text or "&" in text or "[" in text else text
+    masked = _blanked(text, struck_out(text))
+    if is_form(text):
+        boxes = [box.span() for box in TICKED_BOX.finditer(text)]
+        masked = _blanked(masked, sorted(boxes + unticked(text)), PARAGRAPH_END)
+    if "<" in text or "&" in text or "[" in text or "\\" in text:
+        masked = MARKUP.sub(_mask, masked)
+    if SIGN_OF_PLACEHOLDER.search(masked):
+        masked = _blanked(masked, [match.span() for match in PLACEHOLDER.finditer(masked)])
+    return masked
 
 
 def after_entity(text: str, end: int) -> int:
@@ -50,6 +70,15 @@ def shown_text(text: str) -> tuple[str, list[tuple[int, int]]]:
         origins += [(index, index + 1) for index in range(done, match.start())] + [match.span()] * len(replacement)
         done = match.end()
     return "".join([*shown, text[done:]]), origins + [(index, index + 1) for index in range(done, len(text))]
+
+
+def _blanked(text: str, ranges: list[tuple[int, int]], opener: str = "") -> str:
+    """The ranges are in order, and do not overlap."""
+    parts, done = [], 0
+    for start, end in ranges:
+        parts += [text[done:start], opener.ljust(end - start)]
+        done = end
+    return "".join([*parts, text[done:]])
 
 
 def _decoded(match: re.Match[str]) -> str:

@@ -24,7 +24,10 @@ OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 # Hidden as a letter, or the "t." of "don't." would pass for an initial. An entity leaves blanks after it.
 APOSTROPHE = re.compile(r"['’`](?<=\w.)(?: {4,10})?(?=\w)")
 # sentencex passes over the ends of lines, and over "!" and "?" in lower-cased text. U+2029 stands for a tag.
-MISSED_END = re.compile(r"[!?\n\u2029](?:(?<=[!?])(?=\s)|(?<=\n)(?=[^\Wa-zß-ÿ])|(?<=\u2029))")
+MISSED_END = re.compile(r"[!?\n\u2029](?:(?<=[!?])(?=\s)|(?<=\n)(?=[^\Wa-zß-ÿ]|[(\[>*])|(?<=\u2029))")
+# A page's link that was copied with the review: "It came lateREAD MORE".
+GLUED_TAIL = re.compile(r"\b[a-zß-ÿ]{3,}+(?=(?:[A-Z]{2,}+(?: [A-Z]++){1,2}|[A-Z][a-z]++(?: [A-Za-z][a-z]++){1,2})\s*$)")
+LONGEST_TAIL = 80
 # Its Spanish rules take "bien." for an abbreviation, and its French ones cut after "M." and "Dr.".
 BETTER_WITH_ENGLISH_RULES = ("es", "fr")
 FALSE_ABBREVIATION = re.compile(r"\b(?i:ok|top|no|via|ore)\.(?=\s+[A-Z])")
@@ -71,6 +74,8 @@ def _split(text: str) -> list[tuple[int, int]]:
             cut = _after_trailing_marks(text, proposed)
             if cut < len(text) and text[cut] not in ",;" and not _is_inside_word(text, cut):
                 cuts.append(cut)
+    if word := GLUED_TAIL.search(text, max(cuts[-1], len(text) - LONGEST_TAIL)):
+        cuts.append(word.end())
 
     if len(cuts) > 1:
         cuts = _outside_contacts(text, cuts)

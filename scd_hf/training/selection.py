@@ -16,8 +16,8 @@ from scd_hf.text.suitability import why_unsuited
 logger = logging.getLogger(__name__)
 
 HELD_OUT_SPLITS = {"test", "validation", "dev", "eval"}
-SPAN_COLUMNS = ("targets", "implicit", "statements", "signals", "sections")
-LABEL_COLUMNS = {*SPAN_COLUMNS, "polarities", "categories"} - {"sections"}
+SPAN_COLUMNS = ("targets", "implicit", "statements", "signals", "passed_over", "sections")
+LABEL_COLUMNS = {*SPAN_COLUMNS, "polarities", "categories"} - {"passed_over", "sections"}
 STATEMENT_COLUMNS = {"statements", "polarities", "signals"}
 WEIGHT_COLUMN = "sample_weight"
 # The same number for all sentences of one record, to which columns such as `polarities` or a rating apply as a whole.

@@ -1,6 +1,6 @@
 """What the statement head learns from: `statements` with offsets, `polarities` without, and `signals`.
 
-The model-labelled data also has `heading_spans` and `non_answer_spans`.
+The model-labelled data also has `heading_spans`, `non_answer_spans` and `voice_spans`.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ import torch
 from torch import nn
 
 from scd_hf.modeling import Role, ScdForTokenClassification
-from scd_hf.modeling.statement_head import NON_ANSWER, SENTENCE_LABELS, TAGS, given_polarities, split_sentence_labels
+from scd_hf.modeling.statement_head import NON_ANSWER, SENTENCE_LABELS, TAGS, given_polarities, split_columns
 from scd_hf.records import SIGNAL_LABELS, STATEMENT_LABELS
 from scd_hf.text.spans import spans_to_tags
 from scd_hf.training.arguments import ScdTrainingArguments
@@ -24,11 +24,15 @@ from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
 from scd_hf.training.sampler import UNTAGGED, Batch, SentenceSet
 from scd_hf.training.sentiment import HeadLoss
+from scd_hf.training.statement_voices import asked_before, voice_labels, voice_loss
 
 # Of a batch, the sentences whose clauses are marked, however many others there are.
 MARKED_FRACTION = 0.7
 # A sentence that nobody has searched for signals very likely has none.
 UNSEARCHED_WEIGHT = 0.3
+# An answer of so few words has its polarity from the question before it, which the head does not see.
+SHORT_ANSWER_WORDS = 3
+LABEL_COLUMNS = 1 + 2 * len(SENTENCE_LABELS)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ def fit_statement_head(run: Run) -> None:
     for buffer, moment in zip((head.feature_mean, head.feature_deviation), text.moments, strict=True):
         buffer.copy_(moment)
     is_marked = text.sentences_with(labels[:, 0] != UNTAGGED)
+    if run.model.config.voices:
+        labels = torch.cat([labels, voice_labels(text)], dim=1)
     sets = [
         SentenceSet(text, FIRST_SOURCE, np.flatnonzero(sentences), labels, batch_fraction=fraction)
         for sentences, fraction in ((is_marked, MARKED_FRACTION), (~is_marked, 1 - MARKED_FRACTION))
@@ -75,20 +81,27 @@ def statement_labels(text: EncodedText) -> torch.Tensor:
             tags = _rough_tags(record, words, stated)
         else:
             tags = [UNTAGGED] * len(words)
+        if len(words) <= SHORT_ANSWER_WORDS and (asked := asked_before(record, words[0][0])) in stated:
+            answers[str(asked)] = (True, 0.0)
         values, weights = zip(*(answers.get(label, (False, 0.0)) for label in SENTENCE_LABELS), strict=True)
         rows.append(np.column_stack([tags, np.tile([*values, *weights], (len(words), 1))]).astype(np.float32))
     return torch.from_numpy(np.concatenate(rows))
 
 
 def statement_loss(logits: torch.Tensor, labels: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-    (tag_logits, log_odds), (answers, weights) = split_sentence_labels(logits), labels[:, 1:].chunk(2, dim=1)
+    """`labels` are those of `statement_labels`, and may go on with those of `voice_labels`."""
+    voice_logits, tag_logits, log_odds = split_columns(logits)
+    answers, weights = labels[:, 1:LABEL_COLUMNS].chunk(2, dim=1)
     first, tags = lengths.cumsum(0) - lengths, labels[:, 0].long()
     sentences = nn.functional.binary_cross_entropy_with_logits(
         log_odds[first], answers[first], weights[first], reduction="sum"
     )
     given = given_polarities(tag_logits, answers[:, : len(STATEMENT_LABELS)] > 0.5)
     words = nn.functional.nll_loss(given, tags, ignore_index=UNTAGGED, reduction="sum")
-    return sentences / len(lengths) + 2 * words / (tags != UNTAGGED).sum().clamp(min=1)
+    loss = sentences / len(lengths) + 2 * words / (tags != UNTAGGED).sum().clamp(min=1)
+    if labels.shape[1] > LABEL_COLUMNS:
+        return loss + voice_loss(voice_logits, labels[:, LABEL_COLUMNS:], lengths)
+    return loss
 
 
 def _answers(record: Mapping[str, Any], start: int, end: int, sentence_count: int) -> dict[str, tuple[bool, float]]:

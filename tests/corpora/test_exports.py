@@ -67,7 +67,20 @@ def test_columns_of_complaints_and_praise(write, options):
 )
 def test_a_columns_name_may_tell_its_polarity(read, name, labels):
     [record] = read("a.csv", f"id,{name}\n1,The pay\n", text_column=name)
-    assert [section["label"] for section in record.get("sections", [])] == labels
+    assert [section.get("label", section.get("question")) for section in record["sections"]] == (labels or [name])
+
+
+@pytest.mark.parametrize("name", ["review", "review_text"])
+def test_a_short_name_is_no_question(read, name):
+    assert "sections" not in read("a.csv", f"id,{name}\n1,The pay\n", text_column=name)[0]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt", "a.jsonl"])
+def test_text_that_was_decoded_as_cp1252_and_saved_again_is_repaired(read, name):
+    clean = "Чай был тёплый, and the café isn’t cheap"
+    garbled = clean.encode().decode("cp1252")
+    content = {"a.csv": f'text\n"{garbled}"\n', "a.txt": garbled, "a.jsonl": f'{{"text": "{garbled}"}}'}[name]
+    assert [record["text"] for record in read(name, content)] == [clean]
 
 
 @pytest.mark.parametrize("cell", ["No Negative", " N A ", "n/a", "-", "Nothing!", "None that I can think of", ""])

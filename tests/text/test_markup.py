@@ -75,3 +75,25 @@ def test_a_model_finds_the_same_targets_through_markup(checkpoint, laptops):
     expected = [target["text"] for record in plain for target in record["targets"]]
     assert [target["text"].replace("&nbsp;", " ") for target in marked["targets"]] == expected != []
     assert all(marked_up[target["start"] : target["end"]] == target["text"] for target in marked["targets"])
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        (r"Warm lid\r\n\r\nslow spout\nok", ["Warm lid", "slow spout", "ok"]),
+        (r"It saves to C:\new", [r"It saves to C:\new"]),
+        ("<del>Bad. Very bad.</del> Fixed. [s]No[/s] Yes ~~awful~~ n̶o̶ fine", ["Fixed.", "Yes fine"]),
+        ("It work[s] well~~ so good~~", ["It work[s] well~~ so good~~"]),
+        ("Taste\n☐ Sweet\n☑ Bitter\n☐ Sour. Very.\nGo", ["Taste", "Bitter", "Go"]),
+        ("[ ] Fast [x] Slow [ ] Fair<br>Tidy ☒ Dirty ☐", ["Slow", "Tidy"]),
+        ("□ Warm lid", ["□ Warm lid"]),
+        ("@Tea_Co thanks, write to a@tea.example @ 5", ["thanks, write to a@tea.example @ 5"]),
+        ("XXXX lost my XXL coat on XX/XX/2020 at [REDACTED] Road", ["lost my XXL coat on at Road"]),
+        ("The tea was coldSHOW LESS", ["The tea was cold", "SHOW LESS"]),
+        ("I use WhatsApp all day with a microUSB cable", ["I use WhatsApp all day with a microUSB cable"]),
+    ],
+)
+def test_the_model_reads_only_what_was_said(text, sentences):
+    masked = mask_markup(text)
+    assert len(masked) == len(text)
+    assert [" ".join(masked[start:end].split()) for start, end in split_sentences(text)] == sentences

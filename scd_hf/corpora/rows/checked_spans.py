@@ -7,7 +7,7 @@ from typing import Any, cast
 from scd_hf.corpora.rows.columns import find_column, free_name, json_value
 from scd_hf.corpora.rows.labels import polarity_label
 from scd_hf.errors import InputError
-from scd_hf.records import DEFAULT_LABEL, POLARITIES, SIGNAL_LABELS, STATEMENT_LABELS, Target
+from scd_hf.records import DEFAULT_LABEL, PASSED_OVER_LABELS, POLARITIES, SIGNAL_LABELS, STATEMENT_LABELS, Target
 from scd_hf.text.spans import whole_span
 
 TARGETS_HINT = 'write targets as a list like [{"start": 4, "end": 11}]'
@@ -15,7 +15,13 @@ SPAN_KEYS = ("start", "end", "text", "label")
 # A `Dataset` gives None for these where a span lacks them.
 OPTIONAL_KEYS = ("score", "opinions", "categories")
 # A record's other lists of spans, with the labels that each allows.
-SPAN_LISTS = {"implicit": (), "statements": STATEMENT_LABELS, "signals": SIGNAL_LABELS, "sections": STATEMENT_LABELS}
+SPAN_LISTS = {
+    "implicit": (),
+    "statements": STATEMENT_LABELS,
+    "signals": SIGNAL_LABELS,
+    "passed_over": PASSED_OVER_LABELS,
+    "sections": STATEMENT_LABELS,
+}
 
 
 def checked_targets(targets: Any, text: str, place: str) -> list[Target]:
@@ -52,6 +58,10 @@ def checked_spans(key: str, value: Any, text: str, place: str) -> list[dict[str,
     kind = key.removesuffix("s")
     spans = sorted((_checked_span(item, kind, text, place) for item in value), key=lambda span: span["start"])
     for span in spans:
+        if key == "sections":
+            del span["text"]
+            if "label" not in span and isinstance(span.get("question"), str):
+                continue
         given = span.get("label", "")
         span["label"] = polarity_label(given).strip().upper()
         if span["label"] not in labels:
@@ -59,8 +69,6 @@ def checked_spans(key: str, value: Any, text: str, place: str) -> list[dict[str,
                 f"{place}: {kind} {span['start']}..{span['end']} has the label {given[:40]!r}; "
                 f"give it one of {', '.join(labels)}"
             )
-        if key == "sections":
-            del span["text"]
     for first, second in pairwise(spans if key != "signals" else ()):
         if second["start"] < first["end"]:
             raise InputError(

@@ -15,7 +15,7 @@ from scd_hf.records import Record
 
 logger = logging.getLogger(__name__)
 
-KEYS_WITH_OFFSETS = ("targets", "implicit", "statements", "signals", "sections")
+KEYS_WITH_OFFSETS = ("targets", "implicit", "statements", "signals", "passed_over", "sections")
 
 
 def file_records(
@@ -65,7 +65,7 @@ def joined_record(row: Mapping[str, Any], place: str, columns: TextColumns, tag_
         record[free_name(parts[0].column, record)] = json_value(row[parts[0].column], place)
         record["text"] = json_value("\n\n".join(part.text for part in parts if part.text.strip()), place)
         check_record_length(len(record["text"]), place)
-    if any(part.label for part in parts):
+    if any(part.label or part.question for part in parts):
         record.setdefault("sections", sections_of(record["text"], parts))
     return cast(Record, record)
 

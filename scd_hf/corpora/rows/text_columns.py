@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import ftfy
+
 from scd_hf.corpora.rows.columns import cell_text, find_column, name_words
 from scd_hf.errors import InputError
 from scd_hf.records import Section
@@ -25,6 +27,8 @@ NON_ANSWER = re.compile(
     r"(?: really| at all| so far| yet| in particular| comes to mind| (?:that )?i can think of"
     r"| to (?:add|report|mention|dislike|complain about))*"
 )
+# A name of so many words may ask something even without a question mark: "Ideas for improvement".
+QUESTION_WORDS = 3
 GOOGLE_LABEL = "(Translated by Google)"
 
 
@@ -60,12 +64,19 @@ class Part(NamedTuple):
     text: str
     label: str | None
 
+    @property
+    def question(self) -> str | None:
+        return None if self.label else question_of_column(self.column)
+
 
 def text_parts(row: Mapping[str, Any], columns: TextColumns, place: str) -> list[Part]:
     labels = {name: label_of_column(name) for name in columns.text or ("text",)}
     labels |= dict.fromkeys(columns.complaints, "NEG") | dict.fromkeys(columns.praise, "POS")
     found = {key: label for name, label in labels.items() if (key := find_column(row, name))}
-    parts = (Part(key, _translation(cell_text(row[key], key, place)), label) for key, label in found.items())
+    parts = (
+        Part(key, _translation(ftfy.fix_encoding(cell_text(row[key], key, place))), label)
+        for key, label in found.items()
+    )
     return [part._replace(text="") if part.label and _is_non_answer(part.text) else part for part in parts]
 
 
@@ -77,6 +88,8 @@ def sections_of(text: str, parts: Iterable[Part]) -> list[Section]:
             end = start + len(words)
             if part.label:
                 sections.append({"start": start, "end": end, "label": part.label})
+            elif part.question:
+                sections.append({"start": start, "end": end, "question": part.question})
     return sections
 
 
@@ -88,6 +101,15 @@ def label_of_column(name: str) -> str | None:
         return None
     complains, praises = (bool(pattern.search(words)) for pattern in (COMPLAINT_NAME, PRAISE_NAME))
     return None if complains == praises else "NEG" if complains else "POS"
+
+
+@lru_cache(maxsize=256)
+def question_of_column(name: str) -> str | None:
+    """The name in words, if it may be a survey's question. The model tells what it asks for."""
+    if any(mark in name for mark in "?？؟"):
+        return " ".join(name.replace("_", " ").split())
+    words = name_words(name)
+    return words if len(words.split()) >= QUESTION_WORDS else None
 
 
 def _is_non_answer(cell: str) -> bool:
