@@ -16,7 +16,6 @@ from scd_hf.inference import AUTO, ENGLISH_MODEL, is_ready_model
 from scd_hf.inference.backends import has_onnx
 from scd_hf.inference.backends.base import Backend
 from scd_hf.inference.backends.choice import open_backend
-from scd_hf.storage.files import NO_ROOM
 from scd_hf.storage.run_folder import is_unfinished
 
 if TYPE_CHECKING:
@@ -88,6 +87,7 @@ def _load_ready(name: str) -> "ScdForTokenClassification":
 
 @contextmanager
 def explaining_load_errors(name: Name) -> Iterator[None]:
+    from scd_hf.inference.download_faults import download_fault
     from scd_hf.modeling.downloads import damaged_file
 
     path = Path(name)
@@ -99,29 +99,9 @@ def explaining_load_errors(name: Name) -> Iterator[None]:
         if path.is_dir() and (damaged := damaged_file(path)):
             reason = f"its {damaged.name} is damaged; train or copy it again"
         elif isinstance(error, OSError) and not path.exists():
-            reason = _download_fault(str(name), error)
+            reason = download_fault(str(name), error)
         elif isinstance(error, OSError | ValueError | RuntimeError | SafetensorError):
             reason = str(error).strip().splitlines()[0].rstrip(".")
         else:
             raise
         raise InputError(f"{name}: cannot be loaded: {reason}") from error
-
-
-def _download_fault(name: str, error: BaseException | None) -> str:
-    from huggingface_hub.constants import HF_HUB_CACHE
-    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
-
-    from scd_hf.modeling.downloads import PINNED_COMMITS
-
-    if getattr(error, "errno", None) in NO_ROOM:
-        return f"{HF_HUB_CACHE} has no room for it; free some, or set HF_HOME"
-    while error and not isinstance(error, HfHubHTTPError):  # Transformers wraps it in several of its own.
-        error = error.__cause__ or error.__context__
-    status = getattr(getattr(error, "response", None), "status_code", 404)
-    if status == 429 or status >= 500:
-        return f"the Hub is not serving it now ({status}); try again later"
-    if name in PINNED_COMMITS:
-        return "it is not whole in the Hugging Face cache; connect to the network once, and try again"
-    if status == 403 or isinstance(error, GatedRepoError):
-        return f"the Hub refused access to it ({status}); ask for access, and log in with hf auth login"
-    return "it is no folder here, and the Hub gave no such model with safetensors weights; check name and connection"

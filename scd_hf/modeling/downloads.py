@@ -25,7 +25,7 @@ _OTHER_FILES = (
 
 
 def model_folder(name: str) -> Path:
-    """`name` itself if it is a folder, or else the Hub's model in the Hugging Face cache. A broken download goes on."""
+    """`name` itself if it is a folder, or else the Hub's model in the Hugging Face cache."""
     if Path(name).is_dir():
         return Path(name)
     commit, patterns = PINNED_COMMITS.get(name), [*_USUAL_FILES, *_OTHER_FILES]

@@ -41,18 +41,10 @@ def test_the_pinned_commit_is_read_under_the_models_name(cached):
 
 
 @pytest.mark.parametrize("file", ["tokenizer.json", "tokenizer_config.json", "model.safetensors"])
-def test_a_broken_download_is_refused_offline_and_goes_on_online(file, cached, tiny_encoder, monkeypatch):
+def test_a_broken_download_is_refused_offline(file, cached):
     (cached / file).unlink()
-    with pytest.raises(InputError, match="connect to the network"):
+    with pytest.raises(InputError, match="not whole in the Hugging Face cache, and HF_HUB_OFFLINE is set"):
         load("some/encoder")
-
-    def download(name, revision, allow_patterns, local_files_only=False):
-        assert revision == COMMIT
-        return cached if local_files_only else shutil.copytree(tiny_encoder, cached, dirs_exist_ok=True)
-
-    monkeypatch.setattr(downloads, "snapshot_download", download)
-    tokenizer = load("some/encoder")[1]
-    assert tokenizer.tokenize("the keyboard") == ["the", "keyboard"]
 
 
 def test_a_folder_without_a_vocabulary_is_refused(cached):
