@@ -118,3 +118,14 @@ def test_imports_are_light():
     code = "import sys, scd_hf.corpora, scd_hf.corpora.downloads.download; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "transformers", "datasets", "pandas", "pyarrow", "openpyxl"} & set(modules)
+
+
+@pytest.mark.parametrize("encoding", ["latin1", "ISO-8859-1", "cp1252", "windows-1250", "cp1251", "iso-8859-9"])
+def test_every_byte_of_a_named_code_page_is_read(read, encoding):
+    [record] = read("a.txt", b"\x93Hot\x94 " + bytes(range(0x80, 0x100)), encoding=encoding)
+    assert record["text"].startswith("“Hot” ") and len(record["text"]) == 6 + 128
+
+
+def test_a_wrong_encoding_is_not_answered_with_the_advice_to_name_one(read):
+    with pytest.raises(InputError, match="line 2: not shift_jis text; give --encoding another name"):
+        read("a.txt", b"Hot\n\x81\n", encoding="shift_jis")

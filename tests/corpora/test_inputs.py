@@ -17,8 +17,8 @@ from scd_hf.errors import InputError
 TABLE = b"id,text\n1,Hot\n"
 FILES = {
     "b.csv": TABLE,
-    "a/z.txt.gz": gzip.compress(b"Cold"),
-    "empty.txt": b"",
+    "a/z.csv.gz": gzip.compress(b"text\nCold"),
+    "empty.csv": b"",
     "logo.png": b"\x89",
     "README.txt": b"Hi",
 }
@@ -40,7 +40,7 @@ def test_folder_and_zip(tmp_path, caplog):
     for name in ("all", "all.zip"):
         assert list(read_records(tmp_path / name)) == [{"text": "Cold"}, {"text": "Hot", "id": "1"}]
     assert caplog.text.count("passing over 'README.txt', 'logo.png';") == 2
-    assert str(tmp_path / "all/a/z.txt.gz") in input_files([str(tmp_path / "all")])
+    assert str(tmp_path / "all/a/z.csv.gz") in input_files([str(tmp_path / "all")])
 
 
 def test_convert_takes_several_inputs_and_the_flags(write, capsys):
@@ -72,3 +72,22 @@ def test_plain_text_that_may_be_more_is_refused(read, content):
     with pytest.raises(InputError, match="if not, give --input_format text"):
         read("a.txt", content)
     assert read("a.txt", content, input_format="text") == [{"text": line} for line in content.splitlines()]
+
+
+@pytest.mark.parametrize("options", [{}, {"text_column": "text"}])
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["notes.txt"], "holds 'notes.txt' beside files such as 'may.csv'"),
+        (["old/todo.TXT"], "holds 'old/todo.TXT' beside"),
+        (["r.html", "r.csv", "r.topics.csv", "r.grouping.csv"], r"holds the tables of a report \(r\.\*\.csv\)"),
+    ],
+)
+def test_notes_and_reports_in_a_folder_are_not_read_as_reviews(tmp_path, names, message, options):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for name in ("may.csv", *names):
+            archive.writestr(name, "text\nAsk Kim about June\n")
+        archive.extractall(tmp_path / "all")
+    for name in ("all", "all.zip"):
+        with pytest.raises(InputError, match=message):
+            next(read_records(tmp_path / name, **options))

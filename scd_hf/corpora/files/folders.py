@@ -6,11 +6,14 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from scd_hf.corpora.files.input_file import format_suffix
+from scd_hf.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 LEFT_BY_SYSTEMS = (".", "~$", "__MACOSX", "_SUCCESS", "_temporary", "_started_", "_committed_")
 NOTES_FOR_PEOPLE = {"readme", "license", "licence", "credits"}
+# Every version of the report writes these two, among others, beside its page.
+REPORT_TABLES = (".topics.csv", ".grouping.csv")
 
 
 def names_in_folder(folder: Path) -> list[str]:
@@ -35,6 +38,9 @@ def input_names(container: str, names: Iterable[str], suffixes: Container[str] |
             continue
         is_input = path.stem.lower() not in NOTES_FOR_PEOPLE and (suffixes is None or format_suffix(name) in suffixes)
         (chosen if is_input else others).append(name)
+    _refuse_a_report(container, chosen)
+    if suffixes is not None:
+        _refuse_notes_beside_tables(container, chosen)
     if others:
         logger.warning(
             "%s: passing over %s%s; name such a file itself to have it read",
@@ -43,3 +49,23 @@ def input_names(container: str, names: Iterable[str], suffixes: Container[str] |
             f" and {len(others) - 5} more" if others[5:] else "",
         )
     return chosen
+
+
+def _refuse_a_report(container: str, names: list[str]) -> None:
+    first, second = ({name.removesuffix(end) for name in names if name.endswith(end)} for end in REPORT_TABLES)
+    if stems := first & second:
+        raise InputError(
+            f"{container}: holds the tables of a report ({min(stems)}.*.csv), which are no reviews; "
+            "move the report to another folder, or name the files of reviews themselves"
+        )
+
+
+def _refuse_notes_beside_tables(container: str, names: list[str]) -> None:
+    """Any text file can be read as reviews, so nothing else would show that it holds someone's notes."""
+    texts = [name for name in names if format_suffix(name) == ".txt"]
+    others = [name for name in names if format_suffix(name) != ".txt"]
+    if texts and others:
+        raise InputError(
+            f"{container}: holds {texts[0]!r} beside files such as {others[0]!r}, and it may be notes or reviews; "
+            "move it away, or name each file of reviews itself"
+        )

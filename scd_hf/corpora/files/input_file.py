@@ -153,4 +153,9 @@ def _codec(name: str) -> str:
         "a".encode(codec)  # Also fails for the codecs that are not for text, such as zlib.
     except (LookupError, ValueError):
         raise InputError(f"Unknown encoding {name!r}; give --encoding a name such as cp1252 or shift_jis") from None
+    if re.fullmatch(r"cp125\d|cp874", codec):
+        # Windows and browsers read any byte of these code pages, while Python refuses the few that have no letter.
+        import ftfy.bad_codecs  # noqa: F401 (It registers the codec.)
+
+        return f"sloppy-{codec}"
     return codec

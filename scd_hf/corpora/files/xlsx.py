@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, cast
 from xml.etree.ElementTree import ParseError
 
-from scd_hf.corpora.files.archives import open_archive
+from scd_hf.corpora.files.archives import open_archive, read_member
 from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.files.tables import HEADER_SEARCH_ROWS, Cells, filled, named_header, sole_header, table_records
 from scd_hf.corpora.rows.columns import find_column, free_name
@@ -19,11 +19,14 @@ logger = logging.getLogger(__name__)
 
 # How a workbook stores control characters, such as the carriage return of a pasted line break.
 ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F])_")
+STRICT_NAMESPACE = b"purl.oclc.org/ooxml"
 MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 
 
 def read_xlsx(file: InputFile) -> Iterator[Record]:
-    with open_archive(file.binary, file.name):
+    with open_archive(file.binary, file.name) as archive:
+        if "_rels/.rels" in archive.namelist() and STRICT_NAMESPACE in read_member(archive, "_rels/.rels", file.name):
+            raise InputError(f"{file.name}: is in the format Strict Open XML; save it as an Excel Workbook, or as CSV")
         try:
             yield from _read_workbook(file)
         except InputError:
@@ -89,16 +92,15 @@ def _workbook(file: InputFile, stored_results: bool = False) -> Any:
 
 
 def _rows(file: InputFile, sheet: Any) -> Iterator[Cells]:
-    """A formula gives its stored result or, without one, itself: often it is a review that starts with `=`."""
     results = None
     merged = _merged_columns(sheet)
     carried: dict[int, tuple[int, Any]] = {}
     for index, cells in enumerate(sheet.iter_rows()):
         values = [cell.value for cell in cells]
         if results is None and any(cell.data_type == "f" for cell in cells):
-            results = islice(_workbook(file, stored_results=True)[sheet.title].values, index, None)
+            results = islice(_workbook(file, stored_results=True)[sheet.title].iter_rows(), index, None)
         if results is not None:
-            values = [value if result is None else result for value, result in zip(values, next(results), strict=True)]
+            values = [_value(cell, result) for cell, result in zip(cells, next(results), strict=True)]
         # A cell that is merged downwards, such as a product's name, holds for each of its rows.
         carried = {column: (last, value) for column, (last, value) in carried.items() if index <= last}
         if filled(values):
@@ -107,6 +109,14 @@ def _rows(file: InputFile, sheet: Any) -> Iterator[Cells]:
                 values[column] = value
         carried |= {column: (last, values[column]) for column, last in merged.get(index, ()) if column < len(values)}
         yield [_unescaped(value) if isinstance(value, str) else value for value in values]
+
+
+def _value(cell: Any, result: Any) -> Any:
+    """A formula gives its stored result. One that was never worked out is often a review that starts with `=`."""
+    is_plain_formula = cell.data_type == "f" and isinstance(cell.value, str)
+    # An empty result has the type of a string. Of "- too loud", Excel makes a formula and finds unknown names in it.
+    has_no_result = (result.value is None and result.data_type == "n") or result.value == "#NAME?"
+    return cell.value if is_plain_formula and has_no_result else result.value
 
 
 def _merged_columns(sheet: Any) -> dict[int, list[tuple[int, int]]]:
