@@ -10,7 +10,7 @@ from scd_hf.cli.streams import is_main_process
 from scd_hf.cli.tagging import load_extractor, open_reviews, tag
 
 OF_REVIEWS = (
-    *("group_by", "date_column", "date_format", "period", "exported_on", "rating_column"),
+    *("group_by", "date_column", "date_format", "period", "exported_on", "rating_column", "rating_scale"),
     *("where", "since", "until", "drop_repeats"),
 )
 
@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--exported_on", metavar="DATE", help='the day that dates such as "3 weeks ago" count back from')
     add("--period", choices=("week", "month", "quarter", "year"), help="[the shortest with enough reviews]")
     add("--rating_column", metavar="COLUMN", help="show the stars lost with each problem")
+    add("--rating_scale", type=float, metavar="N", help="the highest possible rating [what the ratings show]")
     add("--where", action="append", default=[], metavar="COLUMN=VALUE", help="only such rows; may be repeated")
     add("--since", metavar="DATE", help="only reviews from this day, month or year on, such as 2024-03")
     add("--until", metavar="DATE", help="only reviews up to and in this day, month or year")

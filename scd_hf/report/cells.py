@@ -8,7 +8,8 @@ from typing import Any
 from scd_hf.errors import InputError
 from scd_hf.problems.codebook import fold
 
-NO_VALUE = re.compile(r"[\s\-–—.?]*|#?n/?a|nan|nat|none|null|\\n|0000-00-00.*", re.IGNORECASE)
+# With the errors that a spreadsheet's formula leaves, in any language: #DIV/0!, #WERT!, Err:502.
+NO_VALUE = re.compile(r"[\s\-–—.?]*|#\D.*|err:\d+|n/?a|nan|nat|none|null|\\n|0000-00-00.*", re.IGNORECASE)
 # Cells that cannot be read are seldom a random part of a column, so more than these would skew every figure.
 MAX_UNREADABLE = 0.03
 

@@ -1,18 +1,18 @@
 """Dates as people export them. dateparser reads the words of any language; the order of numbers is never guessed."""
 
-import calendar
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from scd_hf.errors import InputError
 from scd_hf.report.cells import check_readable, filled
+from scd_hf.report.month_names import date_parser, month_number, without_false_friends
 
 YEARS = range(1950, 2100)
 EXCEL_DAYS = range(18_264, 73_051)
@@ -34,12 +34,11 @@ NAMED_MONTH = [
     re.compile(pattern.format(day=r"\b(?P<day>\d\d?)(?:[^\W\d]{1,2}\b)?", month=r"(?P<month>[^\W\d]{3,})\.?"))
     for pattern in (
         r"{day}[-/. ]*(?:de |of )?{month}[-/, ]*(?:del? )?(?P<year>\d{{4}}|\d\d)\b",
-        r"{month} {day},? (?P<year>\d{{4}})\b",
+        r"{month} {day},? (?:[A-Z]{{2,5}} |[+-]\d+ )?(?P<year>\d{{4}})\b",  # Java and Unix put a time zone here.
     )
 ]
-ENGLISH_MONTHS = {
-    name.lower(): number for names in (calendar.month_name, calendar.month_abbr) for number, name in enumerate(names)
-}
+# The words for "a" in "a month ago" that dateparser lacks: Italian, Dutch, Swedish, Turkish, Romanian and Greek.
+ONE = re.compile(r"\b(?:un[ao]?|een|ett|bir|o|έναν?|μ[ιί]α) ", re.IGNORECASE)
 
 
 class Day(NamedTuple):
@@ -116,31 +115,34 @@ def _read_column(cells: Collection[str], column: str, exported_on: date | None) 
     unordered = {cell: match for cell in cells if (match := UNORDERED.fullmatch(cell))}
     days = {cell: Day(day) for cell, day in _in_one_order(unordered, column).items()}
     failures = 0
-    for cell in cells:
+    for cell, text in without_false_friends(cells, column).items():
         if cell in unordered or len(cell) > MAX_CHARACTERS:
             continue
         day = None
         with suppress(ValueError, OverflowError):  # Such as the 13th month.
-            day = _absolute(cell)
-        if day := day or _relative(cell, column, exported_on):
+            day = _absolute(text)
+        day = day or _relative(cell, column, exported_on)
+        if day:
             days[cell] = day
-        elif not days and (failures := failures + 1) == MAX_FIRST_FAILURES:
-            break
+        elif not days:
+            failures += 1
+            if failures == MAX_FIRST_FAILURES:
+                break
     return days
 
 
 def _absolute(cell: str) -> Day | None:
     if match := YEAR_FIRST.fullmatch(cell):
         return Day(date(int(match[1]), int(match[2]), int(match[3] or 1)), "day" if match[3] else "month")
-    if (match := MONTH_AND_YEAR.fullmatch(cell)) and (month := int(match["number"] or _month(match["month"]))):
+    if (match := MONTH_AND_YEAR.fullmatch(cell)) and (month := int(match["number"] or month_number(match["month"]))):
         return Day(date(_year(match["year"]), month, 1), "month")
     if match := NUMBER.fullmatch(cell) or re.match(r"\d{8}(?=T\d)", cell):
         return _from_number(int(re.split("[.,]", match[0])[0]))
     for pattern in NAMED_MONTH:
-        if (match := pattern.search(cell)) and (month := _month(match["month"])):
+        if (match := pattern.search(cell)) and (month := month_number(match["month"])):
             return Day(date(_year(match["year"]), month, int(match["day"])))
     if re.search(r"\d{4}", cell) and re.search(r"[^\W\d]{3}", cell):  # With no month's name, it would guess the order.
-        found = _parser("absolute-time").get_date_data(cell)
+        found = date_parser("absolute-time").get_date_data(cell)
         if found.date_obj and not found.date_obj.tzinfo:  # It takes some months' names for time zones.
             return Day(found.date_obj.date(), found.period)
     return None
@@ -149,34 +151,21 @@ def _absolute(cell: str) -> Day | None:
 def _relative(cell: str, column: str, exported_on: date | None) -> Day | None:
     if not re.search(r"[^\W\d]", cell):
         return None
-    parser = _parser("relative-time", exported_on)
     # Google writes "Edited 2 months ago".
-    found = next((one for text in (cell, cell.partition(" ")[2]) if (one := parser.get_date_data(text)).date_obj), None)
-    if found and not exported_on:
-        raise InputError(
-            f"Column {column!r}: {cell!r} counts back from the day of the export; give that, as in "
-            "--exported_on 2024-07-31"
-        )
-    return found and Day(found.date_obj.date(), found.period)
-
-
-@cache
-def _month(name: str) -> int:
-    """Its number, or 0 if the word is no month."""
-    if name.lower() in ENGLISH_MONTHS:
-        return ENGLISH_MONTHS[name.lower()]
-    found = _parser("absolute-time").get_date_data(f"15 {name} 2001").date_obj
-    return found.month if found and (found.day, found.year) == (15, 2001) else 0
-
-
-@cache
-def _parser(kind: str, today: date | None = None) -> Any:
-    from dateparser.date import DateDataParser  # It takes a second to start, and most columns never need it.
-
-    settings: Any = {"PARSERS": [kind], "REQUIRE_PARTS": ["month", "year"], "PREFER_DAY_OF_MONTH": "first"}
-    if today:
-        settings["RELATIVE_BASE"] = datetime(today.year, today.month, today.day, 12)
-    return DateDataParser(settings=settings)
+    texts = [cell, cell.partition(" ")[2]]
+    texts += [ONE.sub("1 ", text) for text in texts]
+    if len(cell.split()) == 2:  # Polish and Finnish say "month ago".
+        texts.append(f"1 {cell}")
+    for text in dict.fromkeys(texts):
+        found = date_parser("relative-time", exported_on).get_date_data(text)
+        if found.date_obj and not exported_on:
+            raise InputError(
+                f"Column {column!r}: {cell!r} counts back from the day of the export; give that, as in "
+                "--exported_on 2024-07-31"
+            )
+        if found.date_obj:
+            return Day(found.date_obj.date(), found.period)
+    return None
 
 
 def _year(digits: str) -> int:
@@ -197,14 +186,10 @@ def _from_number(number: int) -> Day | None:
 
 
 def _in_one_order(matches: dict[str, re.Match[str]], column: str) -> dict[str, date]:
-    """A column has one order of day and month. It is known only if the cells rule out every other."""
-    readings: dict[str, dict[str, date]] = {"dmy": {}, "mdy": {}, "ymd": {}}
-    for cell, match in matches.items():
-        for order, dates in readings.items():
-            if order != "ymd" or (match[2] == "-" and len(match[4]) == 2):
-                year, month, day = (match.group(1, 3, 4)[order.index(part)] for part in "ymd")
-                with suppress(ValueError):
-                    dates[cell] = date(_year(year), int(month), int(day))
+    """A column has one order of day, month and year. It is known only if the cells rule out every other."""
+    readings = {order: _in_order(order, matches) for order in ("dmy", "mdy", "ymd")}
+    if not _may_begin_with_year(matches, readings):
+        del readings["ymd"]
     best = max(readings.values(), key=len)
     for other in readings.values():
         if only_there := other.keys() - best.keys():
@@ -212,11 +197,36 @@ def _in_one_order(matches: dict[str, re.Match[str]], column: str) -> dict[str, d
                 f"Column {column!r}: {min(only_there)!r} and {min(best.keys() - other.keys())!r} put day and month in "
                 "different orders; write all dates alike"
             )
-        if len(other) == len(best) and other != best:
-            cell = min(cell for cell in best if best[cell] != other[cell])
-            mark, year = matches[cell][2], "%Y" if len(matches[cell][4]) == 4 else "%y"
-            raise InputError(
-                f"Column {column!r}: {cell!r} may be {best[cell]:%d %B %Y} or {other[cell]:%d %B %Y}; say which, as "
-                f"in --date_format '%d{mark}%m{mark}{year}' or '%m{mark}%d{mark}{year}'"
-            )
+    possible = {order: dates for order, dates in readings.items() if len(dates) == len(best)}
+    unclear = [cell for cell in best if any(dates[cell] != best[cell] for dates in possible.values())]
+    if unclear:
+        cell = min(unclear)
+        codes = {"d": "%d", "m": "%m", "y": "%Y" if len(matches[cell][4]) == 4 else "%y"}
+        days = dict.fromkeys(f"{dates[cell]:%d %B %Y}" for dates in possible.values())
+        formats = (repr(matches[cell][2].join(codes[part] for part in order)) for order in possible)
+        raise InputError(
+            f"Column {column!r}: {cell!r} may be {' or '.join(days)}; say which, as in "
+            f"--date_format {' or '.join(formats)}"
+        )
     return best
+
+
+def _in_order(order: str, matches: dict[str, re.Match[str]]) -> dict[str, date]:
+    """The cells that are a date if their numbers stand in this order, such as `dmy`."""
+    dates = {}
+    for cell, match in matches.items():
+        digits = dict(zip(order, match.group(1, 3, 4), strict=True))
+        with suppress(ValueError):
+            dates[cell] = date(_year(digits["y"]), int(digits["m"]), int(digits["d"]))
+    return dates
+
+
+def _may_begin_with_year(matches: dict[str, re.Match[str]], readings: dict[str, dict[str, date]]) -> bool:
+    """24-03-17 often does. 24/03/17 seldom does, and is doubted only if the dates would then lie closer together."""
+    if any(match[2] == "-" for match in matches.values()):
+        return True
+    usual = max(readings["dmy"], readings["mdy"], key=len)
+    if len(readings["ymd"]) != len(usual) or not usual:
+        return len(readings["ymd"]) > len(usual)
+    spans = [max(dates.values()) - min(dates.values()) for dates in (readings["ymd"], usual)]
+    return spans[0] < spans[1]

@@ -1,26 +1,27 @@
-"""Ratings as people export them, on one scale."""
+"""A column of ratings on one scale. Plain numbers are taken as they stand."""
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from scd_hf.corpora.ratings import parse_rating
 from scd_hf.errors import InputError
 from scd_hf.report.cells import check_readable, filled
 
-NUMBER = re.compile(r"(?:^-)?\d+(?:[.,]\d+)?")
-NUMBER_WORDS = ("one", "two", "three", "four", "five")  # Google's interface writes FIVE.
-SCALES = (5, 10, 20, 100)
-# A part of the file is on a scale of its own only if it has this many ratings, and chance is ruled out this firmly.
-MIN_RATINGS = 30
-MAX_CHANCE = 1e-9
-MAX_SET_ASIDE = 0.05
+USUAL_TOPS = (5, 10, 20, 100)
+# Surveys write 99, 9 or -1 for no answer. Such codes are a few values, which lie apart from all the others.
+MAX_CODES = 3
+# Praise piles up at a rating if so many reviews have it, and so many times as many as have the ratings just above it.
+MIN_PILE = 10
+PILE_RATIO = 5
 
 
 @dataclass
 class Scale:
+    column: str
     top: float = 5
+    is_stated: bool = False  # by the cells or by --rating_scale
     notes: list[str] = field(default_factory=list)  # what was converted or left out, for the page
 
     @property
@@ -28,137 +29,125 @@ class Scale:
         return "stars" if self.top == 5 else "points"
 
 
-def read_ratings(cells: pd.Series, column: str, reviews: pd.DataFrame) -> tuple[pd.Series, Scale]:
-    """The `date` and `group` of `reviews`, where it has them, show a scale that changes within the file."""
+def read_ratings(cells: pd.Series, column: str, rating_scale: float | None = None) -> tuple[pd.Series, Scale]:
+    """Read a column of ratings.
+
+    Args:
+        cells: The text of each review's cell.
+        column: The column's name, for messages.
+        rating_scale: The highest possible rating. By default the cells name it, or the highest of them shows it.
+
+    Returns:
+        The ratings, with NaN where there is none, and their scale.
+    """
+    if rating_scale is not None and not 0 < rating_scale < np.inf:
+        raise InputError(f"--rating_scale {rating_scale:g}: give the highest possible rating, such as 5 or 10")
+    ratings, tops = _parse_column(cells, column)
+    top = rating_scale or _named_top(ratings, tops, column)
+    scale = Scale(column, is_stated=top is not None)
+
+    plain = ratings.where(tops.isna())
+    is_off_scale = _is_negative_code(plain) | (plain > (top or _top_below_codes(plain)))
+    if rating_scale and 2 * is_off_scale.sum() > ratings.count():
+        raise InputError(
+            f"Column {column!r}: most ratings lie off a scale of {rating_scale:g}, and they reach {plain.max():g}; "
+            "correct --rating_scale"
+        )
+    if is_off_scale.any():
+        values = ", ".join(f"{value:g}" for value in np.unique(ratings[is_off_scale])[:5])
+        scale.notes.append(f"{is_off_scale.sum():,} ratings of {values} lie off the scale, and count as no rating.")
+        ratings = ratings.mask(is_off_scale)
+
+    scale.top = top or _usual_top(ratings.max())
+    if (tops.dropna() != scale.top).any():
+        scale.notes.append(f"Ratings are out of {_listed(tops)}; all are converted in proportion to {scale.top:g}.")
+    return ratings * (scale.top / tops).fillna(1), scale
+
+
+def check_one_scale(reviews: pd.DataFrame, scale: Scale, statements: pd.DataFrame) -> None:
+    """Stop if some reviews are rated on a smaller scale than the rest.
+
+    Low ratings are no evidence, since a group may just be bad. But its few happy customers do not all give 5 of 10.
+
+    Args:
+        reviews: The `rating` of each review and, where they were asked for, its `group` and `period`.
+        scale: As `read_ratings` found it. One that is stated is not checked.
+        statements: The `review` and `label` of each statement.
+    """
+    if scale.is_stated:
+        return
+    praising, complaining = (statements.loc[statements["label"] == label, "review"] for label in ("POS", "NEG"))
+    happy = reviews[reviews.index.isin(praising) & ~reviews.index.isin(complaining)]
+    parts = [
+        (f" in {name!r}", ratings)
+        for column in ("group", "period")
+        if column in happy
+        for name, ratings in happy.groupby(column, observed=True)["rating"]
+        if len(ratings) >= MIN_PILE
+    ]
+    for where, ratings in [*parts, ("", happy["rating"])]:
+        for top in USUAL_TOPS:
+            if top < scale.top and _piles_up_at(top, ratings):
+                raise InputError(
+                    f"Column {scale.column!r}: ratings reach {reviews['rating'].max():g}, but {(ratings == top).sum()} "
+                    f"of {ratings.count()} reviews{where} that only praise are rated {top}, as if that were the best; "
+                    f"write each rating with its scale, as in 4/{top}, or give --rating_scale {scale.top:g} if all "
+                    f"are on that scale, or --rating_scale {top} to leave out the higher ones"
+                )
+
+
+def _piles_up_at(top: float, ratings: pd.Series) -> bool:
+    at_top = (ratings == top).sum()
+    just_above = ratings.between(top, 1.4 * top, inclusive="right").sum()  # 6 and 7, above 5
+    return bool(at_top >= max(MIN_PILE, PILE_RATIO * just_above, ratings.count() / 3))
+
+
+def _parse_column(cells: pd.Series, column: str) -> tuple[pd.Series, pd.Series]:
+    """Each cell's rating, and the top of its scale where the cell names it."""
     counts = filled(cells)
-    read = {cell: rating for cell in counts if (rating := _rating(cell))}
     if len(cells) and not counts:
         raise InputError(f"Column {column!r}: it holds no rating; name another column")
-    check_readable(counts, counts.keys() - read.keys(), column, "rating", "write the ratings as numbers")
-    ratings, tops = (cells.map({cell: pair[part] for cell, pair in read.items()}).astype(float) for part in (0, 1))
-
-    scale = Scale()
-    if (is_code := _is_code(ratings.where(tops.isna()), tops)).any():
-        codes = ", ".join(f"{code:g}" for code in np.unique(ratings[is_code])[:5])
-        scale.notes.append(f"{is_code.sum():,} ratings of {codes} lie off the scale, and count as no rating.")
-        ratings = ratings.mask(is_code)
-    if tops.notna().any():
-        return _on_commonest_scale(ratings, tops, scale, column), scale
-    ratings = _on_first_scale(ratings, reviews, scale)
-    _check_groups_share_scale(ratings, reviews, column)
-    ratings = _without_few_above_five(ratings, scale, column)
-    scale.top = _top(ratings)
-    return ratings, scale
+    parsed = {cell: rating for cell in counts if (rating := parse_rating(cell))}
+    check_readable(counts, counts.keys() - parsed.keys(), column, "rating", "write the ratings as numbers")
+    values = cells.map({cell: rating.value for cell, rating in parsed.items()})
+    tops = cells.map({cell: rating.top for cell, rating in parsed.items()})
+    return values.astype(float), tops.astype(float)
 
 
-def _rating(cell: str) -> tuple[float, float] | None:
-    """The rating, and the top of its scale if the cell says. Of two numbers, in any language, that is the larger."""
-    text = re.sub("^½", "0½", cell.replace("\ufe0f", "")).casefold()
-    if stars := re.fullmatch(r"([★⭐]+)(½?)☆*", text):
-        return len(stars[1]) + 0.5 * len(stars[2]), np.nan
-    if (word := re.sub("[ _]stars?$", "", text)) in NUMBER_WORDS:
-        return NUMBER_WORDS.index(word) + 1, np.nan
-    found = NUMBER.findall(re.sub(" ?½| 1/2(?!\\d)", ".5", text))
-    numbers = sorted(float(number.replace(",", ".")) for number in found if len(number) < 10)
-    if len(found) == len(numbers) == 1 and len(text) <= 60:
-        return numbers[0], np.nan
-    if len(numbers) == 2 and numbers[1] in (*range(2, 11), 20, 100) and not re.search(r"\d ?[-–] ?\d", text):
-        return numbers[0], numbers[1]
-    return None
-
-
-def _top(ratings: pd.Series) -> float:
-    highest = ratings.max()
-    return next((top for top in SCALES if not highest > top), highest)
-
-
-def _is_code(ratings: pd.Series, tops: pd.Series) -> pd.Series:
-    """Surveys write 99, 9 or -1 for no answer: one or two values, far from all the others."""
-    is_code = (ratings < 0) & (ratings.min() != -ratings.max()) & (ratings[ratings < 0].nunique() <= 3)
-    if tops.nunique() == 1:
-        return is_code | (ratings > tops.max())
-    for top, gap, max_rate in ((100, 0, 0.25), (10, 10, 0.9), (5, 2, 0.25)):
-        rest = ratings.mask(is_code).dropna()
-        above = rest[rest > top]
-        is_few = above.nunique() <= 3 and len(above) < max_rate * len(rest) and rest[rest <= top].nunique() >= 2
-        # Those who rate out of 10 and never give 6 or 7 still give 10.
-        if is_few and above.min() > top + gap and not (top == 5 and above.max() == 10):
-            is_code |= ratings > top
-    return is_code
-
-
-def _on_commonest_scale(ratings: pd.Series, tops: pd.Series, scale: Scale, column: str) -> pd.Series:
-    scale.top = tops.mode().min()
-    if tops.nunique() > 1:
-        named = " and ".join(f"{top:g}" for top in np.unique(tops.dropna()))
-        if (is_bare := ratings.notna() & tops.isna()).any():
-            raise InputError(
-                f"Column {column!r}: ratings are out of {named}, and {ratings[is_bare].iloc[0]:g} names no scale; "
-                "write each with its scale, as in 4/5"
-            )
-        scale.notes.append(f"Ratings are out of {named}; all are converted in proportion to {scale.top:g}.")
-    return ratings * (scale.top / tops).fillna(1)
-
-
-def _is_own_scale(part: pd.Series, rest: pd.Series) -> bool:
-    """Whether `part` reaches the top of a smaller scale often and never passes it, which `rest` does."""
-    if len(part) < MIN_RATINGS or rest.empty:
-        return False
-    top = _top(part)
-    return bool((part == top).mean() >= 0.05 and (rest <= top).mean() ** len(part) < MAX_CHANCE)
-
-
-def _on_first_scale(ratings: pd.Series, reviews: pd.DataFrame, scale: Scale) -> pd.Series:
-    """A site may change its scale on some day. The smaller scale is kept."""
-    if "date" not in reviews:
-        return ratings
-    dates, rated = reviews["date"], ratings.notna() & reviews["date"].notna()
-    for top in SCALES:
-        if not (above := dates[rated & (ratings > top)]).size:
-            break
-        for words, day, is_larger in (
-            ("From", above.min(), dates >= above.min()),
-            ("Until", above.max(), dates <= above.max()),
-        ):
-            part, rest = ratings[rated & ~is_larger], ratings[rated & is_larger]
-            if len(rest) >= 10 and _top(part) == top and _is_own_scale(part, rest):
-                scale.notes.append(
-                    f"{words} {day.day} {day:%b %Y}, ratings are out of {_top(rest):g}; those {len(rest):,} are "
-                    f"converted in proportion to {top}."
-                )
-                return ratings.mask(is_larger | (ratings > top), ratings * top / _top(rest))
-    return ratings
-
-
-def _check_groups_share_scale(ratings: pd.Series, reviews: pd.DataFrame, column: str) -> None:
-    """Such a group may also just be bad, so its ratings are not converted."""
-    if "group" not in reviews or _top(rated := ratings.dropna()) == SCALES[0]:
-        return
-    groups = reviews["group"][rated.index]
-    highest = rated.groupby(groups, observed=True).transform("max")
-    for top in SCALES[:-1]:
-        part, rest = rated[highest <= top], rated[highest > top]
-        # Where most of the other groups' ratings are that low too, it is not the groups that differ in scale.
-        if (rest > top).mean() > 0.25 and _is_own_scale(part, rest):
-            raise InputError(
-                f"Column {column!r}: {groups[part.index].mode().iloc[0]!r} seems to be rated out of {_top(part):g}, "
-                f"and {groups[rest.index].mode().iloc[0]!r} out of {_top(rest):g}; write each rating with its scale, "
-                "as in 4/5, or report on one group with --where"
-            )
-
-
-def _without_few_above_five(ratings: pd.Series, scale: Scale, column: str) -> pd.Series:
-    """On one scale of 10, the 4s and 5s do not outnumber the 6s and 7s ten times over."""
-    is_above = ratings > 5
-    middle = ratings.between(4, 5).sum()
-    if not is_above.any() or middle < max(MIN_RATINGS, 10 * ratings.between(5, 7, "right").sum()) or ratings.max() <= 7:
-        return ratings
-    if is_above.sum() <= MAX_SET_ASIDE * ratings.notna().sum():
-        scale.notes.append(f"{is_above.sum():,} ratings above 5 are on another scale, and count as no rating.")
-        return ratings.mask(is_above)
-    if ratings.between(5, 7, "right").any() and middle > is_above.sum():
+def _named_top(ratings: pd.Series, tops: pd.Series, column: str) -> float | None:
+    """The scale that most cells name, if any does."""
+    plain = ratings[tops.isna()].dropna()
+    if tops.nunique() > 1 and len(plain):
         raise InputError(
-            f"Column {column!r}: most ratings seem to be out of 5, and some out of {_top(ratings):g}; write each with "
-            "its scale, as in 4/5, or add --date_column if the scale changed on some day"
+            f"Column {column!r}: ratings are out of {_listed(tops)}, and {plain.iloc[0]:g} names no scale; "
+            "write each with its scale, as in 4/5, or give that of the plain ones with --rating_scale"
         )
-    return ratings
+    return tops.mode().min() if tops.count() else None
+
+
+def _is_negative_code(ratings: pd.Series) -> pd.Series:
+    runs_both_ways = ratings.min() == -ratings.max() or ratings[ratings < 0].nunique() > MAX_CODES
+    return (ratings < 0) & (not runs_both_ways)
+
+
+def _top_below_codes(ratings: pd.Series) -> float:
+    """The top of the scale if all that lies above it are codes, and else infinity."""
+    found = np.inf
+    # On a scale of 10, nearly all may have the code 99. A lone 9 or 999 could also be a rating, so it has to be rare.
+    for top, lowest_code, max_share in ((100, 101, 0.25), (10, 21, 0.9), (5, 8, 0.25)):
+        rest = ratings[ratings <= found]
+        above, below = rest[rest > top], rest[rest <= top]
+        are_few = above.nunique() <= MAX_CODES and len(above) < max_share * len(rest) and below.nunique() > 1
+        if are_few and above.min() >= lowest_code and above.max() not in USUAL_TOPS:
+            found = top
+    return found
+
+
+def _usual_top(highest: float) -> float:
+    if np.isnan(highest):
+        return USUAL_TOPS[0]
+    return next((top for top in USUAL_TOPS if highest <= top), highest)
+
+
+def _listed(tops: pd.Series) -> str:
+    return " and ".join(f"{top:g}" for top in np.unique(tops.dropna()))

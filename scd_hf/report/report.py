@@ -24,6 +24,7 @@ from scd_hf.report.evidence import STAMPS, review_rows, statement_rows, with_exa
 from scd_hf.report.page import render_page
 from scd_hf.report.pairs import find_pair
 from scd_hf.report.placing import Placer
+from scd_hf.report.ratings import check_one_scale
 from scd_hf.report.reviews import Reviews
 from scd_hf.report.statements import collect_statements
 from scd_hf.report.tables import Counts
@@ -78,6 +79,8 @@ class Report:
         self._plan, self.title = plan, title or TITLE
         reviews, given = plan.reviews, plan.given
         statements = collect_statements(tagged, reviews.table.index)
+        if "rating" in reviews.table:
+            check_one_scale(reviews.table, reviews.scale, statements.spans)
         if not statements.has_polarity and (flags := given.paths.keys() - {"topics"}):
             raise InputError(
                 f"--{min(flags)} is for complaints and praise, and these tags have no polarity; use a ready model"
@@ -146,7 +149,7 @@ def build_report(
         report.save("report.html")
 
     The keywords are the flags of `scd-hf report`. The `columns` are `group_by`, `date_column`, `date_format`, `period`,
-    `exported_on`, `rating_column`, `where`, `since`, `until` and `drop_repeats`.
+    `exported_on`, `rating_column`, `rating_scale`, `where`, `since`, `until` and `drop_repeats`.
     """
     given = Given(topics, categories, corrections)
     plan = Plan(Reviews(as_records(records), **columns), given, topic_model, compare)

@@ -53,6 +53,7 @@ class Reviews:
         period: str | None = None,
         exported_on: str | date | None = None,
         rating_column: str | None = None,
+        rating_scale: float | None = None,
         where: Where = (),
         since: str | date | None = None,
         until: str | date | None = None,
@@ -67,6 +68,8 @@ class Reviews:
         }
         if date_column is None and (flag := next((flag for flag, value in of_dates.items() if value), None)):
             raise InputError(f"--{flag} needs the dates; name their column with --date_column")
+        if rating_column is None and rating_scale is not None:
+            raise InputError("--rating_scale needs the ratings; name their column with --rating_column")
         asked = {"group_by": group_by, "date_column": date_column, "rating_column": rating_column}
         self.columns = {flag: name for flag, name in asked.items() if name is not None}
         self.where = _conditions(where)
@@ -100,7 +103,7 @@ class Reviews:
             self.stray_dates = int(rows["is_stray"].sum())
             self.period, self.table["period"] = periods_of(rows["date"], rows["precision"], period)
         if rating_column is not None:
-            self.table["rating"], self.scale = read_ratings(rows["rating_column"], rating_column, self.table)
+            self.table["rating"], self.scale = read_ratings(rows["rating_column"], rating_column, rating_scale)
         for reason, count in self.set_aside.items():
             logger.info("Set aside %s of %s rows %s", f"{count:,}", f"{self.rows:,}", reason)
 

@@ -4,7 +4,6 @@ What either is worth is learnt from the teacher's own answers, and never assumed
 and ratings that run backwards say as much as any.
 """
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ import torch
 from torch import nn
 
 from scd_hf.corpora import find_column
+from scd_hf.corpora.ratings import parse_rating
 from scd_hf.errors import InputError
 from scd_hf.training.encoded_text import EncodedText
 from scd_hf.training.selection import RECORD_COLUMN
@@ -23,7 +23,6 @@ RATING_LEVEL = "rating_level"
 MAX_LEVELS = 12
 # The precision of a normal prior on each weight, which keeps a rare rating from saying much.
 PRIOR_PRECISION = 4.0
-_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 
 
 def with_rating_levels(records: Sequence[Any], column: str) -> list[Any]:
@@ -35,7 +34,7 @@ def with_rating_levels(records: Sequence[Any], column: str) -> list[Any]:
         raise InputError(f"target: has no rating in a column {column!r} (found: {names}); correct --rating_column")
     levels = dict(zip(ratings, range(len(ratings)), strict=True))
     if len(ratings) > MAX_LEVELS:
-        numbers = {cell: float(found[0].replace(",", ".")) for cell in ratings if (found := _NUMBER.search(cell))}
+        numbers = {cell: rating.value for cell in ratings if (rating := parse_rating(cell))}
         if len(ratings) - len(numbers) > MAX_LEVELS:
             example = next(cell for cell in ratings if cell not in numbers)[:40]
             raise InputError(f"target: column {column!r} holds texts such as {example!r}; name a column of ratings")

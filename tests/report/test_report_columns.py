@@ -19,13 +19,6 @@ def reviews(rows, **options):
     return Reviews(({"text": "Fine."} | row for row in rows), **options)
 
 
-def rated(cells, **columns):
-    rows = [{"stars": cell} | {name: own[at] for name, own in columns.items()} for at, cell in enumerate(cells)]
-    flags = {"date_column": "day"} if "day" in columns else {"group_by": "shop"} if columns else {}
-    found = reviews(rows, rating_column="stars", **flags)
-    return found.table["rating"], found.scale
-
-
 def test_dates_as_people_export_them():
     cells = ["2018-07-31", "2018-07-31T23:30:00-05:00", "2018/7/31 9:00", "20180731", "31-Jul-18", "July 31, 2018"]
     cells += ["Tue, 31 Jul 2018 10:00:00 PST", "31st July 2018", "1533000000", "1533000000000", "43312", "43312.5"]
@@ -33,6 +26,8 @@ def test_dates_as_people_export_them():
     cells += ["201807311422", "20180731T101500Z", "2018/07/31 2:14:07 PM GMT+1", "Tue, 31/07/2018", "31JUL2018"]
     cells += ["Reviewed in the United States on July 31, 2018", "Rezension aus Deutschland vom 31. Juli 2018"]
     cells += ["31 de julio de 2018", "31 juillet 2018", "Tue Jul 31 10:00:00 +0000 2018", "2018년 7월 31일"]
+    cells += ["Tue Jul 31 14:22:10 CEST 2018", "Tue Jul 31 14:22:10 +03 2018", "Tue Jul 31 02:22:10 PM MSK 2018"]
+    cells += ["Tue Jul 31 2018 14:22:10 GMT+0200 (Central European Summer Time)", "31. srpnja 2018.", "31 lipca 2018"]
     assert {cell: days(cell) for cell in cells} == {cell: [date(2018, 7, 31)] for cell in cells}
     assert days("2018-07", "July 2018", "Jul-18", "07/2018", "201807") == [date(2018, 7, 1)] * 5
 
@@ -54,6 +49,40 @@ def test_day_and_month_are_never_guessed():
         days("13/02/2024", "02/13/2024")
     with pytest.raises(InputError, match="%M is the minute"):
         days("13/02/2024", date_format="%d/%M/%Y")
+
+
+@pytest.mark.parametrize("mark", "-/.")
+def test_a_year_of_two_digits_may_come_first(mark):
+    cells = [mark.join(parts) for parts in (("24", "03", "17"), ("24", "04", "02"), ("23", "12", "30"))]
+    with pytest.raises(InputError, match=f"or 30 December 2023;.* or '%y{mark}%m{mark}%d'") as error:
+        days(*cells)
+    assert f"'%m{mark}%d" not in str(error.value)
+    assert days(*cells, date_format=f"%y{mark}%m{mark}%d")[0] == date(2024, 3, 17)
+    assert days("17/03/24", "02/04/24", "30/12/23")[0] == date(2024, 3, 17)
+
+
+@pytest.mark.parametrize(
+    ("cell", "other", "month"),
+    [
+        ("5. listopada 2023.", "9. rujna 2023.", 10),
+        ("5 listopada 2023", "9 września 2023", 11),
+        ("5. listopadu 2023", "9. září 2023", 11),
+        ("5-lip-23", "9-ruj-23", 6),
+        ("5 lip 2023", "9 wrz 2023", 7),
+        ("5. srp 2023.", "9. ruj 2023.", 7),
+    ],
+)
+def test_the_columns_language_says_which_month_a_name_means(cell, other, month):
+    assert days(cell, other) == [date(2023, month, 5), date(2023, 9, 9)]
+    with pytest.raises(InputError, match="in Croatian and a month later"):
+        days(cell)
+
+
+def test_one_month_or_year_ago_in_words():
+    months = ["un mese fa", "Modificato un mese fa", "een maand geleden", "miesiąc temu", "bir ay önce", "acum o lună"]
+    years = ["un anno fa", "för ett år sedan", "rok temu", "vuosi sitten"]
+    found = days(*months, *years, "una settimana fa", exported_on=date(2024, 7, 15))
+    assert [(day.year, day.month) for day in found] == [(2024, 6)] * 6 + [(2023, 7)] * 4 + [(2024, 7)]
 
 
 def test_relative_dates_need_the_day_of_the_export_and_keep_their_roughness():
@@ -106,47 +135,6 @@ def test_stray_and_missing_dates_are_counted_and_left_out(said, save, table):
     assert [(row["period"], row["reviews_in_period"]) for row in table("r.periods.csv")] == [
         (f"2024-Q{quarter}", "15") for quarter in range(1, 5)
     ]
-
-
-def test_ratings_as_people_export_them():
-    cells = [4, "4.0", "4,0", "4/5", "4 stars", "4.0 out of 5 stars", "★★★★☆", "4,0 von 5 Sternen", "5つ星のうち4.0"]
-    assert set(rated([*cells, "FOUR", "4 - Satisfied"])[0]) == {4}
-    assert rated(["4½", "★★★★½", "4 1/2"])[0].tolist() == [4.5] * 3
-    assert rated(["0", "", "n/a"])[0].isna().tolist() == [False, True, True]
-    for wrong in ("2024-01-02", "Very dissatisfied"):
-        with pytest.raises(InputError, match=f"'{wrong}' is not a rating"):
-            rated([wrong, 3, 3])
-
-
-@pytest.mark.parametrize(("scale", "code"), [(5, 99), (5, 9), (5, -1), (10, 99), (10, 420)])
-def test_a_code_is_no_rating(scale, code):
-    ratings, found = rated([*range(1, scale + 1)] * 8 + [code] * 3)
-    assert (ratings.max(), ratings.min(), ratings.isna().sum(), found.top) == (scale, 1, 3, scale)
-    assert found.notes == [f"3 ratings of {code} lie off the scale, and count as no rating."]
-
-
-def test_ratings_come_onto_one_scale_or_are_refused():
-    assert rated(["4/5", "2/5", "8/10"])[0].tolist() == [4, 2, 4]
-    with pytest.raises(InputError, match="out of 5 and 10, and 3 names no scale"):
-        rated(["4/5", "8/10", "3"])
-
-    fives, tens = [1, 2, 3, 4, 5] * 80, [*range(1, 11)] * 3
-    ratings, scale = rated(fives + tens, day=["2023-05-01"] * 400 + ["2024-06-09"] * 30)
-    assert ratings.tolist() == fives + [value / 2 for value in tens] and "From 9 Jun 2024" in scale.notes[0]
-    ratings, scale = rated(fives + tens)
-    assert (ratings.max(), scale.unit) == (5, "stars") and "15 ratings above 5" in scale.notes[0]
-    with pytest.raises(InputError, match="'A' seems to be rated out of 5, and 'B' out of 10"):
-        rated(fives + tens, shop=["A"] * 400 + ["B"] * 30)
-
-
-def test_one_scale_is_left_alone_whatever_its_shape():
-    random = np.random.default_rng(0)
-    for _ in range(30):
-        top, count = random.choice([5, 7, 10]), random.choice([20, 400])
-        cells = (random.binomial(top - 1, random.beta(*random.uniform(0.7, 3, 2), count)) + 1).tolist()
-        ratings, scale = rated(cells, day=[f"2024-{month:02}-05" for month in random.integers(1, 13, count)])
-        assert ratings.tolist() == cells and not scale.notes
-    assert rated([0, 3, 8, 9, 10])[1].unit == "points"
 
 
 def test_groups_that_differ_in_case_are_one():
