@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--until", metavar="DATE", help="only reviews up to and in this day, month or year")
     add("--compare", nargs=2, metavar=("A", "B"), help="two groups, or two periods such as 2024-Q1 2024-Q2")
     add("--drop_repeats", action="store_true", help="count even a short row that repeats an earlier one only once")
+    add("--max_problems", type=int, default=30, metavar="N", help="how many problems to find in all [%(default)s]")
     add("--categories", metavar="FILE", help="count these: your own list, or an earlier PAGE.categories.csv")
     add("--corrections", metavar="FILE", help="obey and learn from these answers, such as those of label --report")
     add("--topics", metavar="FILE", help="count by the topics of targets: an earlier PAGE.grouping.csv, edited or not")
@@ -42,23 +43,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from scd_hf.report.destination import Destination
-    from scd_hf.report.report import Given, Plan, Report
+    from scd_hf.report.report import Report, ReportSetup, UserFiles
     from scd_hf.report.reviews import Reviews
 
-    given = Given(options.topics, options.categories, options.corrections, options.encoding)
-    destination = Destination(options.output, [flag for flag, value in vars(options).items() if value], given.paths)
+    files = UserFiles(options.topics, options.categories, options.corrections, options.encoding)
+    destination = Destination(options.output, [flag for flag, value in vars(options).items() if value], files.paths)
     for path in (destination.page, *destination.files.values()):
         check_output(path, options.input)
     destination.check()
 
     records = open_reviews(options, polarity=True)
     reviews = Reviews(records, **{flag: getattr(options, flag) for flag in OF_REVIEWS})
-    plan = Plan(reviews, given, options.topic_model, options.compare)
+    setup = ReportSetup(reviews, files, options.topic_model, options.compare, options.max_problems)
     tagged = reviews if options.tagged else tag(load_extractor(options), reviews, len(reviews))
     if not is_main_process():
         deque(tagged, maxlen=0)  # This process does its share of the tagging.
         return
-    Report(plan, tagged).save(destination.page, options.title or _title_of(options.input))
+    Report(setup, tagged).save(destination.page, options.title or _title_of(options.input))
 
 
 def _title_of(inputs: list[str]) -> str | None:

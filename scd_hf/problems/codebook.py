@@ -1,13 +1,15 @@
-"""A codebook: the categories that statements are counted in."""
+"""A codebook: the topics and problems that statements are counted in."""
 
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 OTHER = "(other)"
 PRODUCT = "(product)"
-# The name of rows whose examples judge the whole and give no reason. They are no problem.
+IGNORED = "(ignore)"
+# The name of a row for statements that judge the whole and give no reason. Its topic is where they count.
 VERDICT = "(verdict)"
-RESERVED = (OTHER, PRODUCT, VERDICT)
+RESERVED = (OTHER, PRODUCT, IGNORED, VERDICT)
 # As they may be typed, folded. A list's own "Other" means the rest.
 RESERVED_SPELLINGS = {"other": OTHER, **{name: name for name in RESERVED}}
 LABELS = ("NEG", "POS")
@@ -15,36 +17,58 @@ LABELS = ("NEG", "POS")
 
 @dataclass(frozen=True)
 class Category:
-    """With a `topic` it is a problem under that topic, and else a topic itself. A `label` limits it to one side."""
+    """One row of a codebook. Rows of one name count together.
+
+    Attributes:
+        name: What the page calls it.
+        description: What belongs there, in a line.
+        examples: Statements that belong there.
+        label: `NEG` or `POS`, to take only complaints or only praise.
+        topic: Makes the row a problem under that topic. Without one, the row is a topic itself.
+        targets: A statement that names one of these counts for this topic, whatever else it says.
+        min_similarity: How near a statement must be, from 0 to 1. Without it, it is chosen from the statements.
+        found_as: The name under which a report found the row. A row that the user wrote has none.
+    """
 
     name: str
     description: str = ""
     examples: tuple[str, ...] = ()
     label: str = ""
     topic: str = ""
+    targets: tuple[str, ...] = ()
+    min_similarity: float | None = None
+    found_as: str = ""
+
+    @property
+    def is_problem(self) -> bool:
+        return bool(self.topic) and self.name not in RESERVED
+
+    @property
+    def counts_for(self) -> str:
+        """The topic of the statements that this row takes."""
+        if self.name in (OTHER, IGNORED):
+            return self.name
+        return self.topic or self.name
 
 
 @dataclass(frozen=True)
 class Codebook:
+    """The rows that statements are counted in. `read_codebook` reads one, and `find_codebook` finds one."""
+
     categories: tuple[Category, ...]
 
     @property
     def topics(self) -> list[str]:
         """In the order of their rows, with `(other)` last."""
-        names = dict.fromkeys(category.topic or category.name for category in self.categories)
-        return [*(name for name in names if name != OTHER), OTHER]
+        names = dict.fromkeys(category.counts_for for category in self.categories)
+        return [*(name for name in names if name not in (OTHER, IGNORED)), OTHER]
 
     @property
-    def described_topics(self) -> set[str]:
-        """Those with a row of their own. Any other topic is the sum of its problems."""
-        return {category.name for category in self.categories if not category.topic} - {PRODUCT, OTHER}
+    def own_topics(self) -> set[str]:
+        """The topics that the user wrote a row for."""
+        return {row.name for row in self.categories if not row.topic and not row.found_as} - set(RESERVED)
 
-    @property
-    def is_closed(self) -> bool:
-        """Whether it holds a user's own categories."""
-        return bool(self.described_topics)
-
-    def extended(self, categories: list[Category]) -> "Codebook":
+    def extended(self, categories: Iterable[Category]) -> "Codebook":
         return Codebook((*self.categories, *categories))
 
 
@@ -55,7 +79,8 @@ def fold(text: str) -> str:
 
 def text_key(text: str) -> str:
     """To match an answer: a statement leaves out its sentence's last marks, and a spreadsheet may respace it."""
-    return (folded := fold(text)).strip(" .!?,;…。！？") or folded
+    folded = fold(text)
+    return folded.strip(" .!?,;…。！？") or folded
 
 
 def as_cell(text: str) -> str:

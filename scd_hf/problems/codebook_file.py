@@ -1,5 +1,6 @@
 """A codebook as a table that a person edits: a row for each category."""
 
+import logging
 import os
 import re
 import zlib
@@ -11,17 +12,32 @@ import pandas as pd
 
 from scd_hf.corpora import find_column, read_records
 from scd_hf.errors import InputError
-from scd_hf.problems.codebook import PRODUCT, RESERVED_SPELLINGS, VERDICT, Category, Codebook, fold
+from scd_hf.problems.codebook import (
+    IGNORED,
+    OTHER,
+    PRODUCT,
+    RESERVED,
+    RESERVED_SPELLINGS,
+    VERDICT,
+    Category,
+    Codebook,
+    fold,
+)
 from scd_hf.storage.formulas import from_text
+from scd_hf.storage.migrations import codebook_row
 from scd_hf.storage.spreadsheet import sheet_encoding, to_csv
 
-FORMAT = 1
+logger = logging.getLogger(__name__)
+
+FORMAT = 2
+COLUMNS = ["category", "topic", "label", "description", "examples", "targets", "min_similarity", "found_as"]
 MAX_CATEGORIES = 1000
 # The heading of an empty column, where it survives sorting and deleting rows. The checksum shows any edit.
 STAMP = re.compile(r"scd-hf categories (?P<format>\d+)(?: (?P<origin>found|reused) (?P<checksum>[0-9a-f]{8}))?", re.I)
 UNSUMMED = "00000000"
 # A spreadsheet would turn "007" into 7, and "3/4" or "2 May" into a date.
 CONVERTIBLE = r"(?='*(?:[$€£(.]?\d|[^\W\d]{3,9}[ -]\d+$))"
+WHOLE_PERCENT = re.compile(r"(100|[1-9]\d?)(?:[.,]0+)? ?%?")
 LABEL_OF = {
     "": "",
     "neg": "NEG",
@@ -35,17 +51,27 @@ LABEL_OF = {
 
 def codebook_text(codebook: Codebook, is_reused: bool = False) -> str:
     """CSV, in which the rows of a topic stand together."""
-    order = {topic: place for place, topic in enumerate(codebook.topics)}
-    categories = sorted(codebook.categories, key=lambda category: order[category.topic or category.name])
-    rows = [(one.name, one.topic, one.label, one.description, " | ".join(one.examples), "") for one in categories]
-    stamp = f"scd-hf categories {FORMAT} {'reused' if is_reused else 'found'} {UNSUMMED}"
-    table = pd.DataFrame(rows, columns=["category", "topic", "label", "description", "examples", stamp], dtype=object)
-    text = to_csv(table.map(lambda cell: re.sub(f"^{CONVERTIBLE}", "'", cell)))
+    order = {topic: place for place, topic in enumerate([*codebook.topics, IGNORED])}
+    categories = sorted(codebook.categories, key=lambda category: (order[category.counts_for], category.is_problem))
+    table = pd.DataFrame(map(_cells, categories), columns=COLUMNS, dtype=object)
+    table[f"scd-hf categories {FORMAT} {'reused' if is_reused else 'found'} {UNSUMMED}"] = ""
+    text = to_csv(table.map(lambda cell: re.sub(f"^{CONVERTIBLE}", "'", cell) if isinstance(cell, str) else cell))
     return text.replace(UNSUMMED, _checksum(text), 1)
 
 
 def read_codebook(path: str | os.PathLike[str], encoding: str | None = None) -> Codebook:
-    """Any table with the column `category` will do."""
+    """Read a list of your own, or a report's `PAGE.categories.csv`.
+
+    Args:
+        path: Any table with the column `category`.
+        encoding: Of a text file that is not UTF-8.
+
+    Returns:
+        The codebook, for `apply_codebook`, or as what is `given` to `find_codebook`.
+
+    Raises:
+        InputError: If the file cannot be read or contradicts itself. The message names the row and the fix.
+    """
     encoding = sheet_encoding(path, encoding)
     try:
         rows: list[Any] = list(read_records(path, text_column="category", encoding=encoding, allow_short_rows=True))
@@ -53,13 +79,16 @@ def read_codebook(path: str | os.PathLike[str], encoding: str | None = None) -> 
         if "--text_column" not in str(error):
             raise
         raise InputError(f"{path}: needs a header row with the column 'category', and best a 'description'") from None
-    for name in rows[0]:
-        if (stamp := STAMP.match(name)) and int(stamp["format"]) > FORMAT:
-            raise InputError(f"{path}: has format {stamp['format']}, and this version reads {FORMAT}; upgrade scd-hf")
-    categories = [category for row in rows if (category := _category(row, path))]
-    if not 0 < len(categories) <= MAX_CATEGORIES:
-        raise InputError(f"{path}: has {len(categories):,} categories; give 1 to {MAX_CATEGORIES:,}")
-    return Codebook(_consistent(categories, path))
+    version = next((int(stamp["format"]) for name in rows[0] if (stamp := STAMP.match(name))), None)
+    if version is not None and version > FORMAT:
+        raise InputError(f"{path}: has format {version}, and this version reads {FORMAT}; upgrade scd-hf")
+    _check_columns(rows, path)
+    cells = [codebook_row(version, {column: _cell(row, column) for column in COLUMNS}) for row in rows]
+    categories = [category for row in cells if (category := _category(row, path))]
+    compared = sum(bool(row.description or row.examples or not row.targets) for row in categories)
+    if not categories or compared > MAX_CATEGORIES:
+        raise InputError(f"{path}: has {compared:,} categories; give 1 to {MAX_CATEGORIES:,}")
+    return Codebook(_consistent(_following_renamed_topics(categories), path))
 
 
 def check_no_edits_lost(path: Path, is_reused: bool) -> None:
@@ -74,21 +103,77 @@ def check_no_edits_lost(path: Path, is_reused: bool) -> None:
         raise InputError(f"{path}: {fault}, and would be replaced; use it with --categories, or move it away")
 
 
-def _category(row: dict[str, Any], path: object) -> Category | None:
-    def cell(column: str) -> str:
-        value = row.get(find_column(row, column) or "")
-        value = "|".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
-        return re.sub(f"^'{CONVERTIBLE}", "", from_text(value.strip()))
+def _cells(row: Category) -> list[Any]:
+    # Whole percents, since spreadsheets disagree on the decimal mark.
+    percent = "" if row.min_similarity is None else round(100 * row.min_similarity)
+    examples, targets = " | ".join(row.examples), " | ".join(row.targets)
+    return [row.name, row.topic, row.label, row.description, examples, targets, percent, row.found_as]
 
-    name, description, label, topic = (" ".join(cell(key).split()) for key in ("text", "description", "label", "topic"))
-    examples = tuple(" ".join(part.split()) for part in re.split(r"[|\r\n]", cell("examples")) if part.strip())
+
+def _check_columns(rows: list[dict[str, Any]], path: object) -> None:
+    """A definition under another heading would be passed over, and its row would count by its name alone."""
+    known = {"text", *(find_column(rows[0], column) for column in COLUMNS)}
+    unknown = [name for name in rows[0] if name not in known and any(_has_words(row.get(name)) for row in rows)]
+    if unknown and not any(_cell(row, column) for row in rows for column in ("description", "examples", "targets")):
+        raise InputError(f"{path}: the column {unknown[0]!r} is not known; name it 'description', or delete it")
+    if unknown:
+        logger.warning("%s: the column %r is not read; the known ones are %s", path, unknown[0], ", ".join(COLUMNS))
+
+
+def _has_words(value: object) -> bool:
+    return isinstance(value, str) and any(map(str.isalpha, value))
+
+
+def _cell(row: dict[str, Any], column: str) -> str:
+    value = row.get("text" if column == "category" else find_column(row, column) or "")
+    text = "|".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
+    text = re.sub(f"^'{CONVERTIBLE}", "", from_text(text.strip()))
+    return text if column in ("examples", "targets") else " ".join(text.split())
+
+
+def _parts(cell: str) -> tuple[str, ...]:
+    return tuple(" ".join(part.split()) for part in re.split(r"[|\r\n]", cell) if part.strip())
+
+
+def _category(cells: dict[str, str], path: object) -> Category | None:
+    name, label, percent = cells["category"], cells["label"], cells["min_similarity"]
     if not name:
-        if rest := description or " ".join(examples) or topic:
+        if rest := cells["description"] or cells["examples"] or cells["targets"] or cells["topic"]:
             raise InputError(f"{path}: the row with {rest[:40]!r} has no category; name it, or delete the row")
         return None
     if fold(label) not in LABEL_OF:
         raise InputError(f"{path}: {name!r} has the label {label!r}; write NEG or POS, or leave it empty for both")
-    return Category(name, description, examples, LABEL_OF[fold(label)], topic)
+    whole = WHOLE_PERCENT.fullmatch(percent)
+    if percent and not whole:
+        raise InputError(f"{path}: {name!r} has the min_similarity {percent!r}; write a whole number from 1 to 100")
+    return Category(
+        name,
+        description=cells["description"],
+        examples=_parts(cells["examples"]),
+        label=LABEL_OF[fold(label)],
+        topic=cells["topic"],
+        targets=_parts(cells["targets"]),
+        min_similarity=int(whole[1]) / 100 if whole else None,
+        found_as=cells["found_as"],
+    )
+
+
+def _following_renamed_topics(categories: list[Category]) -> list[Category]:
+    """A new name in one of a topic's rows holds for its other rows, and for the problems under it."""
+    new_names: dict[str, str] = {}
+    for row in categories:
+        if not row.topic and row.found_as not in ("", *RESERVED) and fold(row.name) != fold(row.found_as):
+            new_names.setdefault(fold(row.found_as), row.name)
+
+    def following(row: Category) -> Category:
+        if not row.topic:
+            name = new_names.get(fold(row.name), row.name) if fold(row.name) == fold(row.found_as) else row.name
+            return replace(row, name=name)
+        topic = new_names.get(fold(row.topic), row.topic)
+        is_dropped = topic != row.topic and RESERVED_SPELLINGS.get(fold(topic)) in (OTHER, IGNORED, VERDICT)
+        return replace(row, name=topic, topic="") if is_dropped else replace(row, topic=topic)
+
+    return [following(row) for row in categories]
 
 
 def _consistent(categories: list[Category], path: object) -> tuple[Category, ...]:

@@ -1,31 +1,44 @@
 """Apply a codebook: give each statement its topic, and then a problem within that topic."""
 
-import numpy as np
 import pandas as pd
 
+from scd_hf.problems.calibration import calibrate
 from scd_hf.problems.classifier import Classifier
-from scd_hf.problems.codebook import Codebook
-from scd_hf.problems.corrections import corrected
+from scd_hf.problems.codebook import IGNORED, OTHER, Codebook
 from scd_hf.problems.encoder import SentenceEncoder
+from scd_hf.problems.mentions import blocks_of_reviews, read_mentions, sample_of_reviews
+
+# A codebook is found and calibrated in this many statements, and applied to this many at a time.
+SAMPLE_SIZE = 10_000
 
 
-def apply_codebook(
-    codebook: Codebook, statements: pd.DataFrame, encoder: SentenceEncoder, corrections: pd.DataFrame | None = None
-) -> pd.DataFrame:
-    """The `statements` with a `topic` and a `problem`: a row for each statement and topic, under the statement's index.
+def apply_codebook(codebook: Codebook, statements: pd.DataFrame, encoder: SentenceEncoder) -> pd.DataFrame:
+    """Place each statement in the codebook.
 
-    A bare verdict has the problem "", and any other statement that fits none has `(other)`. `similarity` says how
-    typical it is. A statement's result does not depend on the others, so a long table may be passed in parts.
+    Args:
+        codebook: From `find_codebook` or `read_codebook`.
+        statements: A row for each, with `review`, `text` and `label`. `targets` may list the words that it judges.
+        encoder: From `choose_encoder`.
+
+    Returns:
+        The statements with a `topic` and a `problem`, under their own index. One whose targets belong to several
+        topics has a row for each. What fits no row has `(other)`, and a bare verdict has the problem "".
     """
-    numbered = (
-        statements.filter(["review", "text", "label", "sentence", "targets"]).reset_index(drop=True).astype(object)
-    )
-    if corrections is None or corrections.empty:
-        classifier = Classifier(codebook, encoder)
-        placed = classifier.place(classifier.mentions(numbered))
-    else:
-        placed = corrected(codebook, numbered, encoder, corrections)
-    is_repeat = placed.reset_index(names="statement").duplicated(["statement", "label", "topic", "problem"])
-    placed = placed[~is_repeat.to_numpy()].sort_index(kind="stable")
-    rows = statements.iloc[placed.index.to_numpy(np.int64)]
-    return rows.assign(**{name: column.array for name, column in placed.items()})
+    numbered = statements.reset_index(drop=True)
+    sample = read_mentions(sample_of_reviews(numbered, SAMPLE_SIZE), encoder)
+    classifier = Classifier(calibrate(codebook, sample, encoder), encoder)
+    parts = []
+    for block in blocks_of_reviews(numbered, SAMPLE_SIZE):
+        mentions = read_mentions(block, encoder)
+        topics, problems = classifier.place(mentions)
+        places = pd.DataFrame({"topic": topics, "problem": problems}, dtype=object)
+        parts.append(_distinct(places.assign(statement=mentions.column("statement"))))
+    places = pd.concat(parts).sort_values("statement", kind="stable")
+    return statements.iloc[places["statement"]].assign(topic=places["topic"].array, problem=places["problem"].array)
+
+
+def _distinct(places: pd.DataFrame) -> pd.DataFrame:
+    """A statement is in the rest only if none of its targets has a topic."""
+    places = places[places["topic"] != IGNORED].drop_duplicates()
+    is_rest = places["topic"] == OTHER
+    return places[~is_rest | ~places["statement"].isin(places["statement"][~is_rest])]

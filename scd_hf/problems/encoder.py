@@ -1,5 +1,6 @@
 """The sentence encoder: statements that say the same thing get vectors that lie close."""
 
+import heapq
 import json
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -7,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 from xxhash import xxh3_64_hexdigest
 
 from scd_hf.errors import InputError
 from scd_hf.inference.embedder import TextEmbedder
 from scd_hf.problems.adapter import FOLDER, adapter_path, merge, read_adapter
 from scd_hf.problems.codebook import fold
-from scd_hf.problems.softmax import fit_verdicts
+from scd_hf.problems.softmax import fit_softmax
 from scd_hf.problems.spelling import spelling_vectors
 from scd_hf.problems.vector_cache import VectorCache
 from scd_hf.text.language import tell_languages
@@ -21,16 +23,23 @@ from scd_hf.text.language import tell_languages
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The cosine distance within which two targets are one topic, chosen on train files by benchmark/topics.py.
-MAX_DISTANCE = {ENGLISH: 0.44, MULTILINGUAL: 0.3}
+MAX_DISTANCE = {ENGLISH: 0.44, MULTILINGUAL: 0.3, "none": 0}
 MAX_FOREIGN_FRACTION = 0.05
+LANGUAGE_SAMPLE = 1000
+EXAMPLES: dict[str, list[str]] = json.loads((FOLDER / "examples.json").read_bytes())
+NAME_KINDS = {"subjects": "", "faults": "NEG", "compliments": "POS"}
+SURE_OF_NAME = 0.6
+# Of the weights and of the bias that are learnt from the examples.
+PRIOR_SPREADS = 2.0, 3.0
 
 
 class SentenceEncoder:
-    """Unit vectors of texts, each embedded once.
+    """Unit vectors of texts, each embedded once. `choose_encoder` makes one.
 
     Args:
+        name: The model's.
         embed: Turns texts into vectors.
-        verdict: What `fit_verdicts` learnt on them. Without it, that and their centre are learnt from a few examples.
+        verdict: What an adapter's training learnt about bare verdicts. Without it, a few examples must do.
         cache_key: Names all that `embed` depends on. With it, the vectors are kept on disk.
         scale: How alike it finds two statements of one problem, next to a built-in encoder.
     """
@@ -43,41 +52,72 @@ class SentenceEncoder:
         cache_key: str | None = None,
         scale: float = 0.8,
     ) -> None:
-        self.name, self.by_meaning, self.scale = name, name != "none", scale
+        self.name, self.scale = name, scale
         self.max_distance = MAX_DISTANCE.get(name, MAX_DISTANCE[ENGLISH])
-        self._embed, self._verdict, self.is_adapted = embed, verdict, verdict is not None
-        self._cache = VectorCache(lambda texts: unit(unit(embed(texts)) - self._calibration[0]), cache_key)
+        self._embed, self._verdict = embed, verdict
+        self._cache = VectorCache(lambda texts: unit(unit(embed(texts)) - self._centre), cache_key)
 
     def __call__(self, texts: Iterable[str]) -> np.ndarray:
         folded = [fold(text) for text in texts]
         return self._cache(folded or [""])[: len(folded)]  # Even no vectors have a width.
 
-    words = __call__
+    def verdict_odds(self, vectors: np.ndarray) -> np.ndarray:
+        """The log-odds that each vector's statement judges the whole and gives no reason."""
+        return vectors @ self._verdict_weights[:-1] + self._verdict_weights[-1]
 
-    @property
-    def verdict(self) -> np.ndarray:
-        """The weights, and last the bias, of the log-odds of a bare verdict."""
-        return self._calibration[1]
-
-    def verdict_odds(self, texts: Iterable[str]) -> np.ndarray:
-        return self(texts) @ self.verdict[:-1] + self.verdict[-1]
+    def polarity_of_name(self, name: str) -> str:
+        """`NEG` for a category's name that is plainly a fault, `POS` for a compliment, and "" for a subject."""
+        chances = softmax(self._name_weights @ np.r_[self([name])[0], 1])
+        return [*NAME_KINDS.values()][chances.argmax()] if chances.max() > SURE_OF_NAME else ""
 
     @cached_property
-    def _calibration(self) -> tuple[np.ndarray | float, np.ndarray]:
+    def _centre(self) -> np.ndarray | float:
+        """Some encoders find any two texts alike. An adapter has learnt not to."""
         if self._verdict is not None:
-            return 0.0, self._verdict
-        examples = json.loads((FOLDER / "examples.json").read_bytes())
-        vectors = unit(self._embed([fold(text) for text in (*examples["verdicts"], *examples["specific"])]))
-        centre = vectors.mean(0)  # Some encoders find any two texts alike.
-        return centre, fit_verdicts(unit(vectors - centre), np.arange(len(vectors)) < len(examples["verdicts"]))
+            return 0.0
+        return unit(self._embed([fold(text) for text in EXAMPLES["verdicts"] + EXAMPLES["specific"]])).mean(0)
+
+    @cached_property
+    def _verdict_weights(self) -> np.ndarray:
+        vectors, classes = self._examples(["specific", "verdicts"])
+        learnt = np.zeros(vectors.shape[1] + 1, np.float32) if self._verdict is None else self._verdict
+        logits = np.c_[np.zeros(len(vectors)), vectors @ learnt[:-1] + learnt[-1]]
+        specific, verdict = fit_softmax(vectors, logits, classes, *PRIOR_SPREADS)
+        return learnt + verdict - specific
+
+    @cached_property
+    def _name_weights(self) -> np.ndarray:
+        vectors, classes = self._examples(NAME_KINDS)
+        return fit_softmax(vectors, np.zeros((len(vectors), len(NAME_KINDS))), classes, *PRIOR_SPREADS)
+
+    def _examples(self, kinds: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The vectors of the examples, and the number of each one's kind."""
+        lists = [EXAMPLES[kind] for kind in kinds]
+        classes = np.repeat(np.arange(len(lists)), [len(texts) for texts in lists])
+        return self(text for texts in lists for text in texts), classes
 
 
 def choose_encoder(name: str, texts: Iterable[str] = ()) -> SentenceEncoder:
-    """`name` is `none`, a model's folder or name on the Hub, or `auto`, which goes by the languages of the `texts`."""
+    """Load the sentence encoder by which statements are compared.
+
+    Args:
+        name: `auto` for a built-in encoder, a model's folder or name on the Hub, or `none` to compare spellings.
+        texts: The reviews. `auto` takes the multilingual encoder if over 5% of them are not English.
+
+    Returns:
+        The encoder, for `find_codebook` and `apply_codebook`.
+
+    Raises:
+        InputError: If the model cannot be downloaded or read.
+    """
     if name == "none":
         return SentenceEncoder(name, spelling_vectors, scale=0.6)
     if name == "auto":
-        is_foreign = [language != "en" for language in tell_languages({"text": text} for text in texts)]
+        # By their hashes, so that the order of the reviews cannot matter.
+        sample = heapq.nsmallest(
+            LANGUAGE_SAMPLE, texts, key=lambda text: xxh3_64_hexdigest(text.encode(errors="replace"))
+        )
+        is_foreign = [language != "en" for language in tell_languages({"text": text} for text in sample)]
         name = MULTILINGUAL if sum(is_foreign) > MAX_FOREIGN_FRACTION * len(is_foreign) else ENGLISH
     return adapted_encoder(name) if name in (ENGLISH, MULTILINGUAL) else plain_encoder(name)
 

@@ -1,121 +1,123 @@
-"""Find the problems in statements, and write them down as a codebook."""
+"""Find the topics and the problems in statements, and write them down as a codebook."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 import pandas as pd
-from xxhash import xxh3_64_intdigest
 
-from scd_hf.problems.classifier import MIN_SIMILARITY_TO_PROBLEM
-from scd_hf.problems.clustering import cohesion, exemplars
-from scd_hf.problems.codebook import LABELS, OTHER, PRODUCT, VERDICT, Category, Codebook, as_cell
-from scd_hf.problems.counting import apply_codebook
+from scd_hf.problems.calibration import calibrate
+from scd_hf.problems.classifier import Classifier, Rows
+from scd_hf.problems.clustering import consensus_clusters, exemplars
+from scd_hf.problems.codebook import IGNORED, LABELS, OTHER, PRODUCT, VERDICT, Category, Codebook, as_cell, fold
+from scd_hf.problems.counting import SAMPLE_SIZE
 from scd_hf.problems.encoder import SentenceEncoder, unit
-from scd_hf.problems.grouping import Group, Grouper
+from scd_hf.problems.key_points import KEY_POINT_SIMILARITY, key_points
+from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
 from scd_hf.problems.naming import Namer
 
-# Clustering is quadratic, so it reads a sample. Counting then reads everything.
-MAX_CLUSTERED = 4000
-MAX_PROBLEMS = {"NEG": 20, "POS": 10}
-# A problem has at least this fraction of the complaints, or of the praise.
-MIN_FRACTION = 0.004
-# What is left over is mostly noise, so a problem in it must be larger, and its statements this alike.
-MIN_LEFT_OVER = 5
-MIN_LEFT_OVER_FRACTION = 0.01
-MIN_COHESION = 0.35
+MAX_PROBLEMS = 30
+# Clustering is quadratic, so it reads this many complaints, and as much praise. Counting then reads everything.
+MAX_CLUSTERED = 3000
+CLUSTERS = 20
+TOPIC_SIMILARITY = 0.5
+# As shares of the complaints, or of the praise.
+MIN_TOPIC_SHARE = 0.01
+MIN_PROBLEM_SHARE = 0.003
+# What is added to an earlier codebook has at least so many reviews. A new topic is less like any row than this.
+MIN_NEW_REVIEWS = 5
+MAX_NEW_TOPIC_SIMILARITY = 0.65
 EXAMPLES = 12
 # An Excel cell holds 32,767 characters.
 MAX_EXAMPLE_CHARACTERS = 2000
 
 
 def find_codebook(
-    statements: pd.DataFrame, encoder: SentenceEncoder, given: Codebook | None = None, names: Iterable[str] = ()
+    statements: pd.DataFrame,
+    encoder: SentenceEncoder,
+    given: Codebook | None = None,
+    names: Iterable[str] = (),
+    max_problems: int = MAX_PROBLEMS,
 ) -> Codebook:
-    """The problems and the kinds of praise, under topics. The rows of a `given` codebook are kept, and come first.
+    """Find the topics of the statements, and the problems and kinds of praise under each.
 
-    `statements` has the columns `review`, `text` and `label`, and may have the tagger's `score`, and `targets`,
-    a list of words in each row. The `names`, such as those of shops, name no problem and no topic.
-    Given its own result, it adds nothing.
+    Args:
+        statements: A row for each, with `review`, `text` and `label`. `targets` may list the words that it judges,
+            and `score` say how sure the tagger is.
+        encoder: From `choose_encoder`.
+        given: Rows to keep. A user's own list of topics gains only problems, and an earlier codebook what is new.
+        names: Words that are to name nothing, such as those of shops.
+        max_problems: How many problems to find in all. There are half as many kinds of praise.
+
+    Returns:
+        The codebook, for `apply_codebook`. The order of the reviews does not change it.
     """
-    statements = statements.reset_index(drop=True)
-    codebook = given or Codebook((Category(VERDICT, topic=PRODUCT),))
-    finder = _Finder(statements, encoder, Namer(encoder, codebook, names, _sample(statements)))
-    if not any(category.topic and category.name != VERDICT for category in codebook.categories):
-        placed = apply_codebook(codebook, statements, encoder)
-        found = list(finder.problems(placed[placed["problem"] == OTHER], names_topics=not codebook.is_closed))
-        codebook = codebook.extended(found) if given else Codebook((*found, *codebook.categories))
-
-    left = finder.left_over(codebook)
-    while new := list(finder.further_problems(left, names_topics=not given)):
-        if len(still_left := finder.left_over(codebook.extended(new))) >= len(left):
-            break
-        codebook, left = codebook.extended(new), still_left
+    mentions = read_mentions(sample_of_reviews(statements.reset_index(drop=True), SAMPLE_SIZE), encoder)
+    namer = Namer(mentions, encoder, names)
+    codebook = calibrate(given or Codebook((Category(VERDICT, topic=PRODUCT),)), mentions, encoder)
+    is_own_list = bool(codebook.own_topics) and codebook.own_topics >= set(codebook.topics) - {OTHER, PRODUCT}
+    for label, most in zip(LABELS, (max_problems, math.ceil(max_problems / 2)), strict=True):
+        side = mentions[np.flatnonzero((mentions.column("label") == label) & ~mentions.is_verdict)[:MAX_CLUSTERED]]
+        if not is_own_list:
+            codebook = codebook.extended(_topics(side, label, codebook, namer, encoder))
+        codebook = codebook.extended(islice(_problems(side, label, codebook, namer, encoder), most))
     return codebook
 
 
-class _Finder:
-    def __init__(self, statements: pd.DataFrame, encoder: SentenceEncoder, namer: Namer) -> None:
-        self._statements, self._encoder, self._namer = statements, encoder, namer
-        self._totals = statements["label"].value_counts()
-        self._groupers: dict[str, Grouper] = {}
-
-    def problems(self, placed: pd.DataFrame, names_topics: bool) -> Iterator[Category]:
-        for label in LABELS:
-            side = placed[placed["label"] == label]
-            for topic, rows in side.groupby("topic"):
-                most = math.ceil(MAX_PROBLEMS[label] * len(rows) / len(side))
-                groups = self._groups(rows, label, most, MIN_FRACTION * len(side))
-                yield from self._categories(groups, label, "" if names_topics else str(topic))
-
-    def left_over(self, codebook: Codebook) -> pd.DataFrame:
-        placed = apply_codebook(codebook, self._statements, self._encoder)
-        is_vague = placed["similarity"] > MIN_SIMILARITY_TO_PROBLEM * self._encoder.scale  # to a row named `(other)`
-        return placed[(placed["topic"] == OTHER) & (placed["problem"] == OTHER) & ~is_vague]
-
-    def further_problems(self, left: pd.DataFrame, names_topics: bool) -> Iterator[Category]:
-        for label in LABELS:
-            rows = left[left["label"] == label]
-            fewest = max(MIN_LEFT_OVER, MIN_LEFT_OVER_FRACTION * self._totals.get(label, 0))
-            if len(rows) < fewest:
-                continue
-            groups = self._groups(rows, label, min(MAX_PROBLEMS[label], int(len(rows) / fewest)), fewest)
-            least = MIN_COHESION * self._encoder.scale
-            groups = [group for group in groups if not group.reserved and cohesion(group.vectors) >= least]
-            yield from self._categories(groups, label, "" if names_topics else OTHER)
-
-    def _groups(self, rows: pd.DataFrame, label: str, most: int, fewest: float) -> list[Group]:
-        if label not in self._groupers:
-            self._groupers[label] = Grouper(
-                _sample(self._statements[self._statements["label"] == label]), self._encoder
-            )
-        return [group for group in self._groupers[label](_sample(rows), most) if group.fraction * len(rows) >= fewest]
-
-    def _categories(self, groups: list[Group], label: str, topic: str) -> Iterator[Category]:
-        """Groups whose names would read as one are one. Praise that is best named "Very nice lounge" is a verdict."""
-        centres = np.array([unit(group.vectors.sum(0)) for group in groups])
-        named: dict[str, Group] = {}
-        for number, group in enumerate(groups):
-            name = group.reserved or self._namer.problem(group, np.delete(centres, number, 0), label)
-            if name and (group.reserved or (label == "POS" and self._groupers[label].is_verdict(name))):
-                name = group.reserved or VERDICT
-                yield Category(name, "", _examples(group), label, topic or (PRODUCT if name == VERDICT else OTHER))
-            elif name:
-                named[name] = group
-        for names in self._namer.alike(list(named)):
-            group = Group.of([named[name] for name in names])
-            yield Category(names[0], "", _examples(group), label, topic or self._namer.topic(group, names[0]))
+def _topics(
+    mentions: Mentions, label: str, codebook: Codebook, namer: Namer, encoder: SentenceEncoder
+) -> Iterator[Category]:
+    """Clusters whose names begin with the same term are one topic, so praise and complaints of "food" meet."""
+    known = Rows([row for row in codebook.categories if row.label in ("", label)], encoder).prototypes
+    fewest = max(MIN_TOPIC_SHARE * len(mentions), MIN_NEW_REVIEWS if len(known) else 1)
+    name_of_term = {fold(name.partition(", ")[0]): name for name in codebook.topics}
+    for cluster in consensus_clusters(mentions.subjects, CLUSTERS):
+        members = mentions[cluster]
+        centre = unit(members.subjects.sum(0))
+        if len(members) < fewest or (known @ centre).max(initial=-1) > MAX_NEW_TOPIC_SIMILARITY:
+            continue
+        if encoder.verdict_odds(centre) > 0:
+            name, topic = VERDICT, PRODUCT
+        elif terms := namer.topic_terms(members):
+            name, topic = name_of_term.setdefault(fold(terms[0]), ", ".join(terms)), ""
+        else:
+            name, topic = OTHER, ""
+        yield Category(name, "", _examples(members, centre), label, topic, (), TOPIC_SIMILARITY, name)
 
 
-def _examples(group: Group) -> tuple[str, ...]:
-    texts = group.members["text"].tolist()
-    penalties = np.array([(len(text) > MAX_EXAMPLE_CHARACTERS) + len(text) / 1e4 for text in texts])
-    return tuple(filter(None, (as_cell(texts[at]) for at in exemplars(group.vectors, penalties, EXAMPLES))))
+def _problems(
+    mentions: Mentions, label: str, codebook: Codebook, namer: Namer, encoder: SentenceEncoder
+) -> Iterator[Category]:
+    """The largest first. Beside earlier problems, a new one must be larger than half of them."""
+    classifier = Classifier(codebook, encoder)
+    topics, problems = classifier.place(mentions)
+    is_candidate = (problems != "") & (topics != IGNORED) & ~mentions.table["statement"].duplicated().to_numpy()
+    mentions, topics, problems = mentions[is_candidate], topics[is_candidate], problems[is_candidate]
+    fewest = max(1, MIN_PROBLEM_SHARE * len(mentions))
+    earlier = [row for row in codebook.categories if row.topic and row.name != VERDICT and row.label in ("", label)]
+    if sizes := [_reviews(mentions[problems == row.name]) for row in earlier if row.found_as]:
+        fewest = max(MIN_NEW_REVIEWS, float(np.median(sizes)) + 1)
+
+    taken = {fold(row.name) for row in codebook.categories}
+    for centre, near in key_points(mentions.vectors, Rows(earlier, encoder).prototypes, encoder.scale):
+        if len(near) < fewest:
+            return
+        topic = Counter(topics[near]).most_common(1)[0][0]
+        members = mentions[near[topics[near] == topic]]
+        if _reviews(members) < fewest or encoder.verdict_odds(centre) > 0:
+            continue
+        name = namer.problem_name(members, centre, topic)
+        if name and fold(name) not in taken:
+            taken.add(fold(name))
+            yield Category(name, "", _examples(members, centre), label, topic, (), KEY_POINT_SIMILARITY, name)
 
 
-def _sample(statements: pd.DataFrame) -> pd.DataFrame:
-    """The same texts, in the same order, however the reviews are ordered."""
-    texts = statements["text"]
-    repeats = texts.groupby(texts.to_numpy()).cumcount()
-    keys = [xxh3_64_intdigest(text.encode(errors="replace"), seed) for text, seed in zip(texts, repeats, strict=True)]
-    return statements.iloc[np.argsort(np.array(keys, np.uint64))[:MAX_CLUSTERED]]
+def _reviews(mentions: Mentions) -> int:
+    return mentions.table["review"].nunique()
+
+
+def _examples(members: Mentions, centre: np.ndarray) -> tuple[str, ...]:
+    texts = [as_cell(text)[:MAX_EXAMPLE_CHARACTERS] for text in members.column("text")]
+    return tuple(filter(None, (texts[number] for number in exemplars(members.vectors, centre, EXAMPLES))))

@@ -1,57 +1,53 @@
-"""Which words follow each other in some statements: a bigram model that needs no knowledge of the language."""
+"""How a file's statements use their words. It needs no knowledge of the language."""
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
-
-import numpy as np
 
 from scd_hf.problems.codebook import fold
 from scd_hf.problems.spelling import WORD
 
-EDGE = ""  # It stands before and after each statement.
-MIN_USES = 15
-# A whole statement begins and ends with words that do so in at least these fractions of their uses.
-MIN_FIRST_RATE, MIN_LAST_RATE = 0.03, 0.06
+MIN_USES = 10
+# A whole statement begins and ends with words that do so in at least these shares of their uses.
+MIN_FIRST_SHARE, MIN_LAST_SHARE = 0.03, 0.08
 
 
-class Phrases:
+class WordUse:
+    """Counts of the words in some statements: in all, at either end, and with a capital after the first word."""
+
     def __init__(self, texts: Iterable[str]) -> None:
-        self._pairs = Counter(pair for text in texts for pair in _pairs(text))
-        self._uses = Counter(word for _, word in self._pairs.elements())
-        self._total = max(1, self._uses.total())
+        self._uses, self._firsts, self._lasts = Counter[str](), Counter[str](), Counter[str]()
+        self._capital, self._lower = Counter[str](), Counter[str]()
+        for text in texts:
+            words = words_of(text)
+            self._uses.update(words)
+            self._firsts.update(words[:1])
+            self._lasts.update(words[-1:])
+            if not text.isupper() and not text.istitle():
+                spellings = WORD.findall(text)
+                self._capital.update(fold(word) for word in spellings[1:] if word[0].isupper())
+                self._lower.update(fold(word) for word in spellings if word[0].islower())
 
-    def rate(self, word: str) -> float:
-        return self._uses[word] / self._total
+    def uses(self, word: str) -> int:
+        return self._uses[word]
 
-    def usualness(self, texts: Iterable[str], wider: "Phrases") -> np.ndarray:
-        """Of texts that were counted, the mean log-probability of a word by the others.
-
-        "My claim was denied" beats "After my claim was denied", and a statement with a typing slip.
-        """
-
-        def log_probability(first: str, second: str) -> float:
-            alone = max(0, self._uses[second] - 1) / self._total
-            return float(np.log(self._after(first, second) + wider._after(first, second) / 2 + alone + 1e-4))
-
-        return np.array([np.mean([log_probability(*pair) for pair in _pairs(text)]) for text in texts])
-
-    def keyness(self, texts: Iterable[str], wider: "Phrases") -> np.ndarray:
-        """From 0 to 1: how much a text's most telling word sets these statements apart from the `wider` ones."""
-        rates = {word: self.rate(word) for word in self._uses if word != EDGE}
-        keys = {word: rate * np.log(rate / max(wider.rate(word), rate / 100)) for word, rate in rates.items()}
-        best = np.array([max(keys.get(word, 0) for word, _ in _pairs(text)) for text in texts])
-        return best / max(best.max(), 1e-9)
+    def is_proper_noun(self, spelling: str) -> bool:
+        """Whether a word is mostly written with a capital, or has one inside, as "MaryJo" does. "I" is none."""
+        word = fold(spelling)
+        has_inner_capital = spelling[1:] != spelling[1:].lower() and not spelling.isupper()
+        return len(word) > 1 and self._capital[word] + has_inner_capital > self._lower[word]
 
     def is_fragment(self, text: str) -> bool:
         """Whether it ends in a word that hardly ever ends a statement, such as "and", or begins likewise."""
-        pairs = _pairs(text)
-        ends = ((pairs[0], pairs[0][1], MIN_FIRST_RATE), (pairs[-1], pairs[-1][0], MIN_LAST_RATE))
-        return any(MIN_USES <= self._uses[word] > self._pairs[pair] / rate for pair, word, rate in ends)
+        words = words_of(text)
+        if not words:
+            return True
+        starts_badly = self._is_seldom(words[0], self._firsts, MIN_FIRST_SHARE)
+        return starts_badly or self._is_seldom(words[-1], self._lasts, MIN_LAST_SHARE)
 
-    def _after(self, first: str, second: str) -> float:
-        return max(0, self._pairs[first, second] - 1) / (self._uses[first] + 5)
+    def _is_seldom(self, word: str, counts: Counter[str], share: float) -> bool:
+        # The statement that is being judged is among those counted.
+        return self._uses[word] >= MIN_USES and counts[word] - 1 < share * (self._uses[word] - 1)
 
 
-def _pairs(text: str) -> list[tuple[str, str]]:
-    return list(pairwise([EDGE, *WORD.findall(fold(text)), EDGE]))
+def words_of(text: str) -> list[str]:
+    return WORD.findall(fold(text))

@@ -69,7 +69,7 @@ def _found(counts: Counts) -> list[tuple[str, Any]]:
         signals = review_flags(counts.statements.signals, "label", SIGNAL_LABELS, reviews.index)
         found += [(label, signals[label].to_numpy()) for label in SIGNAL_LABELS]
     topics = counts.tables["topics"]["topic"].tolist()
-    if not counts.placed.codebook.is_closed:
+    if not counts.placed.codebook.own_topics:
         topics = list(dict.fromkeys([*counts.flags["topic"].columns[:TOPICS_OF_REVIEWS], *topics[:TOPICS_OF_REVIEWS]]))
     if not counts.has_polarity:
         return found + [(name, flags.to_numpy(np.int8)) for name, flags in counts.flags["topic"].items()]

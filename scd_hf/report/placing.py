@@ -1,144 +1,83 @@
-"""Find a codebook in the statements, and give each of them its topic and problem."""
+"""Have a reader write the codebook, and give each statement its topic and problem."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from scd_hf.problems import OTHER, PRODUCT, Category, Codebook, SentenceEncoder, apply_codebook, find_codebook
-from scd_hf.problems.codebook import fold, text_key
-from scd_hf.report.counting import commonest
-from scd_hf.report.statements import DERIVED, MENTION, TAGGED, Statements, readable
-from scd_hf.report.targets.topics import IGNORED
+from scd_hf.problems import OTHER, PRODUCT, Codebook
+from scd_hf.problems.finding import MAX_PROBLEMS
+from scd_hf.problems.reader import Reader
+from scd_hf.report.statements import MENTION, STATEMENT, Statements, readable
 
-if TYPE_CHECKING:
-    from scd_hf.report.checks.answers import Answers
-
-# The codebook is found in this many statements, and applied to this many at a time.
-MAX_STATEMENTS = 50_000
 NO_PROBLEM = ("", OTHER)
+CHUNK = 50_000
 
 
 @dataclass
-class Placed:
-    codebook: Codebook
-    # A row for each statement or mention and each of its topics: span, review, label, topic, problem, follows_targets
-    rows: pd.DataFrame
-    topics_lead: bool  # They are the user's own, or surer than problems that were found by spelling.
+class Placement:
+    """Where the statements count.
 
-
-class Placer:
-    """It finds the codebook, which no answer changes, and places the statements in it.
-
-    `targets` have their topics. A statement takes those in place of its problem's topic if it was derived from them,
-    or if the user named them (`by_targets`), but never under the user's `categories`, nor against an answer.
+    Attributes:
+        codebook: What they were counted by.
+        rows: One for each statement or mention and each of its topics: `span`, `review`, `label`, `topic`, `problem`.
+        new_names: The topics and problems that an earlier report's codebook did not have.
+        note: The reader's.
     """
 
-    def __init__(
-        self,
-        statements: Statements,
-        targets: pd.DataFrame,
-        encoder: SentenceEncoder,
-        *,
-        categories: Codebook | None = None,
-        names: Iterable[str] = (),
-        by_targets: bool = False,
-    ) -> None:
-        self.statements, self._encoder = statements, encoder
-        self._has_categories, self._by_targets = categories is not None, by_targets
-        spans = statements.spans
-        held = targets.loc[targets["span"] >= 0, ["span", "topic"]].drop_duplicates()
-        ignored = np.setdiff1d(held["span"], held["span"][held["topic"] != IGNORED])
-        self._held = held[held["topic"] != IGNORED]
-        self.chosen = spans.index[spans["kind"].isin([TAGGED, DERIVED])].difference(ignored).to_numpy()
-        self._sample = _frame(
-            spans, self._held, np.sort(np.random.default_rng(0).permutation(self.chosen.copy())[:MAX_STATEMENTS])
-        )
-        self.codebook = categories or Codebook((Category(PRODUCT),))
-        if len(self.chosen):
-            self.codebook = find_codebook(self._sample, encoder, categories, names)
-
-    def place(self, answers: "Answers | None" = None) -> Placed:
-        if answers is None:
-            rows = self._rows(self.statements.spans, self.chosen, None, {})
-        else:
-            chosen = np.union1d(self.chosen, np.array(list(answers.about), int))
-            rows = self._rows(answers.statements.spans, chosen, answers.table, answers.about)
-        is_by_targets = rows["follows_targets"][rows["label"] == "NEG"].any()
-        return Placed(self.codebook, rows, self.codebook.is_closed or (is_by_targets and not self._encoder.by_meaning))
-
-    def place_some(self, chosen: np.ndarray, answers: "Answers", corrections: pd.DataFrame) -> pd.DataFrame:
-        """The rows of the `chosen` spans, as if the `corrections` were all the answers."""
-        return self._rows(self.statements.spans, chosen, corrections, answers.about)
-
-    def _rows(
-        self, spans: pd.DataFrame, chosen: np.ndarray, corrections: pd.DataFrame | None, about: dict[int, str]
-    ) -> pd.DataFrame:
-        parts = [pd.DataFrame({"span": pd.Series(dtype=int), "label": "", "topic": "", "problem": ""}, dtype=object)]
-        answered: list[int] = []
-        for at in range(0, len(chosen), MAX_STATEMENTS):
-            part = pd.Index(chosen[at : at + MAX_STATEMENTS])
-            frame = self._sample.loc[part.intersection(self._sample.index)]
-            if len(frame) < len(part):
-                frame = pd.concat([frame, _frame(spans, self._held, part.difference(frame.index).to_numpy())])
-            if corrections is not None:
-                frame["sentence"] = [about.get(span, "") for span in frame.index]
-                answered += [] if self._has_categories else _answered(frame, corrections)
-            placed = apply_codebook(self.codebook, frame, self._encoder, corrections)
-            parts.append(placed[["label", "topic", "problem"]].astype(object).reset_index(names="span"))
-        rows = pd.concat(parts, ignore_index=True).astype({"span": int}).assign(follows_targets=False)
-        if not self._has_categories:
-            held = self._held[~self._held["span"].isin(answered)].astype({"topic": object})
-            rows = _with_topics_of_targets(rows, held, spans, self._by_targets)
-            rows = rows if self._encoder.by_meaning else _within_one_topic(rows)
-        rows = rows.astype(dict.fromkeys(("label", "topic", "problem"), "category"))
-        rows["review"] = spans["review"].to_numpy()[rows["span"]]
-        return rows.sort_values("span", kind="stable", ignore_index=True)
+    codebook: Codebook
+    rows: pd.DataFrame
+    new_names: set[str] = field(default_factory=set)
+    note: str = ""
 
 
-def _answered(frame: pd.DataFrame, corrections: pd.DataFrame) -> list[int]:
-    """The statements whose topic an answer names."""
-    keys = set(map(text_key, corrections["text"][corrections["topic"] + corrections["problem"] != ""]))
-    texts = zip(frame.index, frame["text"], frame["sentence"], strict=True)
-    return [span for span, *own in texts if keys.intersection(map(text_key, own))]
+def place_statements(
+    statements: Statements,
+    targets: pd.DataFrame,
+    reader: Reader,
+    given: Codebook | None = None,
+    names: Iterable[str] = (),
+    max_problems: int = MAX_PROBLEMS,
+) -> Placement:
+    """`targets` are those of `find_topics`. The `names`, such as those of shops, name no topic and no problem."""
+    table = statement_table(statements, _telling_targets(targets, given))
+    codebook = reader.write_codebook(table, given, names, max_problems)
+    placed = reader.place(codebook, table)
+    rows = placed[["review", "label", "topic", "problem"]].reset_index(names="span")
+    rows = rows.astype(dict.fromkeys(("label", "topic", "problem"), "category"))
+    return Placement(codebook, rows, _new_names(codebook, given), reader.note)
 
 
-def _frame(spans: pd.DataFrame, held: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
-    """The `chosen` spans, as `scd_hf.problems` reads statements."""
-    rows = spans.iloc[chosen]
-    held = held[held["span"].isin(chosen) & (held["topic"] != PRODUCT)]
-    topics: dict[int, list[str]] = {span: [] for span in chosen.tolist()}
-    for span, topic in zip(held["span"].tolist(), held["topic"].tolist(), strict=True):
-        topics[span].append(topic)
-    texts = pd.Series([readable(text) for text in rows["text"].tolist()], rows.index, object)
-    frame = rows[["review", "start", "end", "label", "score"]].astype({"label": object})
-    return frame.assign(text=texts, targets=pd.Series(topics, dtype=object))
+def statement_table(statements: Statements, targets: pd.DataFrame) -> pd.DataFrame:
+    """The statements and mentions as a reader gets them, under the numbers of their spans."""
+    spans = statements.spans
+    chosen = spans[spans["kind"].isin([STATEMENT, MENTION])]
+    # In chunks and as Arrow's strings, since there may be millions.
+    chunks = (chosen["text"].iloc[start : start + CHUNK] for start in range(0, max(1, len(chosen)), CHUNK))
+    texts = pd.concat(pd.Series(map(readable, chunk.tolist()), chunk.index, "string[pyarrow]") for chunk in chunks)
+    table = chosen[["review", "start", "end", "label", "score"]].assign(text=texts)
+    return table.assign(targets=_targets_of_spans(targets, len(spans))[table.index])
 
 
-def _within_one_topic(rows: pd.DataFrame) -> pd.DataFrame:
-    """By spelling, "the soup was so awful" is like "the wifi was so awful". So a problem keeps to one topic."""
-    named = rows[rows["follows_targets"] & ~rows["problem"].isin(NO_PROBLEM)]
-    topic_of = {
-        problem: max(topics, key=lambda topic: fold(topic) in fold(problem))
-        for problem, topics in commonest(named, "problem", "topic").items()
-    }
-    own = rows["problem"].map(topic_of).astype(object)
-    is_astray = rows["follows_targets"] & own.notna() & (own != rows["topic"])
-    return rows.assign(problem=rows["problem"].mask(is_astray.to_numpy(), OTHER))
+def _telling_targets(targets: pd.DataFrame, given: Codebook | None) -> pd.DataFrame:
+    """The product's own name does not say what a statement is about, unless the codebook counts by it."""
+    listed = {target for row in given.categories for target in row.targets} if given else set()
+    return targets[(targets["topic"] != PRODUCT) | targets["term"].isin(listed)]
 
 
-def _with_topics_of_targets(
-    rows: pd.DataFrame, held: pd.DataFrame, spans: pd.DataFrame, by_targets: bool
-) -> pd.DataFrame:
-    kinds = spans["kind"].to_numpy()
-    follows = rows["span"].isin(held["span"]) & (by_targets | (kinds[rows["span"]] == DERIVED))
-    following = rows[follows].drop(columns="topic").drop_duplicates("span").merge(held, on="span")
-    mentions = held[kinds[held["span"]] == MENTION]
-    if not by_targets and (kinds == TAGGED).any():  # A neutral mention makes no topic of its own.
-        mentions = mentions[mentions["topic"].isin(rows["topic"].unique())]
-    mentions = mentions.assign(label=spans["label"].array[mentions["span"].to_numpy()].astype(object), problem="")
-    return pd.concat(
-        [rows[~follows], *(part.assign(follows_targets=True) for part in (following, mentions))], ignore_index=True
-    )
+def _targets_of_spans(targets: pd.DataFrame, spans: int) -> np.ndarray:
+    """For each span, a tuple of its terms."""
+    held = targets.loc[targets["span"] >= 0, ["span", "term"]].drop_duplicates()
+    terms: dict[int, tuple[str, ...]] = defaultdict(tuple)
+    for span, term in zip(held["span"].tolist(), held["term"].tolist(), strict=True):
+        terms[span] += (term,)
+    return np.fromiter((terms.get(span, ()) for span in range(spans)), object, spans)
+
+
+def _new_names(codebook: Codebook, given: Codebook | None) -> set[str]:
+    """Under a list that no report has filled in yet, every problem is found, and none is news."""
+    if given is None or not any(row.found_as for row in given.categories):
+        return set()
+    return {row.name for row in codebook.categories} - {*given.topics, *(row.name for row in given.categories)}

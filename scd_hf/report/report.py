@@ -4,7 +4,6 @@ import html
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,34 +12,33 @@ import pandas as pd
 from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
 from scd_hf.problems import choose_encoder, codebook_text, read_codebook
+from scd_hf.problems.finding import MAX_PROBLEMS
+from scd_hf.problems.reader import EncoderReader, Reader
 from scd_hf.records import Record
-from scd_hf.report.checks.answers import Answers
-from scd_hf.report.checks.checked_counts import CheckedCounts
 from scd_hf.report.checks.corrections_file import read_corrections
-from scd_hf.report.checks.sentences import Sentences
-from scd_hf.report.checks.summary import Summary
 from scd_hf.report.destination import Destination
 from scd_hf.report.evidence import STAMPS, review_rows, statement_rows, with_exact_types
 from scd_hf.report.page import render_page
 from scd_hf.report.pairs import find_pair
-from scd_hf.report.placing import Placer
+from scd_hf.report.placing import place_statements
 from scd_hf.report.ratings import check_one_scale
 from scd_hf.report.reviews import Reviews
 from scd_hf.report.statements import collect_statements
 from scd_hf.report.tables import Counts
+from scd_hf.report.targets.codebook import codebook_of_targets
 from scd_hf.report.targets.topic_file import read_topic_file, topic_file_text
 from scd_hf.report.targets.topics import find_topics
 from scd_hf.report.view import View
 from scd_hf.storage.spreadsheet import sheet_encoding, to_csv
 
 TITLE = "What customers say"
-LANGUAGE_SAMPLE = 1000
+MAX_PROBLEMS_LIMIT = 200
 EVIDENCE = {"statements": statement_rows, "reviews": review_rows}
 
 File = str | os.PathLike[str]
 
 
-class Given:
+class UserFiles:
     """The user's own topics or categories, and their corrections."""
 
     def __init__(
@@ -59,49 +57,48 @@ class Given:
         self.categories = read_codebook(categories, sheet_encoding(categories, encoding)) if categories else None
 
 
-class Plan:
-    """All that can be checked before the tagging."""
+class ReportSetup:
+    """All that can be checked before the tagging, which takes long."""
 
     def __init__(
-        self, reviews: Reviews, given: Given, topic_model: str = "auto", compare: Sequence[object] | None = None
+        self,
+        reviews: Reviews,
+        files: UserFiles,
+        topic_model: str = "auto",
+        compare: Sequence[object] | None = None,
+        max_problems: int = MAX_PROBLEMS,
     ) -> None:
-        self.reviews, self.given = reviews, given
+        if not 1 <= max_problems <= MAX_PROBLEMS_LIMIT:
+            raise InputError(f"--max_problems is {max_problems}; give 1 to {MAX_PROBLEMS_LIMIT}")
+        self.reviews, self.files, self.max_problems = reviews, files, max_problems
         self.pair = find_pair(compare, reviews.table) if compare else None
-        sample = islice(reviews, 0, None, 1 + len(reviews) // LANGUAGE_SAMPLE)
-        self.encoder = choose_encoder(topic_model, (record["text"] for record in sample))
+        self.encoder = choose_encoder(topic_model, (record["text"] for record in reviews))
+        self.reader: Reader = EncoderReader(self.encoder)
 
 
 class Report:
     """`tables` holds a DataFrame for each CSV file, and `save` writes those with the page."""
 
-    def __init__(self, plan: Plan, tagged: Iterable[Record], title: str | None = None) -> None:
-        """`tagged` are the plan's reviews, in order."""
-        self._plan, self.title = plan, title or TITLE
-        reviews, given = plan.reviews, plan.given
+    def __init__(self, setup: ReportSetup, tagged: Iterable[Record], title: str | None = None) -> None:
+        """`tagged` are the setup's reviews, in order."""
+        self._setup, self.title = setup, title or TITLE
+        reviews, files = setup.reviews, setup.files
         statements = collect_statements(tagged, reviews.table.index)
         if "rating" in reviews.table:
             check_one_scale(reviews.table, reviews.scale, statements.spans)
-        if not statements.has_polarity and (flags := given.paths.keys() - {"topics"}):
+        if not statements.has_polarity and (flags := files.paths.keys() - {"topics"}):
             raise InputError(
                 f"--{min(flags)} is for complaints and praise, and these tags have no polarity; use a ready model"
             )
-        targets, self.topics = find_topics(statements.targets, plan.encoder, given.topic_of)
-        placer = Placer(
-            statements,
-            targets,
-            plan.encoder,
-            categories=given.categories,
-            names=reviews.table["group"].cat.categories if "group" in reviews.table else (),
-            by_targets=bool(given.topic_of),
-        )
-        answers = (
-            Answers(given.corrections, reviews, Sentences(reviews.texts()), statements) if given.corrections else None
-        )
-        placed = placer.place(answers)
-        self.counts = Counts(
-            reviews, answers.statements if answers else statements, targets, self.topics, placed, plan.pair
-        )
-        self.checks = Summary(CheckedCounts(answers, placer, placed), self.counts) if answers else None
+        targets, self.topics = find_topics(statements.targets, setup.encoder, files.topic_of)
+        given = files.categories
+        if files.topic_of or not statements.has_polarity:
+            given = codebook_of_targets(targets, self.topics)
+        groups = reviews.table["group"].cat.categories if "group" in reviews.table else ()
+        placement = place_statements(statements, targets, setup.reader, given, groups, setup.max_problems)
+        placement.new_names |= self.topics.new_topics
+        self.counts = Counts(reviews, statements, targets, self.topics, placement, setup.pair)
+        self.checks = None
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -110,13 +107,13 @@ class Report:
 
     def save(self, page: File, title: str | None = None) -> None:
         """Write the page and, beside it, the tables and the files to edit."""
-        counts, given = self.counts, self._plan.given
-        flags = [*counts.reviews.columns, *(["compare"] if counts.pair else []), *given.paths]
-        destination = Destination(page, flags, given.paths)
+        counts, files = self.counts, self._setup.files
+        flags = [*counts.reviews.columns, *(["compare"] if counts.pair else []), *files.paths]
+        destination = Destination(page, flags, files.paths)
         contents: dict[str, Iterable[str]] = {name: [to_csv(table)] for name, table in counts.tables.items()}
         contents |= {name: _stamped_csv(rows(counts), STAMPS[name]) for name, rows in EVIDENCE.items()}
-        contents["grouping"] = [topic_file_text(counts.targets, self.topics, is_reused=bool(given.topic_of))]
-        contents["categories"] = [codebook_text(counts.placed.codebook, given.categories is not None)]
+        contents["grouping"] = [topic_file_text(counts.targets, self.topics, is_reused=bool(files.topic_of))]
+        contents["categories"] = [codebook_text(counts.placed.codebook, files.categories is not None)]
         destination.write(self._page(title or self.title, destination.page.stem), contents)
 
     def _repr_html_(self) -> str:
@@ -127,7 +124,7 @@ class Report:
         )
 
     def _page(self, title: str, stem: str) -> str:
-        view = View(self.counts, self._plan.encoder, self.checks)
+        view = View(self.counts, self._setup.encoder, self.checks)
         return render_page("report/templates/report.html.jinja", title=title, view=view, stem=stem)
 
 
@@ -140,6 +137,7 @@ def build_report(
     corrections: File | None = None,
     topic_model: str = "auto",
     compare: Sequence[object] | None = None,
+    max_problems: int = MAX_PROBLEMS,
     **columns: Any,
 ) -> Report:
     """The report on tagged records, such as those of `TargetExtractor.annotate`.
@@ -151,9 +149,9 @@ def build_report(
     The keywords are the flags of `scd-hf report`. The `columns` are `group_by`, `date_column`, `date_format`, `period`,
     `exported_on`, `rating_column`, `rating_scale`, `where`, `since`, `until` and `drop_repeats`.
     """
-    given = Given(topics, categories, corrections)
-    plan = Plan(Reviews(as_records(records), **columns), given, topic_model, compare)
-    return Report(plan, plan.reviews, title)
+    files = UserFiles(topics, categories, corrections)
+    setup = ReportSetup(Reviews(as_records(records), **columns), files, topic_model, compare, max_problems)
+    return Report(setup, setup.reviews, title)
 
 
 def _stamped_csv(chunks: Iterable[pd.DataFrame], stamp: str) -> Iterator[str]:

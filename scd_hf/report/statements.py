@@ -18,15 +18,16 @@ from scd_hf.records import DEFAULT_LABEL, POLARITIES, STATEMENT_LABELS, Record
 from scd_hf.report.clauses import clauses
 from scd_hf.report.targets.product import AFFECTION, follows_this
 from scd_hf.text.contacts import MASK, mask_contacts
-from scd_hf.text.markup import MARKUP, mask_markup, shown_text
+from scd_hf.text.markup import MARKUP, shown_text
 from scd_hf.text.sentences import record_sentences
 
 # The kinds of span. A mention is a target that neither complains nor praises: a neutral one, or one with no polarity.
-TAGGED, DERIVED, MENTION, SIGNAL = range(4)
+# What is passed over is not the customer's own, such as a reply or a footer.
+STATEMENT, MENTION, SIGNAL, PASSED_OVER = range(4)
 MAX_CONTEXT = 200
 # Longer ones are a model's slips, and would swell every table.
 MAX_SPELLING = 100
-REFERRAL = re.compile(r"https?://\w|\w\.[a-z]{2,4}/\w|\b(?:[Mm]y|[Rr]eferral|[Ii]nvite) (?:code|link)\b")
+REFERRAL = re.compile(r"\b(?:my|this) (?:referral|invite|invitation) (?:code|link)\b|\buse my link\b", re.IGNORECASE)
 
 
 @dataclass
@@ -60,7 +61,7 @@ def collect_statements(records: Iterable[Record], places: Iterable[int]) -> Stat
         text = record["text"]
         named = [target | {"label": target.get("label") or DEFAULT_LABEL} for target in record.get("targets") or ()]
         implicit = [opinion | {"is_opinion": True} for opinion in record.get("implicit") or ()]
-        if not (named or implicit or record.get("statements") or record.get("signals")):
+        if not (named or implicit or any(record.get(key) for key in ("statements", "signals", "passed_over"))):
             continue
         sentences = record_sentences(record) or [(0, len(text))]
         for span, kind, held in _spans_of(record, named, implicit, sentences):
@@ -76,7 +77,9 @@ def with_statements(statements: Statements, missed: Iterable[tuple[int, Any, str
     """With further spans after the others, each given with its review's number and text."""
     spans = _Spans()
     for review, span, text in missed:
-        spans.add(review, span, DERIVED, text, _sentence_of(span, record_sentences({"text": text}) or [(0, len(text))]))
+        spans.add(
+            review, span, STATEMENT, text, _sentence_of(span, record_sentences({"text": text}) or [(0, len(text))])
+        )
     table = pd.concat([statements.spans, spans.table()], ignore_index=True)
     return replace(statements, spans=table.astype({"label": "category"}))
 
@@ -97,11 +100,9 @@ def shorter_masks(text: str) -> str:
 
 
 def _is_advert(record: Any) -> bool:
-    """Praise with a link or a referral code, and no complaint, was written to be clicked on."""
+    """Praise that hands out a referral code, and has no complaint, was written for the reward."""
     labels = {span.get("label") for key in ("statements", "targets", "implicit") for span in record.get(key) or ()}
-    text = record["text"]
-    may_refer = "/" in text or " code" in text or " link" in text
-    return "POS" in labels and "NEG" not in labels and may_refer and bool(REFERRAL.search(mask_markup(text)))
+    return "POS" in labels and "NEG" not in labels and bool(REFERRAL.search(record["text"]))
 
 
 def _spans_of(
@@ -112,16 +113,19 @@ def _spans_of(
     judged.sort(key=lambda span: span["start"])
     if (statements := record.get("statements")) is None:
         for index, alike in groupby(judged, key=lambda span: _sentence_at(span["start"], sentences)):
-            yield from ((span, DERIVED, held) for span, held in clauses(record["text"], sentences[index], list(alike)))
+            yield from (
+                (span, STATEMENT, held) for span, held in clauses(record["text"], sentences[index], list(alike))
+            )
     else:
         starts = [statement["start"] for statement in statements]
         inside: list[list[Any]] = [[] for _ in range(len(statements) + 1)]
         for target in judged:
             at = bisect_right(starts, target["end"] - 1) - 1
             inside[at if at >= 0 and target["start"] < statements[at]["end"] else -1].append(target)
-        yield from ((span, TAGGED, held) for span, held in zip([*statements, None], inside, strict=True))
+        yield from ((span, STATEMENT, held) for span, held in zip([*statements, None], inside, strict=True))
     yield from ((target, MENTION, [target]) for target in targets if target["label"] not in STATEMENT_LABELS)
     yield from ((signal, SIGNAL, []) for signal in record.get("signals") or ())
+    yield from ((span, PASSED_OVER, []) for span in record.get("passed_over") or ())
 
 
 def _sentence_at(offset: int, sentences: list[tuple[int, int]]) -> int:

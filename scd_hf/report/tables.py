@@ -12,7 +12,7 @@ from scd_hf.report.changes import changes
 from scd_hf.report.comparisons import group_tests, stars_lost
 from scd_hf.report.counting import commonest, count_reviews, of_review, review_flags
 from scd_hf.report.pairs import Pair, compare
-from scd_hf.report.placing import NO_PROBLEM, Placed
+from scd_hf.report.placing import NO_PROBLEM, Placement
 from scd_hf.report.reviews import Reviews
 from scd_hf.report.statements import Statements
 from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, share_interval
@@ -51,7 +51,7 @@ class Counts:
         statements: Statements,
         targets: pd.DataFrame,
         topics: Topics,
-        placed: Placed,
+        placed: Placement,
         pair: Pair | None = None,
     ) -> None:
         self.reviews, self.statements, self.targets, self.placed, self.pair = reviews, statements, targets, placed, pair
@@ -76,7 +76,7 @@ class Counts:
         elif "rating" in reviews.table:
             logger.warning("The targets have no polarity, so the report cannot say what complaints cost")
         has_problems = self.has_polarity and len(self.flags["problem"].columns) > 0
-        self.level = "problem" if has_problems and not placed.topics_lead else "topic"
+        self.level = "problem" if has_problems and not placed.codebook.own_topics else "topic"
         if pair:
             self.tables["comparison"] = compare(self.compared_flags, reviews.table, pair)
 
@@ -105,13 +105,12 @@ class Counts:
 
     def _topic_table(self, rows: pd.DataFrame, topics: Topics) -> pd.DataFrame:
         table = count_reviews(rows, ["topic"], self.has_polarity).set_index("topic")
-        if self.placed.codebook.is_closed:  # That nobody speaks of a category is an answer, too.
+        if self.placed.codebook.own_topics:  # That nobody speaks of a category is an answer, too.
             table = table.reindex(table.index.union(self.placed.codebook.topics), fill_value=0)
         table = table.reset_index(names="topic")
         table["share_of_reviews"] = table["reviews"] / len(self.reviews)
         held = self.targets[["span", "term", "topic"]].merge(rows, on="span", suffixes=("_of_term", ""))
-        is_own = ~held["follows_targets"] | (held["topic"].astype(object) == held["topic_of_term"].astype(object))
-        terms = commonest(held[is_own], "topic", "term")
+        terms = commonest(held, "topic", "term")
         table["wordings"] = [" | ".join(terms.get(topic, [])[:TERMS_LISTED]) for topic in table["topic"]]
         table["new"] = table["topic"].isin(topics.new_topics)
         if self.statements.has_signals:

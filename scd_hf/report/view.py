@@ -11,7 +11,6 @@ import pandas as pd
 from scd_hf.problems import OTHER, PRODUCT, SentenceEncoder
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.report.changes import mix_changes
-from scd_hf.report.checks.summary import Summary
 from scd_hf.report.pairs import MAX_STRATA, large_strata
 from scd_hf.report.periods import period_name, periods_between
 from scd_hf.report.quotes import Quote, Quotes
@@ -53,10 +52,14 @@ class Item:
 
 
 class View:
-    def __init__(self, counts: Counts, encoder: SentenceEncoder, checks: Summary | None = None) -> None:
+    def __init__(self, counts: Counts, encoder: SentenceEncoder, checks: Any = None) -> None:
         self.counts, self.reviews, self.tables, self.level = counts, counts.reviews, counts.tables, counts.level
-        self.statements, self.has_polarity, self.by_meaning = counts.statements, counts.has_polarity, encoder.by_meaning
-        self.is_closed = counts.placed.codebook.is_closed
+        self.statements, self.has_polarity, self.by_meaning = (
+            counts.statements,
+            counts.has_polarity,
+            encoder.name != "none",
+        )
+        self.is_closed = bool(counts.placed.codebook.own_topics)
         self.quotes = Quotes(self.statements.spans, self.reviews.table, encoder)
         self.ignored = int((counts.targets["topic"] == IGNORED).sum())
         self.side = "NEG" if self.has_polarity else None
@@ -90,7 +93,7 @@ class View:
     def leading_praise(self) -> list[Item]:
         if not self.has_polarity:
             return []
-        if not self.counts.placed.topics_lead:
+        if not self.is_closed:
             rows = [row for row in self._rows["problem"].values() if row["label"] == "POS"]
             if rows:
                 return [self.item(row["problem"], "problem", "POS") for row in rows[:3]]

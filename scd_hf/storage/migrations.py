@@ -56,3 +56,10 @@ def is_unedited_codebook(path: Path) -> bool:
     content = path.read_bytes()
     stamp = _STAMP_WITH_CHECKSUM.search(content)
     return stamp is not None and zlib.crc32(content.replace(stamp[1], b"00000000", 1)) == int(stamp[1], 16)
+
+
+def codebook_row(version: int | None, cells: Mapping[str, str]) -> dict[str, str]:
+    """Format 1 did not say which rows were found, nor how near a statement must be. They count as they did."""
+    if version == 1 and cells["topic"] and cells["examples"]:
+        return {**cells, "min_similarity": cells["min_similarity"] or "40", "found_as": cells["category"]}
+    return dict(cells)

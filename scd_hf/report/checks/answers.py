@@ -11,7 +11,7 @@ from scd_hf.problems.codebook import text_key
 from scd_hf.report.checks.corrections_file import COLUMNS, Row
 from scd_hf.report.checks.sentences import Sentences, input_id
 from scd_hf.report.reviews import Reviews
-from scd_hf.report.statements import DERIVED, TAGGED, Statements, readable, with_statements
+from scd_hf.report.statements import STATEMENT, Statements, readable, with_statements
 
 # A shorter text may stand inside any sentence by chance.
 MIN_CHARACTERS_TO_SEARCH = 20
@@ -76,7 +76,7 @@ class Answers:
     def _attach(self, answers: list[tuple[Row, Place]], reviews: Reviews, statements: Statements) -> Statements:
         """An answer is about the statement with its text, or those in its place that have no answer, or a new one."""
         spans = statements.spans
-        spans = spans[spans["kind"].isin([TAGGED, DERIVED]) & spans["review"].isin({place[0] for _, place in answers})]
+        spans = spans[(spans["kind"] == STATEMENT) & spans["review"].isin({place[0] for _, place in answers})]
         of_review: dict[int, list[tuple[int, int, int, str]]] = defaultdict(list)
         columns = (spans[name].tolist() for name in ("review", "start", "end", "text"))
         for span, review, start, end, text in zip(spans.index, *columns, strict=True):

@@ -10,8 +10,8 @@ import pandas as pd
 
 from scd_hf.corpora import find_column, read_records
 from scd_hf.errors import InputError
-from scd_hf.problems.codebook import PRODUCT, fold
-from scd_hf.report.targets.topics import IGNORED, Topics, counts_of
+from scd_hf.problems.codebook import IGNORED, PRODUCT, fold
+from scd_hf.report.targets.topics import Topics, counts_of
 from scd_hf.storage.formulas import from_text
 from scd_hf.storage.spreadsheet import to_csv
 

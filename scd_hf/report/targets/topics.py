@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from scd_hf.problems import PRODUCT, SentenceEncoder
-from scd_hf.problems.codebook import fold
+from scd_hf.problems.codebook import IGNORED, fold
 from scd_hf.report.targets.forms import group_plurals, terms_of
 from scd_hf.report.targets.product import product_names, proper_names
 
-IGNORED = "(ignore)"
 # Clustering is quadratic, so only the commonest terms take part. The others join their nearest.
 MAX_CLUSTERED = 3000
 # One near neighbour is weaker evidence than a mean, so it must lie within this fraction of the encoder's distance.
@@ -43,7 +42,7 @@ def find_topics(
     topic_of = dict.fromkeys(_product_terms(targets[targets["is_target"]], topic_of), PRODUCT) | topic_of
     rest = [term for term in counts if term not in topic_of]
     groups = [[term] for term in rest]
-    if rest and encoder.by_meaning:
+    if rest and encoder.max_distance:
         joined, groups = _group(rest, counts, topic_of, encoder)
         topic_of |= joined
 
@@ -108,7 +107,7 @@ def _group(
     product = {term for term, topic in known.items() if topic == PRODUCT}
     # The product's name would make "kettle lid" and "kettle handle" look alike.
     bare = [" ".join(word for word in term.split() if word not in product) or term for term in (*terms, *members)]
-    vectors, member_vectors = np.split(encoder.words(bare), [len(terms)])
+    vectors, member_vectors = np.split(encoder(bare), [len(terms)])
     nearest = _nearest(vectors, member_vectors, NEIGHBOUR_FRACTION * encoder.max_distance)
     joined = {term: known[members[member]] for term, member in zip(terms, nearest, strict=True) if member >= 0}
 

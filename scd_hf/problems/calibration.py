@@ -1,0 +1,62 @@
+"""Complete the rows that a user wrote with what counting needs, and what nobody should have to type."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from scd_hf.problems.classifier import SURE_SIMILARITY, Rows
+from scd_hf.problems.codebook import RESERVED, VERDICT, Category, Codebook
+from scd_hf.problems.encoder import SentenceEncoder
+from scd_hf.problems.mentions import Mentions
+
+# A row reaches out until it has this many statements for each sure one. So a row that nobody mentions stays empty.
+REACH = 5
+MIN_SURE_STATEMENTS = 3
+LOWEST_SIMILARITY = 0.27
+THE_WHOLE = "Overall: as a whole, general satisfaction and recommendation"
+
+
+def calibrate(codebook: Codebook, mentions: Mentions, encoder: SentenceEncoder) -> Codebook:
+    """Each row without a `min_similarity` gets one, and a `label` if its name is a fault or a compliment.
+
+    A row that too few statements speak of gets no `min_similarity` yet, and takes only those that surely do.
+    """
+    rows = [_with_label(row, encoder) for row in codebook.categories]
+    mentions = mentions[~mentions.is_verdict]
+    floors = _floors(Rows([row for row in rows if not row.is_problem], encoder), mentions.subjects, mentions)
+    floors |= _floors(Rows([row for row in rows if row.is_problem], encoder), mentions.vectors, mentions)
+    rows = [replace(row, min_similarity=floors[row]) if row in floors else row for row in rows]
+    return Codebook((*rows, *_row_for_verdicts(codebook, encoder)))
+
+
+def _with_label(row: Category, encoder: SentenceEncoder) -> Category:
+    """Praise of a host who responds does not belong under "Host does not respond"."""
+    if row.label or row.min_similarity is not None or row.targets or row.name in RESERVED:
+        return row
+    return replace(row, label=encoder.polarity_of_name(row.name))
+
+
+def _floors(rows: Rows, vectors: np.ndarray, mentions: Mentions) -> dict[Category, float]:
+    if not rows.rows:
+        return {}
+    similarities = rows.similarities(vectors, mentions.column("label"))
+    nearest, best = similarities.argmax(1), similarities.max(1)
+    floors = {}
+    for number, row in enumerate(rows.rows):
+        own = np.sort(best[nearest == number])[::-1]
+        sure = int((own >= SURE_SIMILARITY).sum())
+        if row.min_similarity is None and sure >= MIN_SURE_STATEMENTS:
+            farthest = own[REACH * sure] if REACH * sure < len(own) else LOWEST_SIMILARITY
+            floors[row] = round(max(float(farthest), LOWEST_SIMILARITY), 2)
+    return floors
+
+
+def _row_for_verdicts(codebook: Codebook, encoder: SentenceEncoder) -> list[Category]:
+    """Bare verdicts count for a user's topic only if that stands for the whole, as "Overall" does."""
+    own = Rows([row for row in codebook.categories if row.name in codebook.own_topics and not row.targets], encoder)
+    if not own.rows or any(row.name == VERDICT for row in codebook.categories):
+        return []
+    similarities = own.prototypes @ encoder([THE_WHOLE])[0] / encoder.scale
+    if similarities.max() < SURE_SIMILARITY:
+        return []
+    return [Category(VERDICT, topic=own.rows[similarities.argmax()].name)]

@@ -1,0 +1,92 @@
+"""Statements as vectors: what each says, and what it is about."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from xxhash import xxh3_64_intdigest
+
+from scd_hf.problems.encoder import SentenceEncoder, unit
+
+# "It never came" is about a parcel or a refund. Its target and the rest of its review say which.
+TARGET_WEIGHT = 0.3
+REVIEW_WEIGHT = 0.15
+
+
+@dataclass
+class Mentions:
+    """A mention is a statement with one of its targets, so "cold soup and slow wifi" has two. It may have none.
+
+    Attributes:
+        table: `statement` (its index), `review`, `text`, `label`, `score` and `target`.
+        vectors: Of the statement alone. They decide its problem.
+        subjects: The same, drawn towards the target and the review's other statements. They decide its topic.
+        is_verdict: Whether it judges the whole and gives no reason.
+    """
+
+    table: pd.DataFrame
+    vectors: np.ndarray
+    subjects: np.ndarray
+    is_verdict: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, chosen: np.ndarray) -> "Mentions":
+        table = self.table.iloc[chosen].reset_index(drop=True)
+        return Mentions(table, self.vectors[chosen], self.subjects[chosen], self.is_verdict[chosen])
+
+    def column(self, name: str) -> np.ndarray:
+        return self.table[name].to_numpy()
+
+
+def read_mentions(statements: pd.DataFrame, encoder: SentenceEncoder) -> Mentions:
+    """`statements` has the columns `review`, `text` and `label`, and may have `score` and `targets`."""
+    table = statements[["review", "text", "label"]].astype(object).reset_index(names="statement")
+    scores = statements["score"].to_numpy(float) if "score" in statements else np.ones(len(table))
+    table["score"] = np.where(scores > 0, scores, 1)
+    vectors = encoder(table["text"])
+    is_verdict = encoder.verdict_odds(vectors) > 0
+    context = _rest_of_review(table, vectors * ~is_verdict[:, None])
+
+    table["target"] = statements["targets"].to_numpy() if "targets" in statements else ""
+    table = table.explode("target").fillna({"target": ""})
+    rows = table.index.to_numpy()
+    subjects = vectors[rows] + REVIEW_WEIGHT * context[rows]
+    has_target = (table["target"] != "").to_numpy(bool)
+    subjects[has_target] += TARGET_WEIGHT * encoder(table["target"][has_target])
+    return Mentions(table.reset_index(drop=True), vectors[rows], unit(subjects), is_verdict[rows])
+
+
+def blocks_of_reviews(statements: pd.DataFrame, size: int) -> Iterator[pd.DataFrame]:
+    """Parts of about `size` statements, in which each review is whole. There is at least one."""
+    reviews = pd.factorize(statements["review"])[0]
+    block_of_review = np.bincount(reviews).cumsum() // size
+    blocks = block_of_review[reviews]
+    for block in np.unique(blocks) if len(blocks) else [0]:
+        yield statements[blocks == block]
+
+
+def sample_of_reviews(statements: pd.DataFrame, size: int) -> pd.DataFrame:
+    """About `size` statements of whole reviews: the same, in the same order, however the reviews are ordered."""
+    reviews = pd.factorize(statements["review"])[0]
+    hashes = np.fromiter(map(_hash, statements["text"]), np.uint64, len(statements))
+    keys = np.zeros(reviews.max(initial=-1) + 1, np.uint64)
+    np.add.at(keys, reviews, hashes)
+    # Reviews that say the same must not be drawn all together.
+    repeats = pd.Series(keys).groupby(keys).cumcount().to_numpy(np.uint64)
+    keys = pd.util.hash_array(keys + repeats)
+    return statements.iloc[np.lexsort((hashes, keys[reviews]))[:size]]
+
+
+def _hash(text: str) -> int:
+    return xxh3_64_intdigest(text.encode(errors="replace"))
+
+
+def _rest_of_review(table: pd.DataFrame, vectors: np.ndarray) -> np.ndarray:
+    """For each statement, the direction of its review's other statements of the same polarity."""
+    sides = table.groupby(["review", "label"], sort=False).ngroup().to_numpy()
+    totals = np.zeros((sides.max(initial=-1) + 1, vectors.shape[1]), np.float32)
+    np.add.at(totals, sides, vectors)
+    return unit(totals[sides] - vectors)
