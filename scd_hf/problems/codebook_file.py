@@ -3,14 +3,12 @@
 import logging
 import os
 import re
-import zlib
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from scd_hf.corpora import find_column, read_records
+from scd_hf.corpora import find_column, read_sheet
 from scd_hf.errors import InputError
 from scd_hf.problems.codebook import (
     IGNORED,
@@ -25,16 +23,15 @@ from scd_hf.problems.codebook import (
 )
 from scd_hf.storage.formulas import from_text
 from scd_hf.storage.migrations import codebook_row
-from scd_hf.storage.spreadsheet import sheet_encoding, to_csv
+from scd_hf.storage.spreadsheet import to_csv
 
 logger = logging.getLogger(__name__)
 
 FORMAT = 2
 COLUMNS = ["category", "topic", "label", "description", "examples", "targets", "min_similarity", "found_as"]
 MAX_CATEGORIES = 1000
-# The heading of an empty column, where it survives sorting and deleting rows. The checksum shows any edit.
-STAMP = re.compile(r"scd-hf categories (?P<format>\d+)(?: (?P<origin>found|reused) (?P<checksum>[0-9a-f]{8}))?", re.I)
-UNSUMMED = "00000000"
+# The heading of an empty column, where it survives sorting and deleting rows.
+STAMP = re.compile(r"scd-hf categories (?P<format>\d+)", re.IGNORECASE)
 # A spreadsheet would turn "007" into 7, and "3/4" or "2 May" into a date.
 CONVERTIBLE = r"(?='*(?:[$€£(.]?\d|[^\W\d]{3,9}[ -]\d+$))"
 WHOLE_PERCENT = re.compile(r"(100|[1-9]\d?)(?:[.,]0+)? ?%?")
@@ -54,17 +51,15 @@ def codebook_text(codebook: Codebook, is_reused: bool = False) -> str:
     order = {topic: place for place, topic in enumerate([*codebook.topics, IGNORED])}
     categories = sorted(codebook.categories, key=lambda category: (order[category.counts_for], category.is_problem))
     table = pd.DataFrame(map(_cells, categories), columns=COLUMNS, dtype=object)
-    table[f"scd-hf categories {FORMAT} {'reused' if is_reused else 'found'} {UNSUMMED}"] = ""
-    text = to_csv(table.map(lambda cell: re.sub(f"^{CONVERTIBLE}", "'", cell) if isinstance(cell, str) else cell))
-    return text.replace(UNSUMMED, _checksum(text), 1)
+    table[f"scd-hf categories {FORMAT} {'reused' if is_reused else 'found'}"] = ""
+    return to_csv(table.map(lambda cell: re.sub(f"^{CONVERTIBLE}", "'", cell) if isinstance(cell, str) else cell))
 
 
-def read_codebook(path: str | os.PathLike[str], encoding: str | None = None) -> Codebook:
+def read_codebook(path: str | os.PathLike[str]) -> Codebook:
     """Read a list of your own, or a report's `PAGE.categories.csv`.
 
     Args:
         path: Any table with the column `category`.
-        encoding: Of a text file that is not UTF-8.
 
     Returns:
         The codebook, for `apply_codebook`, or as what is `given` to `find_codebook`.
@@ -72,13 +67,9 @@ def read_codebook(path: str | os.PathLike[str], encoding: str | None = None) -> 
     Raises:
         InputError: If the file cannot be read or contradicts itself. The message names the row and the fix.
     """
-    encoding = sheet_encoding(path, encoding)
-    try:
-        rows: list[Any] = list(read_records(path, text_column="category", encoding=encoding, allow_short_rows=True))
-    except InputError as error:
-        if "--text_column" not in str(error):
-            raise
-        raise InputError(f"{path}: needs a header row with the column 'category', and best a 'description'") from None
+    rows = read_sheet(path, "category", "needs a header row with the column 'category', and best a 'description'")
+    if not rows:
+        raise InputError(f"{path}: has no categories; write one in each row below the header")
     version = next((int(stamp["format"]) for name in rows[0] if (stamp := STAMP.match(name))), None)
     if version is not None and version > FORMAT:
         raise InputError(f"{path}: has format {version}, and this version reads {FORMAT}; upgrade scd-hf")
@@ -89,18 +80,6 @@ def read_codebook(path: str | os.PathLike[str], encoding: str | None = None) -> 
     if not categories or compared > MAX_CATEGORIES:
         raise InputError(f"{path}: has {compared:,} categories; give 1 to {MAX_CATEGORIES:,}")
     return Codebook(_consistent(_following_renamed_topics(categories), path))
-
-
-def check_no_edits_lost(path: Path, is_reused: bool) -> None:
-    """Refuse to replace a file that was edited, or that was made from a user's by a run that now has none."""
-    text = path.read_bytes().decode(errors="replace") if path.is_file() else ""
-    stamp = STAMP.search(text)
-    if stamp and stamp["checksum"] and _checksum(text.replace(stamp["checksum"], UNSUMMED, 1)) == stamp["checksum"]:
-        fault = "carries the rows of an earlier --categories" if stamp["origin"] == "reused" and not is_reused else ""
-    else:
-        fault = text and "has been edited"
-    if fault:
-        raise InputError(f"{path}: {fault}, and would be replaced; use it with --categories, or move it away")
 
 
 def _cells(row: Category) -> list[Any]:
@@ -197,7 +176,3 @@ def _consistent(categories: list[Category], path: object) -> tuple[Category, ...
             )
         spelt.append(replace(category, name=first.name))
     return tuple(spelt)
-
-
-def _checksum(text: str) -> str:
-    return f"{zlib.crc32(text.encode()):08x}"

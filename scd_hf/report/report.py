@@ -29,7 +29,7 @@ from scd_hf.report.targets.codebook import codebook_of_targets
 from scd_hf.report.targets.topic_file import read_topic_file, topic_file_text
 from scd_hf.report.targets.topics import find_topics
 from scd_hf.report.view import View
-from scd_hf.storage.spreadsheet import sheet_encoding, to_csv
+from scd_hf.storage.spreadsheet import to_csv
 
 TITLE = "What customers say"
 MAX_PROBLEMS_LIMIT = 200
@@ -53,8 +53,8 @@ class UserFiles:
         paths = {"topics": topics, "categories": categories, "corrections": corrections}
         self.paths = {flag: Path(path) for flag, path in paths.items() if path}
         self.corrections = read_corrections(corrections, encoding) if corrections else []
-        self.topic_of = read_topic_file(topics, sheet_encoding(topics, encoding)) if topics else {}
-        self.categories = read_codebook(categories, sheet_encoding(categories, encoding)) if categories else None
+        self.topic_of = read_topic_file(topics) if topics else {}
+        self.categories = read_codebook(categories) if categories else None
 
 
 class ReportSetup:

@@ -2,25 +2,19 @@
 
 import os
 import re
-import zlib
 from collections import Counter
-from pathlib import Path
 
 import pandas as pd
 
-from scd_hf.corpora import find_column, read_records
+from scd_hf.corpora import find_column, read_sheet
 from scd_hf.errors import InputError
 from scd_hf.problems.codebook import IGNORED, PRODUCT, fold
+from scd_hf.problems.codebook_file import CONVERTIBLE
 from scd_hf.report.targets.topics import Topics, counts_of
 from scd_hf.storage.formulas import from_text
 from scd_hf.storage.spreadsheet import to_csv
 
 FORMAT = 1
-# The heading of an empty column, where it survives sorting and deleting rows. The checksum shows any edit.
-STAMP = re.compile(r"scd-hf topics (?P<format>\d+) (?P<origin>found|reused) (?P<checksum>[0-9a-f]{8})", re.IGNORECASE)
-UNSUMMED = "00000000"
-# A spreadsheet would turn "007" into 7, and "3/4" or "2 May" into a date.
-CONVERTIBLE = r"(?=[$€£(.]?\d|[^\W\d]{3,9}[ -]\d+$)"
 
 
 def topic_file_text(targets: pd.DataFrame, topics: Topics, is_reused: bool) -> str:
@@ -33,20 +27,19 @@ def topic_file_text(targets: pd.DataFrame, topics: Topics, is_reused: bool) -> s
     table = table.sort_values(["size", "topic", "mentions", "target"], ascending=[False, True, False, True])
     for column in ("topic", "target"):
         table[column] = [re.sub(f"^{CONVERTIBLE}", "'", cell) for cell in table[column]]
-    stamp = f"scd-hf topics {FORMAT} {'reused' if is_reused else 'found'} {UNSUMMED}"
-    text = to_csv(table.drop(columns="size").assign(**{stamp: ""}))
-    return text.replace(UNSUMMED, _checksum(text), 1)
+    stamp = f"scd-hf topics {FORMAT} {'reused' if is_reused else 'found'}"
+    return to_csv(table.drop(columns="size").assign(**{stamp: ""}))
 
 
-def read_topic_file(path: str | os.PathLike[str], encoding: str | None = None) -> dict[str, str]:
+def read_topic_file(path: str | os.PathLike[str]) -> dict[str, str]:
     """Each term's topic. Any table with the columns `topic` and `target` will do."""
     topic_of: dict[str, str] = {}
     names = {PRODUCT: PRODUCT, IGNORED: IGNORED, "ignore": IGNORED}
-    wrong_table = InputError(f"{path}: needs the columns 'topic' and 'target'; give a report's PAGE.grouping.csv")
-    try:
-        rows = list(read_records(path, text_column="target", encoding=encoding, allow_short_rows=True))
-    except InputError as error:
-        raise (wrong_table if "--text_column" in str(error) else error) from None
+    hint = "needs the columns 'topic' and 'target'; give a report's PAGE.grouping.csv"
+    wrong_table = InputError(f"{path}: {hint}")
+    rows = read_sheet(path, "target", hint)
+    if not rows:
+        raise wrong_table
     for name in rows[0]:
         if (newer := re.match(r"scd-hf topics (\d+)", name, re.IGNORECASE)) and int(newer[1]) > FORMAT:
             raise InputError(f"{path}: has format {newer[1]}, and this version reads format {FORMAT}; upgrade scd-hf")
@@ -79,21 +72,5 @@ def _check_whole_renames(path: object, topic_of: dict[str, str]) -> None:
             )
 
 
-def check_no_edits_lost(path: Path, is_reused: bool) -> None:
-    """Refuse to replace a file that was edited, or that was made from an edited one by a run that now has none."""
-    text = path.read_bytes().decode(errors="replace") if path.is_file() else ""
-    stamp = STAMP.search(text)
-    if stamp and _checksum(text.replace(stamp["checksum"], UNSUMMED, 1)) == stamp["checksum"]:
-        problem = "carries the topics of an earlier --topics" if stamp["origin"] == "reused" and not is_reused else ""
-    else:
-        problem = text and "has been edited"
-    if problem:
-        raise InputError(f"{path}: {problem}, and would be replaced; use it with --topics, or move it away")
-
-
 def _cell(value: object) -> str:
     return re.sub(f"^'{CONVERTIBLE}", "", from_text(" ".join(str("" if value is None else value).split())))
-
-
-def _checksum(text: str) -> str:
-    return f"{zlib.crc32(text.encode()):08x}"
