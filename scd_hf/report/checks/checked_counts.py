@@ -19,7 +19,7 @@ from scd_hf.report.checks.estimator import (
     estimate_table,
     strata_of,
 )
-from scd_hf.report.placing import Placed, Placer
+from scd_hf.report.placing import Placement
 from scd_hf.report.statistics import share_interval
 
 FOLDS = 5
@@ -39,7 +39,7 @@ class CheckedCounts:
     `fault` says why the answers correct no count, and is otherwise empty.
     """
 
-    def __init__(self, answers: Answers, placer: Placer, placed: Placed) -> None:
+    def __init__(self, answers: Answers, placer: Placement, placed: Placement) -> None:
         self.answers, self._placer, self._codebook = answers, placer, placed.codebook
         self._rows = self._by_sentence(placed.rows)
         self._reviews = np.unique(answers.sentences.review, return_inverse=True)[1]
