@@ -66,26 +66,35 @@ def open_records(paths: Paths, options: argparse.Namespace, polarity: bool = Fal
 
 def keep_private(paths: Paths) -> None:
     """From here to the command's end, each new file is as private as these."""
-    os.umask(os.umask(0o077) | _withheld_permissions(paths))
+    os.umask(_current_umask() | _withheld_permissions(paths))
 
 
 @contextmanager
 def reading_inputs(arguments: Sequence[str], options: argparse.Namespace) -> Iterator[None]:
     """Around a whole command: suggests the flags that it lacks, and puts back the umask that `open_records` sets."""
-    os.umask(umask := os.umask(0o077))
+    umask = _current_umask()
     try:
         yield
     except NoTextColumnError as error:
-        flags = list(likely_columns(error.rows))
-        if error.wanted or not any(name in COLUMN_OPTIONS for name, _ in flags):
+        flags = _suggested_flags(error, options)
+        if not flags:
             raise
-        command = ["scd-hf", *arguments]
-        for name, column in flags:
-            if name in COLUMN_OPTIONS or (hasattr(options, "date_column") and getattr(options, name) is None):
-                command += [f"--{name}={column}"] if column.startswith("-") else [f"--{name}", column]
-        raise InputError(f"{error}, as in: {shlex.join(command)}") from None
+        raise InputError(f"{error}, as in: {shlex.join(['scd-hf', *arguments, *flags])}") from None
     finally:
         os.umask(umask)
+
+
+def _suggested_flags(error: NoTextColumnError, options: argparse.Namespace) -> list[str]:
+    """Empty if the user has named a column already, or if no column looks like text."""
+    likely = list(likely_columns(error.rows))
+    if error.wanted or not any(name in COLUMN_OPTIONS for name, _ in likely):
+        return []
+    is_report = hasattr(options, "date_column")
+    flags = []
+    for name, column in likely:
+        if name in COLUMN_OPTIONS or (is_report and getattr(options, name) is None):
+            flags += [f"--{name}={column}"] if column.startswith("-") else [f"--{name}", column]
+    return flags
 
 
 def input_files(paths: Paths) -> list[str]:
@@ -114,6 +123,13 @@ def check_output(output: str | os.PathLike[str] | None, inputs: Paths) -> None:
             output.chmod(stat.S_IMODE(output.stat().st_mode) & ~withheld)
 
 
+def _current_umask() -> int:
+    """It can only be read by setting it."""
+    umask = os.umask(0o077)
+    os.umask(umask)
+    return umask
+
+
 def _withheld_permissions(paths: Paths) -> int:
     """All the permissions of the group, and of others, if there is an input that they may not read."""
     withheld = 0
@@ -121,7 +137,10 @@ def _withheld_permissions(paths: Paths) -> int:
         with suppress(OSError, ValueError):  # As in `_is_same_file`.
             mode = os.stat(sys.stdin.fileno() if path == "-" else path).st_mode
             if stat.S_ISREG(mode) or stat.S_ISDIR(mode):
-                withheld |= (0 if mode & stat.S_IRGRP else 0o070) | (0 if mode & stat.S_IROTH else 0o007)
+                if not mode & stat.S_IRGRP:
+                    withheld |= stat.S_IRWXG
+                if not mode & stat.S_IROTH:
+                    withheld |= stat.S_IRWXO
     return withheld
 
 

@@ -24,7 +24,24 @@ def load_corpus(
     encoding: str | None = None,
     input_format: str | None = None,
 ) -> "datasets.Dataset":
-    """The records of `read_records` as a `Dataset`. It is held in memory, so no cache can go stale."""
+    """Read reviews or a labelled corpus, in any known format, into a `Dataset`.
+
+    Args:
+        path: A file, a folder or zip of files, or `-` for standard input.
+        text_column: The column that holds the text, unless it is named `text` or is the only one. Several are joined.
+        complaint_column: One or several columns in which everything is a complaint. They are joined to the text.
+        praise_column: The same for praise.
+        polarity: Whether a public corpus's targets are labelled `POS`, `NEG` or `NEU`, in place of `ASP`.
+        encoding: That of a file without a byte-order mark; by default UTF-8.
+        input_format: Such as `csv` or `conll`, where the suffix and the content do not tell.
+
+    Returns:
+        A row for each record: its `text`, any labels such as `targets`, and the input's other columns. The dataset is
+        held in memory, so no cache can go stale.
+
+    Raises:
+        InputError: The input cannot be read. The message names the file, the place and the fix.
+    """
     records = list(
         read_records(
             path,
@@ -45,9 +62,17 @@ def load_corpus(
 
 
 def as_records(dataset: Iterable[Any]) -> Iterator[Record]:
-    """Check and normalise a `Dataset`, or any iterable of dicts or strings.
+    """Check in-memory data, and turn it into records.
 
-    A row holds `text` with optional `targets`, or `tokens` with optional `ner_tags` (strings or `ClassLabel` ids).
+    Args:
+        dataset: A `Dataset`, or any iterable of dicts or strings. A row holds `text` with optional `targets`, or
+            `tokens` with optional `ner_tags`, which are strings or the ids of a `ClassLabel`.
+
+    Yields:
+        A record for each row.
+
+    Raises:
+        InputError: A row has no text, or its labels do not fit its text.
     """
     if isinstance(dataset, str | Mapping):
         raise InputError(

@@ -90,27 +90,37 @@ def read_records(
     input_format: str | None = None,
     allow_short_rows: bool = False,
 ) -> Iterator[Record]:
-    """The records of a file in any known format, of the files in a folder or zip, or of standard input for `-`.
+    """Stream the records of a file in any known format.
 
-    Each `_column` names one or several columns of a table or keys in JSON, which are joined into the text.
-    With `polarity`, the public corpora's targets are labelled
-    POS, NEG or NEU in place of ASP. Text without a byte-order mark is in `encoding`, by default UTF-8. `input_format`
-    is one of `INPUT_FORMATS`; without it, suffix and content tell. Bad input raises `InputError` when it is reached.
-    `allow_short_rows` is for lists that people type, in which a row may leave out its last cells.
+    Args:
+        path: A file, a folder or zip of files, or `-` for standard input.
+        text_column: One or several columns of a table, or keys in JSON, which are joined into the text.
+        complaint_column: Further columns, in which everything is a complaint.
+        praise_column: Further columns, in which everything is praise.
+        polarity: Whether a public corpus's targets are labelled `POS`, `NEG` or `NEU`, in place of `ASP`.
+        encoding: That of a file without a byte-order mark; by default UTF-8.
+        input_format: One of `INPUT_FORMATS`; without it, suffix and content tell.
+        allow_short_rows: For lists that people type, in which a row may leave out its last cells.
+
+    Yields:
+        The records, in the input's order.
+
+    Raises:
+        InputError: When bad input is reached, or at the end if there was no record.
     """
     if input_format not in (None, *INPUT_FORMATS):
         raise InputError(f"Unknown input_format {input_format!r}; choose from {', '.join(INPUT_FORMATS)}")
-    options = (
-        TextColumns.of(text_column, complaint_column, praise_column),
-        polarity,
-        encoding,
-        input_format,
-        allow_short_rows,
+    is_stdin = str(path) == "-"
+    file = InputFile(
+        name="standard input" if is_stdin else str(path),
+        path=None if is_stdin else Path(path),
+        open_bytes=(lambda: nullcontext(sys.stdin.buffer)) if is_stdin else partial(open, path, "rb"),
+        columns=TextColumns.of(text_column, complaint_column, praise_column),
+        polarity=polarity,
+        encoding=encoding,
+        input_format=input_format,
+        allow_short_rows=allow_short_rows,
     )
-    if str(path) == "-":
-        file = InputFile("standard input", None, lambda: nullcontext(sys.stdin.buffer), *options)
-    else:
-        file = InputFile(str(path), Path(path), partial(open, path, "rb"), *options)
     is_empty = True
     for record in _read(file):
         is_empty = False

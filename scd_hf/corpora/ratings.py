@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 MAX_CHARACTERS = 60
 NUMBER = re.compile(r"(?:^-)?\d+(?:[.,]\d+)?")
+EXPONENT_FORM = re.compile(r"\d(?:[.,]\d+)?e[+-]\d\d")
 NUMBER_WORDS = ("one", "two", "three", "four", "five")  # Google's interface writes FIVE.
 STARS = re.compile(r"([★⭐]+)(½?)☆*")
 SPREADSHEET_ERROR = re.compile(r"#\D.*|err:\d+")
@@ -37,6 +38,8 @@ def parse_rating(cell: str) -> Rating | None:
 def _parse(text: str) -> Rating | None:
     if stars := STARS.fullmatch(text):
         return Rating(len(stars[1]) + 0.5 * len(stars[2]))
+    if EXPONENT_FORM.fullmatch(text):
+        return Rating(float(text.replace(",", ".")))
     word = re.sub("[ _]stars?$", "", text)
     if word in NUMBER_WORDS:
         return Rating(NUMBER_WORDS.index(word) + 1)

@@ -53,9 +53,20 @@ def read_dates(
     exported_on: date | None = None,
     span: tuple[pd.Timestamp, pd.Timestamp] | None = None,
 ) -> pd.DataFrame:
-    """A row for each cell: its `date` as written, in any time zone; its `precision`; and whether it `is_stray`.
+    """Read a column of dates.
 
-    Of a `span` of time that was asked for, only the dates in it say which are stray.
+    Args:
+        cells: The text of each review's cell.
+        column: The column's name, for messages.
+        date_format: In the codes of `strptime`, where the cells do not show their order.
+        exported_on: The day from which dates such as "3 weeks ago" count back.
+        span: The time that was asked for. Only the dates in it say which are stray.
+
+    Returns:
+        A row for each cell: its `date` as written, in any time zone; its `precision`; and whether it `is_stray`.
+
+    Raises:
+        InputError: The dates are ambiguous, or more than a few cells are no dates.
     """
     counts = filled(cells)
     if date_format:
@@ -88,9 +99,12 @@ def _is_far_from_rest(dates: pd.Series) -> pd.Series:
     days = np.sort(dates.dropna().to_numpy())
     if len(days) < 20:
         return pd.Series(False, dates.index)
-    first, last = len(days) // 20, len(days) - 1 - len(days) // 20
-    gaps = np.flatnonzero(np.diff(days) > max(days[last] - days[first], np.timedelta64(366, "D")))
-    earliest, latest = days[gaps[gaps < first].max(initial=-1) + 1], days[gaps[gaps >= last].min(initial=len(days) - 1)]
+    tail = len(days) // 20
+    first, last = tail, len(days) - 1 - tail
+    longest_usual_gap = max(days[last] - days[first], np.timedelta64(366, "D"))
+    before_gaps = np.flatnonzero(np.diff(days) > longest_usual_gap)
+    earliest = days[max((index + 1 for index in before_gaps if index < first), default=0)]
+    latest = days[min((index for index in before_gaps if index >= last), default=-1)]
     return (dates < earliest) | (dates > latest)
 
 

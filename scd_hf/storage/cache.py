@@ -74,11 +74,13 @@ def evict() -> None:
         for path in cache_root().glob(pattern):
             with suppress(OSError):  # Another process may have been first.
                 entries[path.with_suffix("")][path] = path.stat()
-    for files in sorted(entries.values(), key=lambda files: -max(file.st_mtime for file in files.values())):
+    newest_first = sorted(entries.values(), key=lambda files: -max(file.st_mtime for file in files.values()))
+    for files in newest_first:
         room -= sum(file.st_size for file in files.values())
-        for path in files if room < 0 else ():
-            with suppress(OSError):
-                path.unlink()
+        if room < 0:
+            for path in files:
+                with suppress(OSError):
+                    path.unlink()
 
 
 def _path(name: str) -> Path:

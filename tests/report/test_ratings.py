@@ -20,7 +20,7 @@ def check(cells, is_happy, rating_scale=None, **columns):
 
 
 def test_ratings_as_people_export_them():
-    plain = ["4", "4.0", "4,0", "4 stars", "★★★★☆", "FOUR", "4 - Satisfied", "Good (4)"]
+    plain = ["4", "4.0", "4,0", "4.00E+00", "4 stars", "★★★★☆", "FOUR", "4 - Satisfied", "Good (4)"]
     plain += ["4 stars (2 votes)", "4 stars (10 votes)", "4.0 (1,203)", "★★★★☆ (5)", "4 Sterne (1 Bewertung)"]
     assert {cell: parse_rating(cell) for cell in plain} == dict.fromkeys(plain, Rating(4))
     of_five = ["4/5", "4.0 out of 5 stars", "4,0 von 5 Sternen", "5つ星のうち4.0", "5 yıldız üzerinden 4,0"]

@@ -47,7 +47,16 @@ CORPORA = {
 
 
 def download(data_dir: str | os.PathLike[str], names: Iterable[str] | None = None, base_url: str = RAW_GITHUB) -> None:
-    """Put each named corpus, or all of them, into its own folder of `data_dir`. Files already right are left alone."""
+    """Fetch public corpora. Files that are already right are left alone.
+
+    Args:
+        data_dir: Each corpus gets a folder in it, and `CREDITS.md` names their authors and terms.
+        names: Keys of `CORPORA`; by default all.
+        base_url: GitHub's raw files, or a mirror of them.
+
+    Raises:
+        InputError: A name is unknown, or a file cannot be fetched or has the wrong checksum.
+    """
     names = list(dict.fromkeys(names or CORPORA))
     for name in names:
         if name not in CORPORA:

@@ -78,7 +78,8 @@ def _join(
     writer.writeheader()
     for origin, group in zip_longest(origins, groups):
         for row in _table_rows(origin, form):
-            if group != "" and not (distinct and row.get(distinct) in seen):
+            is_repeat = bool(distinct) and row.get(distinct) in seen
+            if group != "" and not is_repeat:
                 cells = {key: int(cell) if isinstance(cell, float) else cell for key, cell in row.items()}  # Ratings.
                 writer.writerow(cells | ({columns[0]: group} if group else {}))
             seen.add(row.get(distinct))

@@ -27,24 +27,28 @@ def looks_like_conll(file: InputFile) -> bool:
 
 def read_conll(file: InputFile) -> Iterator[Record]:
     rows = [row for row in map(_fields, file.sample) if _is_tagged(row)]
-    token_column = int(all(len(row) > 2 and row[0].isdigit() for row in rows) and bool(rows))  # After a running number.
+    has_running_numbers = bool(rows) and all(len(row) > 2 and row[0].isdigit() for row in rows)
+    token_column = 1 if has_running_numbers else 0
     tokens: list[str] = []
     tags: list[str] = []
-    length, is_first = 0, True
+    length, may_be_header = 0, True
     for number, line in file.lines():
         line = line.strip()
         if not line or line.startswith(DOCUMENT_START):
             if tokens:
                 yield token_record(tokens, token_spans(tags))
             tokens, tags, length = [], [], 0
-        elif not (not tokens and _is_comment(line)) and not (is_first and HEADER.fullmatch(line)):
-            row = _fields(line)
-            if not _is_tagged(row):
-                raise InputError(f"{file.place(number)}: {line[:40]!r} is not a token followed by a tag; {TAG_HINT}")
-            tokens.append(row[token_column])
-            tags.append(row[-1])
-            length, is_first = length + len(tokens[-1]) + 1, False
-            check_record_length(length, file.place(number))
+            continue
+        if (not tokens and _is_comment(line)) or (may_be_header and HEADER.fullmatch(line)):
+            continue
+        may_be_header = False
+        row = _fields(line)
+        if not _is_tagged(row):
+            raise InputError(f"{file.place(number)}: {line[:40]!r} is not a token followed by a tag; {TAG_HINT}")
+        tokens.append(row[token_column])
+        tags.append(row[-1])
+        length += len(tokens[-1]) + 1
+        check_record_length(length, file.place(number))
     if tokens:
         yield token_record(tokens, token_spans(tags))
 

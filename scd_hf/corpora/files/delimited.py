@@ -22,17 +22,19 @@ from scd_hf.errors import InputError
 from scd_hf.records import Record
 
 TITLE_ROWS = 5
+MIN_SHARE_AS_WIDE = 0.8
 SEPARATORS = ",\t;|"
 # In a table of one column, a comma is part of the text even without quotes.
 NO_SEPARATOR = "\x1f"
 
 
 def looks_like_table(file: InputFile) -> bool:
-    """Whether text under another suffix has a header with the text column, and rows as wide as that."""
+    """Whether text under another suffix has a header with the text column, and most rows are as wide as that."""
     for separator in NO_SEPARATOR + SEPARATORS:
         rows = [cells for cells in _head_rows(file, separator) if filled(cells)]
         if len(rows) > 1 and text_name(rows[0], file.columns.first):
-            return 2 * sum(len(cells) == len(rows[0]) for cells in rows[1:]) > len(rows) - 1
+            header, *body = rows
+            return sum(len(cells) == len(header) for cells in body) > len(body) / 2
     return False
 
 
@@ -41,10 +43,13 @@ def refuse_unnamed_table(file: InputFile) -> None:
     for separator in SEPARATORS:
         rows = [cells for cells in _head_rows(file, separator) if filled(cells)]
         for index, cells in enumerate(rows[:TITLE_ROWS]):
-            alike = sum(len(other) == len(cells) for other in rows[index:])
-            is_header = len(filled(cells)) > 1 and not any(cell.startswith(" ") for cell in cells)
-            if is_header and alike > 1 and 2 * alike > len(rows) and 5 * alike >= 4 * len(rows[index:]):
-                raise no_text_column(f"{file.name}, a table (if not, give --input_format text)", None, rows[index:])
+            table = rows[index:]
+            # Prose has a space after its commas, and a header has none.
+            may_be_header = len(filled(cells)) > 1 and not any(cell.startswith(" ") for cell in cells)
+            as_wide = sum(len(other) == len(cells) for other in table)
+            is_regular = as_wide > 1 and as_wide > len(rows) / 2 and as_wide / len(table) >= MIN_SHARE_AS_WIDE
+            if may_be_header and is_regular:
+                raise no_text_column(f"{file.name}, a table (if not, give --input_format text)", None, table)
 
 
 def read_delimited(file: InputFile) -> Iterator[Record]:
@@ -60,26 +65,33 @@ def read_delimited(file: InputFile) -> Iterator[Record]:
 def _layout(file: InputFile) -> tuple[str, int]:
     """The separator and the index of the header row."""
     heads = {separator: _head_rows(file, separator) for separator in NO_SEPARATOR + SEPARATORS}
-    headers = [
-        (separator, index)
-        for separator, rows in heads.items()
-        if (index := named_header(rows, file.columns.first)) is not None
-    ]
+    header_indices = {separator: named_header(rows, file.columns.first) for separator, rows in heads.items()}
+    layouts = [(separator, index) for separator, index in header_indices.items() if index is not None]
 
-    def rank(header: tuple[str, int]) -> tuple[bool, int, int]:
-        """A table of several columns, then the earliest, then the widest."""
-        rows = heads[header[0]][header[1] :]
-        return not (len(rows[0]) > 1 and heads_a_table(rows)), header[1], -len(rows[0])
+    def merit(layout: tuple[str, int]) -> tuple[bool, int, int]:
+        """Best is a table of several columns, then the earliest, then the widest."""
+        separator, index = layout
+        rows = heads[separator][index:]
+        width = len(rows[0])
+        return width > 1 and heads_a_table(rows), -index, width
 
-    if headers:
-        return min(headers, key=rank)
+    if layouts:
+        return max(layouts, key=merit)
     for rows in heads.values():
-        # Several columns show in the first row or, under a title, in most rows and without prose's space after a comma.
-        rows = [cells for cells in rows if filled(cells)]
-        wide = [cells for cells in rows if len(filled(cells)) > 1]
-        if wide and (wide[0] is rows[0] or (2 * len(wide) > len(rows) and not _is_spaced(wide[0]))):
-            raise no_text_column(file.name, file.columns.first, rows[rows.index(wide[0]) :])
+        if table := _table_of_several_columns(rows):
+            raise no_text_column(file.name, file.columns.first, table)
     return NO_SEPARATOR, sole_header(heads[NO_SEPARATOR], file.name, file.columns.first)
+
+
+def _table_of_several_columns(rows: list[list[str]]) -> list[list[str]]:
+    """The rows from the header on, or none. Under a title, columns show in most rows, and are not prose's commas."""
+    rows = [cells for cells in rows if filled(cells)]
+    wide = [cells for cells in rows if len(filled(cells)) > 1]
+    if not wide:
+        return []
+    start = rows.index(wide[0])
+    is_under_title = len(wide) > len(rows) / 2 and not _is_spaced(wide[0])
+    return rows[start:] if start == 0 or is_under_title else []
 
 
 def _head_rows(file: InputFile, separator: str) -> list[list[str]]:
@@ -93,34 +105,42 @@ def _is_spaced(cells: list[str]) -> bool:
     return len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
 
 
-def _are_whole_rows(lines: list[str], joined: list[str], separator: str, is_spaced: bool) -> bool:
-    """Whether lines that quotes join into one row are each as wide as it, with numbers in the same columns."""
+def _are_whole_rows(lines: list[str], cells: list[str], separator: str, is_spaced: bool) -> bool:
+    """Whether `lines`, which quotes have joined into one row of `cells`, are really rows of their own.
+
+    They are if each is as wide as that row, and has numbers in the same columns.
+    """
     rows = [line.split(separator) for line in lines if not line.isspace()]
-    numeric = {
-        index: cell.strip()[:1].isdigit() for index, cell in enumerate(joined) if len(f"{cell} ".splitlines()) < 2
-    }
-    if any(len(row) != len(joined) for row in rows):
+    if len(rows) < 2 or len(cells) < 2 or any(len(row) != len(cells) for row in rows):
         return False
-    is_prose = separator != "\t" and not is_spaced and any(cell.startswith(" ") for row in rows for cell in row[1:])
-    # One separator in a cell of two lines may be chance.
-    has_evidence = (len(rows) - 1) * (len(joined) - 1) + any(numeric.values()) + (separator == "\t") > 1
-    are_alike = all(row[index].strip(' "')[:1].isdigit() == numeric[index] for row in rows for index in numeric)
-    return len(rows) > 1 < len(joined) and has_evidence and are_alike and not is_prose
+    has_spaces_of_prose = any(cell.startswith(" ") for row in rows for cell in row[1:])
+    if has_spaces_of_prose and separator != "\t" and not is_spaced:
+        return False
+    one_line_cells = {column: cell for column, cell in enumerate(cells) if len(f"{cell} ".splitlines()) == 1}
+    is_number = {column: cell.strip()[:1].isdigit() for column, cell in one_line_cells.items()}
+    if any(row[column].strip(' "')[:1].isdigit() != is_number[column] for row in rows for column in is_number):
+        return False
+    # A single comma in a cell of two lines may be chance.
+    return len(rows) > 2 or len(cells) > 2 or any(is_number.values()) or separator == "\t"
 
 
 def _rows(file: InputFile, separator: str, width: int, is_spaced: bool) -> Iterator[tuple[str, list[str]]]:
+    """The place and the cells of each row. It keeps the current row's lines, to name them or to read them again."""
     lines = file.lines()
     unread: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
 
     def feed() -> Iterator[str]:
-        length = 0
-        while entry := unread.popleft() if unread else next(lines, None):
-            length = len(entry[1]) + (length if taken else 0)
+        row_length = 0
+        while entry := (unread.popleft() if unread else next(lines, None)):
+            _, line = entry
+            if not taken:
+                row_length = 0
+            row_length += len(line)
             taken.append(entry)
-            if length > MAX_RECORD_CHARACTERS:
+            if row_length > MAX_RECORD_CHARACTERS:
                 return  # Only an open quote joins lines, so the reader fails here.
-            yield entry[1]
+            yield line
 
     while True:
         try:

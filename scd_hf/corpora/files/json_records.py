@@ -29,13 +29,15 @@ def looks_like_json(file: InputFile) -> bool:
 def read_json(file: InputFile) -> Iterator[Record]:
     items: Iterator[tuple[str, Any]]
     if _is_document(file):
-        items, seen = iter(()), _document_items(_parse(file.document(), file, 1), file)
+        sample = _document_items(_parse(file.document(), file, 1), file)
+        items = iter(sample)
     else:
-        items = _line_items(file)
-        seen = list(islice(items, 1))
-    if convert := corpus_converter(item for _, item in seen):
-        return read_json_corpus(file, chain(seen, items), convert)
-    rows = ((place, _row(item, place, file)) for place, item in chain(seen, items))
+        lines = _line_items(file)
+        sample = list(islice(lines, 1))
+        items = chain(sample, lines)
+    if convert := corpus_converter(item for _, item in sample):
+        return read_json_corpus(file, items, convert)
+    rows = ((place, _row(item, place, file)) for place, item in items)
     return file_records(rows, file.columns)
 
 
@@ -53,7 +55,8 @@ def _is_document(file: InputFile) -> bool:
     first = file.sample[0]
     if len(first) >= HEAD_CHARACTERS:  # The sample ends here, so it cannot show whether lines follow.
         return first.startswith("[") or file.suffix == ".json"
-    return first.startswith("[") or (first.startswith("{") and (len(file.sample) == 1 or first.endswith((*"{[,",))))
+    is_whole_or_unclosed = len(file.sample) == 1 or first.endswith(("{", "[", ","))
+    return first.startswith("[") or (first.startswith("{") and is_whole_or_unclosed)
 
 
 def _line_items(file: InputFile) -> Iterator[tuple[str, Any]]:

@@ -34,21 +34,30 @@ def named_header(rows: Sequence[Cells], text_column: str | None, is_strict: bool
     Unless `is_strict`, a name that the user gave is taken for the header wherever it stands.
     """
     found = None
-    widest_above, has_numbers_above = 0, True
     for index, cells in enumerate(rows[:HEADER_SEARCH_ROWS]):
-        width, has_number = len(filled(cells)), any(str(cell)[:1].isdigit() for cell in cells)
-        if text_name(cells, text_column) and found is None:
-            # A mere cell that reads "text" must not turn the rows above it into a title.
-            stands_apart = width > widest_above or not filled(rows[index - 1]) or (has_numbers_above and not has_number)
-            if stands_apart or (text_column and not is_strict):
-                found = index
-                if width > 1:
-                    break
-        elif text_name(cells, text_column) and width > 1 and heads_a_table(rows[index:]):
-            return index  # What was found is a title that reads like the column's name.
-        widest_above = max(widest_above, width)
-        has_numbers_above &= has_number or width < 2
+        if not text_name(cells, text_column):
+            continue
+        has_several_columns = len(filled(cells)) > 1
+        if found is None and ((text_column and not is_strict) or _stands_apart(cells, rows[:index])):
+            if has_several_columns:
+                return index
+            found = index
+        elif found is not None and has_several_columns and heads_a_table(rows[index:]):
+            return index  # What was found before is a title that reads like the column's name.
     return found
+
+
+def _stands_apart(cells: Cells, above: Sequence[Cells]) -> bool:
+    """A mere cell that reads "text" must not turn the rows above it into a title."""
+    if not above or not filled(above[-1]):
+        return True
+    is_wider = all(len(filled(cells)) > len(filled(row)) for row in above)
+    are_notes_with_dates = all(_has_number(row) for row in above if len(filled(row)) > 1)
+    return is_wider or (are_notes_with_dates and not _has_number(cells))
+
+
+def _has_number(cells: Cells) -> bool:
+    return any(str(cell)[:1].isdigit() for cell in cells)
 
 
 def heads_a_table(rows: Sequence[Cells]) -> bool:
@@ -74,7 +83,9 @@ def sole_header(rows: Sequence[Cells], name: str, text_column: str | None) -> in
         raise no_text_column(name, text_column, rows[index:])
     header = str(next(iter(filled(widest)), ""))
     # A survey's column is headed by its question.
-    is_prose = not header.rstrip().endswith("?") and (len(header.split()) > 3 or header.rstrip().endswith((*".!。",)))
+    is_prose = not header.rstrip().endswith("?") and (
+        len(header.split()) > 3 or header.rstrip().endswith((".", "!", "。"))
+    )
     may_be_title = any(find_column(cells, "text") for cells in rows) or not all(map(filled, rows[index : index + 2]))
     if not header or is_prose or may_be_title:
         raise InputError(
@@ -94,26 +105,31 @@ def table_records(
     place, header = next(rows)
     if any(map(filled, title)):
         logger.warning("%s: taking this as the header, and what stands above it as a title", place)
-    rows = (row for row in rows if filled(row[1]) or (row[1] == [""] and len(header) == 1))  # The latter is `""`.
-    headers, below = [header], list(islice(rows, 2))
-    while below and is_survey_header(below[0][1], header):
-        logger.warning("%s: skipped as a further header row of a survey", below[0][0])
-        headers.append(below.pop(0)[1])
-    titles = [next(iter(filled(cells)), None) for cells in zip_longest(*headers)]
-    names = _distinct_names(titles)
-    unnamed = {name for name, cell in zip(names, titles, strict=True) if cell is None}
+    # In a CSV file of one column, `""` is an empty text and no blank line.
+    rows = ((where, cells) for where, cells in rows if filled(cells) or (cells == [""] and len(header) == 1))
+    headers, first_rows = [header], list(islice(rows, 2))
+    while first_rows and is_survey_header(first_rows[0][1], header):
+        where, cells = first_rows.pop(0)
+        logger.warning("%s: skipped as a further header row of a survey", where)
+        headers.append(cells)
+
+    headings = [next(iter(filled(cells)), None) for cells in zip_longest(*headers)]
+    names = _distinct_names(headings)
+    unnamed = {name for name, heading in zip(names, headings, strict=True) if heading is None}
+    for name in columns.names or ["text"]:
+        _check_named_once(name, header, place)
     if not columns.names:
         columns = TextColumns.of(text_name(names, None) or next(name for name in names if name not in unnamed))
-        wanted = ["text"]
-    else:
-        wanted = list(columns.names)
-    for name in wanted:
-        alike = [found.strip() for found in columns_like(header, name)]
-        if len(alike) > 1 and alike.count(name.strip()) != 1:
-            raise InputError(f"{place}: {len(alike)} columns are named {name!r}; rename those that are not the reviews")
     text_indices = [names.index(key) for name in columns.names if (key := text_name(names, name))]
-    reviews = _reviews(chain(below, rows), headers, text_indices)
+    reviews = _reviews(chain(first_rows, rows), headers, text_indices)
     return file_records(_named_rows(reviews, names, unnamed, omits_empty_cells), columns)
+
+
+def _check_named_once(name: str, header: Cells, place: str) -> None:
+    """Of names that differ in letter case, the exact one is meant."""
+    alike = [found.strip() for found in columns_like(header, name)]
+    if len(alike) > 1 and alike.count(name.strip()) != 1:
+        raise InputError(f"{place}: {len(alike)} columns are named {name!r}; rename those that are not the reviews")
 
 
 def _reviews(
@@ -152,13 +168,19 @@ def _named_rows(
             )
         row = dict.fromkeys(names, None if omits_empty_cells else "") | dict(zip(names, cells, strict=False))
         if stamp:
-            if (version := str(row.pop(stamp) or FORMAT_VERSION).removesuffix(".0")) != FORMAT_VERSION:
-                raise InputError(
-                    f"{place}: has {version[:20]!r} as its {stamp}, and this version reads {FORMAT_VERSION}; "
-                    "upgrade scd-hf, or delete the row if it is no review"
-                )
-            row = {from_text(name): from_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
+            row = _as_written(row, stamp, place)
         yield place, {name: cell for name, cell in row.items() if name not in unnamed or not _is_empty(cell)}
+
+
+def _as_written(row: dict[str, Any], stamp: str, place: str) -> dict[str, Any]:
+    """A row of a table that we wrote, without its version and the apostrophes that guard formulas."""
+    version = str(row.pop(stamp) or FORMAT_VERSION).removesuffix(".0")
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{place}: has {version[:20]!r} as its {stamp}, and this version reads {FORMAT_VERSION}; "
+            "upgrade scd-hf, or delete the row if it is no review"
+        )
+    return {from_text(name): from_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
 
 
 def _is_empty(cell: Any) -> bool:

@@ -51,15 +51,9 @@ def _read_workbook(file: InputFile) -> Iterator[Record]:
             raise InputError(f"{file.name}: no sheet has a column named 'text'; name one with --text_column")
         headers = {title: sole_header(heads[title], f"{file.name}, sheet {title!r}", wanted)}
     if others := [title for title in heads if title not in headers]:
-        known = [filled(heads[title][index]) for title, index in headers.items()]
         for title in others:
-            if name := next(
-                filter(None, (_renamed(cells, header) for cells in heads[title] for header in known)), None
-            ):
-                raise InputError(
-                    f"{file.name}, sheet {title!r}: has the others' columns, but {name!r} in place of the text's; "
-                    "rename that column, or hide the sheet"
-                )
+            for header_title, index in headers.items():
+                _check_not_renamed(heads[title], heads[header_title][index], f"{file.name}, sheet {title!r}")
         logger.warning(
             "%s: passing over the sheets without the text column: %s", file.name, ", ".join(map(repr, others))
         )
@@ -75,10 +69,16 @@ def _headers(heads: dict[str, list[Cells]], text_column: str | None, is_strict: 
     return {title: index for title, index in indices.items() if index is not None}
 
 
-def _renamed(cells: Cells, header: Cells) -> str | None:
-    """The one name in which a row differs from a header of several columns."""
-    new = [str(cell) for cell in filled(cells) if not find_column(header, str(cell))]
-    return new[0] if len(new) == 1 and len(filled(cells)) == len(header) > 2 else None
+def _check_not_renamed(rows: list[Cells], header: Cells, place: str) -> None:
+    """A sheet whose header differs from a sheet of reviews in one name holds reviews too."""
+    names = filled(header)
+    for cells in map(filled, rows):
+        new_names = [str(cell) for cell in cells if not find_column(names, str(cell))]
+        if len(names) > 2 and len(cells) == len(names) and len(new_names) == 1:
+            raise InputError(
+                f"{place}: has the others' columns, but {new_names[0]!r} in place of the text's; "
+                "rename that column, or hide the sheet"
+            )
 
 
 def _workbook(file: InputFile, stored_results: bool = False) -> Any:
@@ -92,23 +92,31 @@ def _workbook(file: InputFile, stored_results: bool = False) -> Any:
 
 
 def _rows(file: InputFile, sheet: Any) -> Iterator[Cells]:
-    results = None
+    """A cell that is merged downwards, such as a product's name, holds for each of its rows."""
     merged = _merged_columns(sheet)
-    carried: dict[int, tuple[int, Any]] = {}
+    carried: dict[int, tuple[int, Any]] = {}  # By column, the last row of a merged cell and its value.
+    for index, values in enumerate(_values(file, sheet)):
+        if filled(values):
+            for column, (last_row, value) in carried.items():
+                if index <= last_row:
+                    values += [None] * (column + 1 - len(values))
+                    values[column] = value
+        for column, last_row in merged.get(index, ()):
+            if column < len(values):
+                carried[column] = (last_row, values[column])
+        yield [_unescaped(value) if isinstance(value, str) else value for value in values]
+
+
+def _values(file: InputFile, sheet: Any) -> Iterator[list[Any]]:
+    """openpyxl gives either formulas or their results, so from the first formula on the sheet is read twice."""
+    results = None
     for index, cells in enumerate(sheet.iter_rows()):
-        values = [cell.value for cell in cells]
         if results is None and any(cell.data_type == "f" for cell in cells):
             results = islice(_workbook(file, stored_results=True)[sheet.title].iter_rows(), index, None)
-        if results is not None:
-            values = [_value(cell, result) for cell, result in zip(cells, next(results), strict=True)]
-        # A cell that is merged downwards, such as a product's name, holds for each of its rows.
-        carried = {column: (last, value) for column, (last, value) in carried.items() if index <= last}
-        if filled(values):
-            for column, (_, value) in carried.items():
-                values += [None] * (column + 1 - len(values))
-                values[column] = value
-        carried |= {column: (last, values[column]) for column, last in merged.get(index, ()) if column < len(values)}
-        yield [_unescaped(value) if isinstance(value, str) else value for value in values]
+        if results is None:
+            yield [cell.value for cell in cells]
+        else:
+            yield [_value(cell, result) for cell, result in zip(cells, next(results), strict=True)]
 
 
 def _value(cell: Any, result: Any) -> Any:

@@ -25,7 +25,19 @@ SPAN_LISTS = {
 
 
 def checked_targets(targets: Any, text: str, place: str) -> list[Target]:
-    """One for each distinct span, in text order. Of a repeated span the first stays, with the opinions of all."""
+    """Check a user's targets against their text.
+
+    Args:
+        targets: A list of spans, or that list as JSON.
+        text: The text in which their offsets count.
+        place: Where they stand, for messages.
+
+    Returns:
+        One target for each distinct span, in text order. Of a repeated span the first stays, with the opinions of all.
+
+    Raises:
+        InputError: A span has no offsets, lies outside the text, or quotes other words than it covers.
+    """
     if isinstance(targets, str):  # A table's cell can hold the list only as JSON.
         try:
             targets = json_value(json.loads(targets), place)

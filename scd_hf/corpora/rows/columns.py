@@ -26,7 +26,15 @@ class NoTextColumnError(InputError):
 
 
 def find_column(names: Iterable[Any], wanted: str) -> str | None:
-    """The name that is `wanted` or, failing that, differs from it only in letter case and outer spaces."""
+    """Find a column whatever its letter case and outer spaces.
+
+    Args:
+        names: The columns' names, or a row.
+        wanted: The name to look for.
+
+    Returns:
+        `wanted` itself if it is there, or else the first name like it, or None.
+    """
     if isinstance(names, dict) and wanted in names:
         return wanted
     matches = columns_like(names, wanted)

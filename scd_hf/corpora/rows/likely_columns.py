@@ -13,6 +13,7 @@ TITLE_NAME = re.compile(r"(?:review )?(?:title|summary|headline|subject)")
 DATE_NAME = re.compile(r"date|datum|fecha|time\b|publi")
 WRITING_DATE_NAME = re.compile(r"publi|creat|review|post|record|submit")
 RATING_NAME = re.compile(r"\b(?:rating|stars?|score|overall|note|nps|sterne)\b")
+MAX_RATINGS = 101  # 0 to 100
 DATE = re.compile(r"\d{1,4}[-/.年]\s?\w{1,9}[-/.月]\s?\d{1,4}|\w{3,9}\.? (?:\d\d?, )?(?:19|20)\d\d\b")
 
 
@@ -32,15 +33,19 @@ def likely_columns(rows: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str
         texts = sorted(plain or prose, key=prose.__getitem__)[-1:]
     varied = [name for name in prose if name not in texts and 2 * len(set(cells[name])) > len(cells[name])]
     titles = [name for name in varied if TITLE_NAME.fullmatch(name_words(name))]
-    yield from (("text_column", name) for name in titles + texts)
-    yield from (("complaint_column" if labelled[name] == "NEG" else "praise_column", name) for name in labelled)
+    for name in titles + texts:
+        yield "text_column", name
+    for name, label in labelled.items():
+        yield ("complaint_column" if label == "NEG" else "praise_column"), name
+
+    # The fullest column of dates, and among those the day of writing.
+    dates.sort(key=lambda name: (-len(cells[name]), not WRITING_DATE_NAME.search(name.lower())))
     if dates:
-        yield (
-            "date_column",
-            max(dates, key=lambda name: (len(cells[name]), bool(WRITING_DATE_NAME.search(name.lower())))),
-        )
-    if ratings := [name for name in cells if RATING_NAME.search(name_words(name)) and len(set(cells[name])) <= 101]:
-        yield "rating_column", max(ratings, key=lambda name: ("overall" in name.lower(), name not in prose))
+        yield "date_column", dates[0]
+    ratings = [name for name in cells if RATING_NAME.search(name_words(name)) and len(set(cells[name])) <= MAX_RATINGS]
+    ratings.sort(key=lambda name: ("overall" not in name.lower(), name in prose))
+    if ratings:
+        yield "rating_column", ratings[0]
 
 
 def _holds_dates(name: str, values: list[str]) -> bool:

@@ -18,7 +18,20 @@ RECORD_KEYS = ("text", "targets", *SPAN_LISTS, "polarities", "is_sentence")
 
 
 def record_from_row(row: Any, place: str, text_column: str | None = None, tag_names: Sequence[str] = ()) -> Record:
-    """`row` is a text, or columns: `text` with optional `targets`, or `tokens` with optional `ner_tags`."""
+    """Check one row, and turn it into a record.
+
+    Args:
+        row: A text, or columns: `text` with optional `targets`, or `tokens` with optional `ner_tags`.
+        place: Where the row stands, for messages.
+        text_column: The column that holds the text, if it is not `text`.
+        tag_names: The tags' names, where `ner_tags` holds their ids.
+
+    Returns:
+        The record, with the row's other columns.
+
+    Raises:
+        InputError: The row has no text column, or its labels do not fit its text.
+    """
     if row is None or isinstance(row, str) or (isinstance(row, float) and math.isnan(row)):  # NaN: pandas' empty cell
         row, text_column = {"text": row}, None
     if not isinstance(row, Mapping):
@@ -29,7 +42,8 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
     columns = json_value(row, place)
     text = columns.pop(text_key, None)
     is_sentence = columns.pop("is_sentence", None)
-    targets = columns.pop(targets_key := find_column(columns, "targets"), None)
+    targets_key = find_column(columns, "targets")
+    targets = columns.pop(targets_key, None)
 
     is_tagged = targets is None and columns.get("ner_tags") is not None
     if isinstance(columns.get("tokens"), list) and (is_tagged or text is None):
@@ -48,21 +62,30 @@ def record_from_row(row: Any, place: str, text_column: str | None = None, tag_na
         record["targets"] = checked_targets(targets, record["text"], place)
     if targets_key not in (None, "targets"):  # A database has changed the case of all names.
         columns = {name.lower() if name.lower() in SPAN_LISTS else name: value for name, value in columns.items()}
-    for key in filter(columns.__contains__, (*SPAN_LISTS, "polarities")):
-        value = columns[key]
-        checked = (
-            checked_spans(key, value, record["text"], place) if key in SPAN_LISTS else checked_polarities(value, place)
-        )
-        if checked is not None:
-            record[key] = checked  # type: ignore[literal-required]
-        if checked is not None or value in (None, ""):
-            del columns[key]
+    _take_labels(columns, record, place)
     if str(is_sentence).lower() in ("true", "1"):
         record["is_sentence"] = True
-    for name in filter(columns.__contains__, RECORD_KEYS):
-        new_name = free_name(name, columns)
-        columns[new_name] = columns.pop(name)
+    for name in RECORD_KEYS:
+        if name in columns:  # The user's own column of that name.
+            new_name = free_name(name, columns)
+            columns[new_name] = columns.pop(name)
     return cast(Record, record | columns)
+
+
+def _take_labels(columns: dict[str, Any], record: Any, place: str) -> None:
+    """Move the lists of labels other than targets into the record. Anything else under their names stays behind."""
+    for key in (*SPAN_LISTS, "polarities"):
+        if key not in columns:
+            continue
+        labels: Any
+        if key == "polarities":
+            labels = checked_polarities(columns[key], place)
+        else:
+            labels = checked_spans(key, columns[key], record["text"], place)
+        if labels is not None:
+            record[key] = labels
+        if labels is not None or columns[key] in (None, ""):
+            del columns[key]
 
 
 def text_name(names: Iterable[Any], text_column: str | None) -> str | None:

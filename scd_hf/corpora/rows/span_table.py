@@ -69,7 +69,14 @@ def merged_records(rows: Iterable[tuple[str, Record]], columns: SpanColumns) -> 
 
 
 def span_rows(record: Record) -> Iterator[Mapping[str, Any]]:
-    """The rows that `merged_records` reads back as this record, safe to open in a spreadsheet."""
+    """Turn a record into rows of a table of spans, which a spreadsheet opens safely and the readers take back.
+
+    Args:
+        record: A text and its targets.
+
+    Yields:
+        The `text`, `span`, `label` and `ordinal` of each target, or one row without a span if there is none.
+    """
     text = record["text"]
     if not record.get("targets"):
         yield {"text": as_text(text), "span": "", "label": "", "ordinal": ""}
