@@ -88,7 +88,7 @@ def read_records(
     polarity: bool = False,
     encoding: str | None = None,
     input_format: str | None = None,
-    allow_short_rows: bool = False,
+    is_sheet: bool = False,
 ) -> Iterator[Record]:
     """Stream the records of a file in any known format.
 
@@ -100,7 +100,7 @@ def read_records(
         polarity: Whether a public corpus's targets are labelled `POS`, `NEG` or `NEU`, in place of `ASP`.
         encoding: That of a file without a byte-order mark; by default UTF-8.
         input_format: One of `INPUT_FORMATS`; without it, suffix and content tell.
-        allow_short_rows: For lists that people type, in which a row may leave out its last cells.
+        is_sheet: For a list that people type. A row may leave out its last cells, and no column is read as labels.
 
     Yields:
         The records, in the input's order.
@@ -119,7 +119,7 @@ def read_records(
         polarity=polarity,
         encoding=encoding,
         input_format=input_format,
-        allow_short_rows=allow_short_rows,
+        is_sheet=is_sheet,
     )
     is_empty = True
     for record in _read(file):

@@ -18,13 +18,13 @@ def read_sheet(path: str | os.PathLike[str], column: str, header_hint: str) -> l
         header_hint: What the error says after the file's name if there is no such row.
 
     Returns:
-        The rows, if any. Each has its cell of `column` under the key "text".
+        The rows, if any. Each has its cell of `column` under the key "text", and the others as they were typed.
 
     Raises:
         InputError: The file cannot be read as such a table.
     """
     try:
-        return [dict(record) for record in read_records(path, text_column=column, allow_short_rows=True)]
+        return [dict(record) for record in read_records(path, text_column=column, is_sheet=True)]
     except NoRecordsError:
         return []
     except NoTextColumnError:

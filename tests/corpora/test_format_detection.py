@@ -74,7 +74,7 @@ def test_unknown_names(read, options):
         ["Size S", "Size L", "Vitamin B"],
         ["A fat O", "It came late", "I like the B-side"],
         ["call,text,browse", "It does it all"],
-        ["  spaces\u00a0stay ", "so does\u2028this\x0c\x85"],
+        ["  spaces\u00a0stay ", "so does\u2028this\x0c"],
     ],
 )
 def test_prose_is_not_taken_for_a_corpus(read, lines):
@@ -124,6 +124,10 @@ def test_imports_are_light():
 def test_every_byte_of_a_named_code_page_is_read(read, encoding):
     [record] = read("a.txt", b"\x93Hot\x94 " + bytes(range(0x80, 0xA0)), encoding=encoding)
     assert record["text"].startswith("“Hot” ") and len(record["text"]) == 6 + 32
+
+
+def test_the_control_character_for_a_next_line_ends_no_review(read):
+    assert len(read("a.txt", "Hot\x85and loud\nCold")) == 2
 
 
 def test_a_wrong_encoding_is_not_answered_with_the_advice_to_name_one(read):

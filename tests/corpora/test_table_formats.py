@@ -51,7 +51,7 @@ def test_repeated_and_missing_names_lose_nothing(read):
 
 
 def test_a_typed_list_may_have_short_rows(read):
-    assert read("a.csv", "text,id\nHot\n", allow_short_rows=True) == [{"text": "Hot", "id": ""}]
+    assert read("a.csv", "text,id\nHot\n", is_sheet=True) == [{"text": "Hot", "id": ""}]
 
 
 def test_targets_in_a_cell(read, marked):

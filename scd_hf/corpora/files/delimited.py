@@ -57,9 +57,9 @@ def read_delimited(file: InputFile) -> Iterator[Record]:
     separator, header_index = _layout(file)
     header = _head_rows(file, separator)[header_index]
     rows = _rows(file, separator, width=len(header), is_spaced=_is_spaced(header))
-    if file.allow_short_rows:
+    if file.is_sheet:
         rows = ((place, cells + [""] * (len(header) - len(cells))) for place, cells in rows)
-    return table_records(rows, header_index, file.columns, omits_empty_cells=False)
+    return table_records(rows, header_index, file, omits_empty_cells=False)
 
 
 def _layout(file: InputFile) -> tuple[str, int]:

@@ -60,7 +60,7 @@ class InputFile:
     polarity: bool
     encoding: str | None
     input_format: str | None
-    allow_short_rows: bool
+    is_sheet: bool
     _cleanup: ExitStack = field(default_factory=ExitStack, init=False)
 
     @contextmanager

@@ -38,7 +38,7 @@ def read_json(file: InputFile) -> Iterator[Record]:
     if convert := corpus_converter(item for _, item in sample):
         return read_json_corpus(file, items, convert)
     rows = ((place, _row(item, place, file)) for place, item in items)
-    return file_records(rows, file.columns)
+    return file_records(rows, file.columns, is_sheet=file.is_sheet)
 
 
 def _row(item: Any, place: str, file: InputFile) -> Any:

@@ -27,7 +27,8 @@ def read_parquet(file: InputFile) -> Iterator[Record]:
         is_sole_text = not file.columns.names and len(names) == 1 and names != ["tokens"]
         rows = (row for batch in table.iter_batches(BATCH_ROWS, use_threads=False) for row in batch.to_pylist())
         placed = ((f"{file.name}, row {number}", row) for number, row in enumerate(rows, 1))
-        yield from file_records(placed, TextColumns.of(names) if is_sole_text else file.columns, tag_names)
+        columns = TextColumns.of(names) if is_sole_text else file.columns
+        yield from file_records(placed, columns, tag_names, file.is_sheet)
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError) as error:
         raise InputError(f"{file.name}: not a sound Parquet file ({str(error)[:120]!r}); write it again") from None
 

@@ -7,6 +7,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from scd_hf.corpora.files.extra_rows import is_survey_header, is_total
+from scd_hf.corpora.files.input_file import InputFile
 from scd_hf.corpora.rows.columns import NoTextColumnError, columns_like, find_column
 from scd_hf.corpora.rows.file_rows import file_records
 from scd_hf.corpora.rows.records import text_name
@@ -97,10 +98,10 @@ def sole_header(rows: Sequence[Cells], name: str, text_column: str | None) -> in
 
 
 def table_records(
-    rows: Iterable[tuple[str, Cells]], header_index: int, columns: TextColumns, omits_empty_cells: bool
+    rows: Iterable[tuple[str, Cells]], header_index: int, file: InputFile, omits_empty_cells: bool
 ) -> Iterator[Record]:
     """Records from (place, cells) rows. A short row is normal if the format `omits_empty_cells`, else a fault."""
-    rows = iter(rows)
+    rows, columns = iter(rows), file.columns
     title = [next(rows)[1] for _ in range(header_index)]
     place, header = next(rows)
     if any(map(filled, title)):
@@ -122,7 +123,7 @@ def table_records(
         columns = TextColumns.of(text_name(names, None) or next(name for name in names if name not in unnamed))
     text_indices = [names.index(key) for name in columns.names if (key := text_name(names, name))]
     reviews = _reviews(chain(first_rows, rows), headers, text_indices)
-    return file_records(_named_rows(reviews, names, unnamed, omits_empty_cells), columns)
+    return file_records(_named_rows(reviews, names, unnamed, omits_empty_cells), columns, is_sheet=file.is_sheet)
 
 
 def _check_named_once(name: str, header: Cells, place: str) -> None:

@@ -60,7 +60,7 @@ def _read_workbook(file: InputFile) -> Iterator[Record]:
     for title, index in headers.items():
         numbered = enumerate(_rows(file, sheets[title]), 1)
         rows = ((f"{file.name}, sheet {title!r}, row {number}", cells) for number, cells in numbered)
-        for record in table_records(rows, index, file.columns, omits_empty_cells=True):
+        for record in table_records(rows, index, file, omits_empty_cells=True):
             yield cast(Record, {**record, free_name("sheet", record): title}) if len(headers) > 1 else record
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, cast
 
 from scd_hf.corpora.limits import MAX_RECORDS_BEFORE_TEXT, check_record_length
-from scd_hf.corpora.rows.columns import NoTextColumnError, free_name, json_value
+from scd_hf.corpora.rows.columns import NoTextColumnError, cell_text, free_name, json_value
 from scd_hf.corpora.rows.records import has_text, record_from_row, text_name
 from scd_hf.corpora.rows.span_table import merged_records, span_columns
 from scd_hf.corpora.rows.text_columns import Part, TextColumns, label_of_column, sections_of, text_parts
@@ -19,7 +19,7 @@ KEYS_WITH_OFFSETS = ("targets", "implicit", "statements", "signals", "passed_ove
 
 
 def file_records(
-    rows: Iterable[tuple[str, Any]], columns: TextColumns, tag_names: Sequence[str] = ()
+    rows: Iterable[tuple[str, Any]], columns: TextColumns, tag_names: Sequence[str] = (), is_sheet: bool = False
 ) -> Iterator[Record]:
     """Records from a file's (place, row) pairs. Exports often leave out the text's key where there is no text."""
     rows, ahead = iter(rows), []
@@ -33,6 +33,9 @@ def file_records(
         return
     if missing:
         raise NoTextColumnError(ahead[0][0], missing[0], [row for _, row in ahead if isinstance(row, Mapping)])
+    if is_sheet:
+        yield from (_as_typed(row, place, columns.first) for place, row in chain(ahead, rows))
+        return
     if isinstance(row, Mapping) and (spans := span_columns(row)):
         if len(columns.names) > 1:
             raise InputError(f"{place}: a table of spans has one column of text; name only that")
@@ -44,6 +47,19 @@ def file_records(
             logger.info("%r is read as a column of %s", name, "complaints" if label == "NEG" else "praise")
     for place, row in chain(ahead, rows):
         yield joined_record(row, place, columns, tag_names) if isinstance(row, Mapping) else record_from_row(row, place)
+
+
+def _as_typed(row: Any, place: str, text_column: str | None) -> Record:
+    """The row's cells unchanged, with that of `text_column` under the key `text`."""
+    if not isinstance(row, Mapping):
+        return record_from_row(row, place)
+    cells = json_value(row, place)
+    key = text_name(cells, text_column) or ""
+    text = cell_text(cells.pop(key, None), key, place)
+    if "text" in cells:
+        new_name = free_name("text", cells)
+        cells[new_name] = cells.pop("text")
+    return cast(Record, {"text": text, **cells})
 
 
 def _record(row: Any, place: str, name: str | None, tag_names: Sequence[str] = ()) -> Record:

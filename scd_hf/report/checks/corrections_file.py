@@ -31,9 +31,7 @@ Row = dict[str, str]
 def read_corrections(path: str | os.PathLike[str], encoding: str | None = None) -> list[Row]:
     rows = []
     try:
-        for record in read_records(
-            path, text_column="text", encoding=sheet_encoding(path, encoding), allow_short_rows=True
-        ):
+        for record in read_records(path, text_column="text", encoding=sheet_encoding(path, encoding), is_sheet=True):
             if row := _row(record, path):
                 rows.append(row)
             if len(rows) > MAX_ROWS:
