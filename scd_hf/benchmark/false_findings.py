@@ -1,31 +1,34 @@
 """How often the report points out what is not there, and finds what is.
 
-python -m scd_hf.benchmark.false_findings --input TAGGED.jsonl [--draws 300] [--reviews 400] [--topic_model M]
-
-The problems of real reviews are found once. Each draw gives a sample of them groups, dates and ratings at random, reads
-those rows as `report` does, and makes the page's tests.
+The topics and problems of real reviews are found once. Each draw gives a sample of those reviews groups, dates and
+ratings at random, reads the rows as `report` does, and makes the page's tests.
 """
 
-import argparse
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from scd_hf.corpora import read_records
+from scd_hf.inference import TargetExtractor
 from scd_hf.report.changes import changes
 from scd_hf.report.comparisons import group_tests, stars_lost
+from scd_hf.report.overall import overall_tables
 from scd_hf.report.pairs import compare, find_pair
 from scd_hf.report.report import build_report
 from scd_hf.report.reviews import Reviews
 from scd_hf.report.statistics import FALSE_ALARM_RATE
+from scd_hf.report.tables import ANY_COMPLAINT
 
+EXPORT, TEXT_COLUMN = "exports/skytrax_lounge.csv", "content"
+DRAWS, REVIEWS = 300, 400
 DAYS = pd.date_range("2023-01-01", "2024-12-31").strftime("%Y-%m-%d").to_numpy()
 STARS = (0.15, 0.05, 0.08, 0.17, 0.55)
-PARTS = ("where", "when", "cost", "two groups", "two periods")
-PLANTED = "planted"
+PARTS = ("the whole", "where", "when", "cost", "two groups", "two periods")
+PLANTED = ("planted", "planted")
 
 Random = np.random.Generator
 
@@ -33,7 +36,7 @@ Random = np.random.Generator
 @dataclass
 class Draw:
     rows: pd.DataFrame  # text, group, date, rating, and `source`: the row of `flags`
-    flags: pd.DataFrame
+    flags: pd.DataFrame  # as `Counts.compared_flags`
     real: tuple[str, ...] = ()  # the parts in which something does differ
 
 
@@ -50,11 +53,34 @@ def many_groups(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
     return at_random(texts, flags, random, groups=len(texts) // 4)
 
 
-def repeats(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
+def copies(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
     """As a shop shows a review under each size."""
     rows = at_random(texts, flags, random).rows
     rows = rows.loc[rows.index.repeat(random.integers(2, 7, len(rows)))]
     return Draw(rows.assign(size=rows.groupby("source").cumcount()), flags)
+
+
+def repeats_in_other_groups(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
+    """As a review is shown under several products, with its date and rating."""
+    rows = copies(texts, flags, random).rows
+    return Draw(rows.assign(group=random.permutation(rows["group"].to_numpy())), flags)
+
+
+def repeats_on_other_days(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
+    """One customer in ten posts the same text again on each of the next days, up to eight times in all."""
+    rows = at_random(texts, flags, random).rows
+    times = np.where(random.random(len(rows)) < 0.1, random.integers(2, 9, len(rows)), 1)
+    rows = rows.loc[rows.index.repeat(times)]
+    days = np.searchsorted(DAYS, rows["date"].to_numpy()) + rows.groupby("source").cumcount().to_numpy()
+    return Draw(rows.assign(date=DAYS[days.clip(max=len(DAYS) - 1)]), flags)
+
+
+def preset_sentence(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
+    """One group's form offers a complaint, which its customers choose in place of writing one."""
+    rows = at_random(texts, flags, random).rows
+    complains = flags[ANY_COMPLAINT, ""].to_numpy()
+    rows.loc[complains & (rows["group"] == 0), "text"] = "The parcel arrived late and the box was damaged."
+    return Draw(rows, flags)
 
 
 def rows_without_text(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
@@ -72,7 +98,7 @@ def shifting_mix(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
     rows["group"] = np.where(is_bad, 0, 1 + rows["group"])
     rows["date"] = DAYS[(len(DAYS) * random.beta(np.where(is_bad, 1, 2), np.where(is_bad, 3, 1))).astype(int)]
     rows["rating"] = np.where(is_bad, 6 - rows["rating"], rows["rating"])
-    return Draw(rows, flags, real=("where", "two groups"))
+    return Draw(rows, flags, real=("the whole", "where", "two groups"))
 
 
 def planted(by: str, low: float) -> Callable[[pd.Series, pd.DataFrame, Random], Draw]:
@@ -81,7 +107,8 @@ def planted(by: str, low: float) -> Callable[[pd.Series, pd.DataFrame, Random], 
     def draw(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
         rows = at_random(texts, flags, random).rows.assign(group=random.permutation(len(texts)) % 2)
         is_higher = rows["group"] == 0 if by == "group" else rows["date"] >= DAYS[365]
-        flags = flags.assign(**{PLANTED: random.random(len(rows)) < low + 0.2 * is_higher.to_numpy()})
+        flags = flags.copy()
+        flags[PLANTED] = random.random(len(rows)) < low + 0.2 * is_higher.to_numpy()
         return Draw(rows, flags, real=("where", "two groups") if by == "group" else ("when", "two periods"))
 
     return draw
@@ -90,7 +117,10 @@ def planted(by: str, low: float) -> Callable[[pd.Series, pd.DataFrame, Random], 
 NOTHING_THERE = {
     "at random": at_random,
     "many small groups": many_groups,
-    "repeats": repeats,
+    "copies": copies,
+    "repeats in other groups": repeats_in_other_groups,
+    "repeats on other days": repeats_on_other_days,
+    "a preset sentence": preset_sentence,
     "rows without text": rows_without_text,
     "a shifting mix": shifting_mix,
 }
@@ -99,60 +129,57 @@ SOMETHING_THERE = {
 }
 
 
-def pointed_out(draw: Draw, parts: Iterable[str]) -> dict[str, set[str]]:
-    """The problems that each of the page's `parts` points out."""
+def pointed_out(draw: Draw, parts: Iterable[str]) -> dict[str, pd.DataFrame]:
+    """The rows that each of the page's `parts` points out."""
     rows: Any = draw.rows.to_dict("records")
     reviews = Reviews(rows, group_by="group", date_column="date", rating_column="rating").table
     sources = draw.rows["source"].to_numpy()[reviews.index - 1]
-    values = np.r_[draw.flags.to_numpy(), np.zeros((1, draw.flags.shape[1]), bool)][sources]
-    flags = pd.DataFrame(values, reviews.index, draw.flags.columns.rename("problem"))
+    compared = draw.flags.iloc[sources].set_axis(reviews.index)
+    complains, flags = compared[ANY_COMPLAINT, ""], compared.loc[:, compared.columns != (ANY_COMPLAINT, "")]
     tests = {
+        "the whole": lambda: pd.concat(overall_tables(complains, reviews).values()),
         "where": lambda: group_tests(flags, reviews),
         "when": lambda: changes(flags, reviews),
         "cost": lambda: stars_lost(flags, reviews),
-        "two groups": lambda: compare(flags, reviews, find_pair(reviews["group"].value_counts().index[:2], reviews)),
-        "two periods": lambda: compare(flags, reviews, find_pair(("2023-01..2023-12", "2024-01..2024-12"), reviews)),
+        "two groups": lambda: compare(compared, reviews, find_pair(reviews["group"].value_counts().index[:2], reviews)),
+        "two periods": lambda: compare(compared, reviews, find_pair(("2023-01..2023-12", "2024-01..2024-12"), reviews)),
     }
     tables = {part: tests[part]() for part in parts}
-    return {part: set(table["problem"][table["p_corrected"] < FALSE_ALARM_RATE]) for part, table in tables.items()}
+    return {part: table[table["p_corrected"] < FALSE_ALARM_RATE] for part, table in tables.items()}
 
 
 def rates(texts: pd.Series, flags: pd.DataFrame, scenario: str, draws: int, reviews: int) -> dict[str, float]:
     """For each part, the fraction of pages with a false finding or, where one is planted, with that."""
-    is_planted = scenario in SOMETHING_THERE
     pages: list[dict[str, bool]] = []
     for seed in range(draws):
         random = np.random.default_rng(seed)
         sample = random.permutation(len(texts))[:reviews]
         draw = (NOTHING_THERE | SOMETHING_THERE)[scenario](texts.iloc[sample], flags.iloc[sample], random)
-        found = pointed_out(draw, [part for part in PARTS if (part in draw.real) == is_planted])
-        pages.append({part: PLANTED in names if is_planted else bool(names) for part, names in found.items()})
+        if scenario in SOMETHING_THERE:
+            found = pointed_out(draw, draw.real)
+            pages.append({part: PLANTED[1] in set(rows["problem"]) for part, rows in found.items()})
+        else:
+            found = pointed_out(draw, [part for part in PARTS if part not in draw.real])
+            pages.append({part: not rows.empty for part, rows in found.items()})
     return pd.DataFrame(pages).mean().to_dict()
 
 
-def problems_of(records: Iterable[Any], topic_model: str) -> tuple[pd.Series, pd.DataFrame]:
-    """The texts of the reviews that count, and which of them complain of each problem."""
-    counts = build_report(records, topic_model=topic_model).counts
-    return pd.Series([record["text"] for record in counts.reviews], dtype=object), counts.flags[counts.level]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--input", required=True, help="the output of predict")
-    parser.add_argument("--draws", type=int, default=300)
-    parser.add_argument("--reviews", type=int, default=400, help="in each draw")
-    parser.add_argument("--topic_model", default="auto")
-    options = parser.parse_args()
-    texts, flags = problems_of(read_records(options.input, polarity=True), options.topic_model)
-    print(
-        f"{min(options.reviews, len(texts))} of {len(texts)} reviews, {flags.shape[1]} problems, {options.draws} draws"
-    )
+def tables_of(tagged: Iterable[Any], draws: int = DRAWS) -> str:
+    """The two tables, as Markdown."""
+    counts = build_report(tagged).counts
+    texts = pd.Series([record["text"] for record in counts.reviews], dtype=object)
+    topics, problems = (counts.flags_of(level).shape[1] for level in ("topic", "problem"))
+    lines = [f"{draws} draws of {REVIEWS} of {len(texts):,} reviews, with {topics} topics and {problems} problems."]
     for heading, scenarios in (("pages with a false finding", NOTHING_THERE), ("pages that find it", SOMETHING_THERE)):
-        print(f"\n| {heading} |", *(f"{part} |" for part in PARTS), "\n| --- |" + " --: |" * len(PARTS))
+        lines += ["", f"| {heading} | {' | '.join(PARTS)} |", "| --- |" + " --: |" * len(PARTS)]
         for scenario in scenarios:
-            found = rates(texts, flags, scenario, options.draws, options.reviews)
-            print(f"| {scenario} |", *(f"{found[part]:.1%} |" if part in found else "|" for part in PARTS), flush=True)
+            found = rates(texts, counts.compared_flags, scenario, draws, REVIEWS)
+            cells = [f"{found[part]:.1%}" if part in found else "" for part in PARTS]
+            lines.append(f"| {scenario} | {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
-if __name__ == "__main__":
-    main()
+def study(data_dir: Path, output_dir: Path) -> str:
+    """On the public export of reviews of airport lounges, as `ready` tags it."""
+    records = read_records(data_dir / EXPORT, text_column=TEXT_COLUMN)
+    return tables_of(TargetExtractor("ready").annotate(records))

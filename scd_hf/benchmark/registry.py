@@ -10,7 +10,9 @@ from pkgutil import resolve_name
 Study = Callable[[Path, Path], str]
 
 # By the name that `--studies` takes: the study's module in this package, and its function.
-MEASUREMENTS: dict[str, str] = {}
+MEASUREMENTS: dict[str, str] = {
+    "false-findings": "false_findings:study",
+}
 
 
 def load_study(name: str) -> Study:

@@ -1,20 +1,32 @@
 """What rose, fell or peaked. Time is tested within groups, so that a shifting mix of them is no change."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy import stats
 
 from scd_hf.report.comparisons import strata_of
 from scd_hf.report.counting import review_flags
-from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, corrected, saddlepoint_test, sums_by
+from scd_hf.report.repeats import effective_weights
+from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, corrected
+from scd_hf.report.stratified import MAX_NORMAL_Z, saddlepoint_test
 
-COLUMNS = ["change", "period", "share", "share_otherwise", "p_corrected", "steady", "first_until", "gap_within_groups"]
 MIN_PERIODS_OF_TREND = 4
 MAX_GROUPS_OF_MIX = 20
-# Below this z-score nothing stands out, so a rough p-value will do.
-MIN_Z = 2.5
+# A step or a peak is free to choose its period. Akaike's price for one parameter makes up for that.
+TREND_BONUS = 2
+
+
+class Change(NamedTuple):
+    change: str  # rose, fell or peaked
+    period: str  # since when, or of the peak
+    share: float
+    share_otherwise: float
+    p_value: float
+    steady: bool
+    first_until: str  # For a steady change, `share_otherwise` is that of the periods up to this one.
+    gap_within_groups: float
 
 
 class Shape(NamedTuple):
@@ -28,27 +40,17 @@ class Shape(NamedTuple):
 
 def changes(flags: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
     """A row for each column of `flags` that could be tested: its clearest change, beyond noise or not."""
-    is_dated = reviews["period"].notna().to_numpy()
-    reviews, hits = reviews[is_dated], flags.to_numpy()[is_dated]
-    periods, period = reviews["period"].cat.categories, reviews["period"].cat.codes.to_numpy(int)
-    stratum, weights = np.unique(strata_of(reviews), return_inverse=True)[1], reviews["weight"].to_numpy()
-    sizes = np.zeros((stratum.max(initial=0) + 1, len(periods)))
-    np.add.at(sizes, (stratum, period), weights)
-    rows = []
-    if shapes := _shapes(sizes):
-        tests = _Tests(sizes, shapes)
-        counts = sums_by(period, hits, np.ones(len(period)), len(periods))
-        reviews_in = np.bincount(period, minlength=len(periods))
-        by_period, by_stratum = (
-            sums_by(period, hits, weights, len(periods)),
-            sums_by(stratum, hits, weights, len(sizes)),
-        )
-        for name, count, own, totals in zip(flags.columns, counts, by_period, by_stratum, strict=True):
-            if own.sum() >= MIN_REVIEWS and (found := tests.clearest(own, totals)):
-                rows.append({flags.columns.name: name, **_described(*found, count, reviews_in, periods)})
-    table = pd.DataFrame(rows, columns=[flags.columns.name, *COLUMNS]).astype({"p_corrected": float, "steady": bool})
-    table["p_corrected"] = corrected(table["p_corrected"].to_numpy())
-    return table.sort_values("p_corrected", kind="stable", ignore_index=True)
+    timeline = Timeline(reviews)
+    found = [timeline.clearest_change(hits) for hits in flags.to_numpy().T]
+    names = flags.columns[np.array([change is not None for change in found], bool)].to_frame(index=False)
+    return names.join(change_table(list(filter(None, found)))).sort_values("p_corrected", kind="stable")
+
+
+def change_table(found: list[Change]) -> pd.DataFrame:
+    """With the tests corrected together."""
+    table = pd.DataFrame(found, columns=Change._fields).astype({"steady": bool})
+    table["p_value"] = corrected(table["p_value"].to_numpy(float))
+    return table.rename(columns={"p_value": "p_corrected"})
 
 
 def mix_changes(reviews: pd.DataFrame) -> pd.DataFrame:
@@ -61,70 +63,106 @@ def mix_changes(reviews: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("gap_within_groups", key=lambda gaps: -gaps.abs().astype(float).round(6), kind="stable")
 
 
+class Timeline:
+    """The reviews that have a period, and the shapes that a change among them may take."""
+
+    def __init__(self, reviews: pd.DataFrame) -> None:
+        self._is_dated = reviews["period"].notna().to_numpy()
+        self._reviews = reviews[self._is_dated]
+        periods = self._reviews["period"].cat.remove_unused_categories().cat
+        self._names, self._period = periods.categories, periods.codes.to_numpy(int)
+        self._stratum = np.unique(strata_of(self._reviews), return_inverse=True)[1]
+        self._shapes = _shapes(np.bincount(self._period, self._reviews["weight"]))
+
+    def clearest_change(self, outcome: np.ndarray) -> Change | None:
+        """The shape that fits flags or ratings best, with the p-value of any change. None if there are too few."""
+        outcome = outcome[self._is_dated]
+        if not self._shapes or (outcome.dtype == bool and self._reviews["weight"].to_numpy() @ outcome < MIN_REVIEWS):
+            return None
+        weights = effective_weights(outcome, self._period, self._reviews)
+        tests = ScoreTests(outcome, weights, self._stratum, self._period, self._shapes)
+        if not tests.is_usable.any():
+            return None
+        best, p_value = tests.best_shape()
+        shape, gap = self._shapes[best], tests.gap(best)
+        is_trend = shape.kind == "trend"
+        return Change(
+            change="peaked" if shape.kind == "peak" else "rose" if gap > 0 else "fell",
+            period=self._names[shape.inside][0],
+            share=outcome[shape.inside[self._period]].mean(),
+            share_otherwise=outcome[shape.outside[self._period]].mean(),
+            p_value=p_value,
+            steady=is_trend,
+            first_until=self._names[shape.outside][-1] if is_trend else "",
+            gap_within_groups=gap,
+        )
+
+
+class ScoreTests:
+    """A test of each shape within strata, as Cochran, Mantel and Haenszel's. The arrays run over the reviews."""
+
+    def __init__(
+        self, outcome: np.ndarray, weights: np.ndarray, stratum: np.ndarray, period: np.ndarray, shapes: list[Shape]
+    ) -> None:
+        self.shapes = shapes
+        self.values = np.array([shape.values for shape in shapes]).T  # periods by shapes
+        self.sizes = _cross_table(stratum, period, weights)
+        totals = self.sizes.sum(1)
+        self.mean_values = self.sizes @ self.values / totals[:, None]  # strata by shapes
+        self.squares = (self.sizes @ self.values**2 - totals[:, None] * self.mean_values**2).round(6)
+        # A stratum's spread is estimated from its own reviews, which would make a small one look too even.
+        self.inflation = totals / np.maximum(totals - 1, totals / 2)
+
+        level, levels = pd.factorize(outcome, sort=True)
+        self.levels = levels.astype(float)
+        self.chances = _cross_table(stratum, level, weights) / totals[:, None]
+        means = self.chances @ self.levels
+        spreads = self.chances @ self.levels**2 - means**2
+        self.scores = (np.bincount(period, weights * outcome) - means @ self.sizes) @ self.values
+        self.variances = (spreads * self.inflation) @ self.squares
+        self.is_usable = self.variances > 1e-6
+
+    def best_shape(self) -> tuple[int, float]:
+        """The shape that fits best, and the p-value of any change."""
+        kinds = np.array([shape.kind for shape in self.shapes])
+        z = np.where(kinds == "peak", self.scores, abs(self.scores)) / np.sqrt(self.variances.clip(1e-6))
+        usable_kinds = dict.fromkeys(kinds[self.is_usable])
+        p_values, fits = {}, {}
+        for kind in usable_kinds:
+            alike = np.flatnonzero(self.is_usable & (kinds == kind))
+            best = alike[z[alike].round(9).argmax()]
+            p_value = self._p_value(best) if z[best] > MAX_NORMAL_Z else 2 * stats.norm.sf(z[best])
+            # Each kind has an equal part of the false alarms, and each of its shapes an equal part of that.
+            p_values[best] = p_value * len(alike) * len(usable_kinds)
+            fits[best] = round(z[best] ** 2, 6) + (TREND_BONUS if kind == "trend" else 0)
+        best = max(fits, key=lambda shape: (p_values[shape] < FALSE_ALARM_RATE, fits[shape]))
+        return best, min(1, *p_values.values())
+
+    def gap(self, at: int) -> float:
+        """Between the periods inside and outside a shape, within strata."""
+        shape, sizes = self.shapes[at], self.sizes.sum(0)
+        inside, outside = (np.average(shape.values, weights=sizes * side) for side in (shape.inside, shape.outside))
+        slope = self.scores[at] / self.squares[:, at].sum()
+        return slope * (inside - outside)
+
+    def _p_value(self, at: int) -> float:
+        strata, periods = np.nonzero(self.sizes)
+        contrasts = self.values[periods, at] - self.mean_values[strata, at]
+        sizes = self.sizes[strata, periods] * self.inflation[strata]
+        return saddlepoint_test(self.scores[at], contrasts, sizes, self.levels, self.chances[strata])
+
+
 def _shapes(sizes: np.ndarray) -> list[Shape]:
-    totals, order = sizes.sum(0), np.arange(sizes.shape[1])
+    order = np.arange(len(sizes))
     windows = [("step", order >= first) for first in order[1:]] + [("peak", order == only) for only in order[1:-1]]
     shapes = [Shape(kind, inside.astype(float), inside, ~inside) for kind, inside in windows]
     if len(order) >= MIN_PERIODS_OF_TREND:  # It is told by the first and the last quarter of the reviews.
-        early, late = np.searchsorted(totals.cumsum(), [totals.sum() / 4, totals.sum() * 3 / 4 + 1e-9])
+        early, late = np.searchsorted(sizes.cumsum(), [sizes.sum() / 4, sizes.sum() * 3 / 4 + 1e-9])
         early = min(early, len(order) - 2)
         shapes.append(Shape("trend", order.astype(float), order >= max(late, early + 1), order <= early))
-    return [shape for shape in shapes if min(totals @ shape.inside, totals @ shape.outside) >= MIN_REVIEWS]
+    return [shape for shape in shapes if min(sizes @ shape.inside, sizes @ shape.outside) >= MIN_REVIEWS]
 
 
-class _Tests:
-    """Score tests, as Cochran, Mantel and Haenszel's. `sizes` has a row for each group and a column for each period."""
-
-    def __init__(self, sizes: np.ndarray, shapes: list[Shape]) -> None:
-        self.sizes, self.shapes, self.totals = sizes, shapes, sizes.sum(1)
-        self.values = np.array([shape.values for shape in shapes]).T
-        self.kinds = np.array([shape.kind for shape in shapes])
-        self.means = sizes @ self.values / self.totals[:, None]
-        self.squares = (sizes @ self.values**2 - self.totals[:, None] * self.means**2).round(6)
-        # A group's rate is estimated from its own reviews, which would make a small group look too even.
-        self.inflation = self.totals / np.maximum(self.totals - 1, self.totals / 2)
-
-    def clearest(self, hits: np.ndarray, hits_of_groups: np.ndarray) -> tuple[Shape, float, float] | None:
-        """The shape that fits best, the p-value of any change, and the gap within groups."""
-        rates = hits_of_groups / self.totals
-        scores = (hits - rates @ self.sizes) @ self.values
-        variances = (rates * (1 - rates) * self.inflation) @ self.squares
-        is_usable = variances > 1e-6
-        if not is_usable.any():
-            return None
-        z = np.where(is_usable, np.where(self.kinds == "peak", scores, abs(scores)), 0) / np.sqrt(variances.clip(1e-6))
-        kinds = dict.fromkeys(self.kinds[is_usable])
-        found = []
-        for kind in kinds:
-            alike = np.flatnonzero(is_usable & (self.kinds == kind))
-            best = alike[z[alike].argmax()]
-            p = self._p_value(best, scores[best], rates) if z[best] > MIN_Z else min(1, 2 * ndtr(-z[best]))
-            # Each kind has an equal part of the false alarms, and each of its shapes an equal part of that.
-            found.append((p * len(alike) * len(kinds), z[best] ** 2 + 2 * (kind == "trend"), best))
-        p = min(1, *(p for p, _, _ in found))
-        best = max(found, key=lambda one: (one[0] < FALSE_ALARM_RATE, one[1]))[2]
-        shape, totals = self.shapes[best], self.sizes.sum(0)
-        distance = np.average(shape.values, weights=totals * shape.inside) - np.average(
-            shape.values, weights=totals * shape.outside
-        )
-        return shape, p, distance * scores[best] / self.squares[:, best].sum()
-
-    def _p_value(self, shape: int, score: float, rates: np.ndarray) -> float:
-        groups, periods = np.nonzero(self.sizes)
-        centred = self.values[periods, shape] - self.means[groups, shape]
-        return saddlepoint_test(score, centred, self.sizes[groups, periods] * self.inflation[groups], rates[groups])
-
-
-def _described(
-    shape: Shape, p: float, gap: float, hits: np.ndarray, sizes: np.ndarray, periods: pd.Index
-) -> dict[str, Any]:
-    return {
-        "change": "peaked" if shape.kind == "peak" else "rose" if gap > 0 else "fell",
-        "period": periods[shape.inside][0],
-        "share": hits @ shape.inside / (sizes @ shape.inside),
-        "share_otherwise": hits @ shape.outside / (sizes @ shape.outside),
-        "p_corrected": p,
-        "steady": shape.kind == "trend",
-        "first_until": periods[shape.outside][-1] if shape.kind == "trend" else "",
-        "gap_within_groups": gap,
-    }
+def _cross_table(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    height, width = rows.max() + 1, columns.max() + 1
+    return np.bincount(rows * width + columns, weights, height * width).reshape(height, width)

@@ -16,12 +16,12 @@ from scd_hf.report.tables import Counts
 # A file's version is the heading of its last, empty column.
 STAMPS = {"statements": "scd-hf statements 1", "reviews": "scd-hf reviews 1"}
 CHUNK = 20_000
-TOPICS_OF_REVIEWS = 30
+TOPICS_OF_REVIEWS = 200
 
 
 def statement_rows(counts: Counts) -> Iterator[pd.DataFrame]:
     """In chunks, of which there is at least one. Without polarity, the targets stand for statements."""
-    rows, spans = counts.placed.rows, counts.statements.spans
+    rows, spans = counts.placement.rows, counts.statements.spans
     if counts.has_polarity:
         rows = rows[rows["label"].isin(STATEMENT_LABELS)]
     for at in range(0, max(1, len(rows)), CHUNK):
@@ -63,16 +63,14 @@ def with_exact_types(table: pd.DataFrame) -> pd.DataFrame:
 
 def _found(counts: Counts) -> list[tuple[str, Any]]:
     """A topic's cell says NEG, POS or both. A problem's is 1 or 0."""
-    reviews, rows = counts.reviews.table, counts.placed.rows
+    reviews, rows = counts.reviews.table, counts.placement.rows
     found = [(f"report_{name}", reviews[name].array) for name in ("group", "period", "rating") if name in reviews]
     if counts.statements.has_signals:
         signals = review_flags(counts.statements.signals, "label", SIGNAL_LABELS, reviews.index)
         found += [(label, signals[label].to_numpy()) for label in SIGNAL_LABELS]
-    topics = counts.tables["topics"]["topic"].tolist()
-    if not counts.placed.codebook.own_topics:
-        topics = list(dict.fromkeys([*counts.flags["topic"].columns[:TOPICS_OF_REVIEWS], *topics[:TOPICS_OF_REVIEWS]]))
+    topics = list(dict.fromkeys([*counts.flags_of("topic"), *counts.tables["topics"]["topic"][:TOPICS_OF_REVIEWS]]))
     if not counts.has_polarity:
-        return found + [(name, flags.to_numpy(np.int8)) for name, flags in counts.flags["topic"].items()]
+        return found + [(name, flags.to_numpy(np.int8)) for name, flags in counts.flags_of("topic").items()]
     complains, praises = (
         review_flags(rows[rows["label"] == label], "topic", topics, reviews.index).to_numpy(np.int8)
         for label in STATEMENT_LABELS
@@ -82,7 +80,7 @@ def _found(counts: Counts) -> list[tuple[str, Any]]:
         (topic, pd.Categorical.from_codes(complains[:, at] + 2 * praises[:, at], cells))
         for at, topic in enumerate(topics)
     ]
-    return found + [(problem, flags.to_numpy(np.int8)) for problem, flags in counts.flags["problem"].items()]
+    return found + [(problem, flags.to_numpy(np.int8)) for problem, flags in counts.flags_of("problem").items()]
 
 
 def _column(values: list[Any]) -> np.ndarray:

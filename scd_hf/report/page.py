@@ -15,7 +15,7 @@ def render_page(template: str, *, title: str, **context: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(thousands="{:,}".format, percent=_percent, counted=_counted, day=_day)
+    environment.filters.update(thousands="{:,}".format, percent=_percent, points=_points, counted=_counted, day=_day)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment.get_template(template).render(title=title, **context)
 
@@ -24,6 +24,10 @@ def _percent(share: float) -> str:
     if 0 < share < 0.001:
         return "<0.1%"
     return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def _points(gap: float) -> str:
+    return f"{100 * gap:+.1f}" if abs(gap) >= 0.0005 else "0"
 
 
 def _day(day: date) -> str:

@@ -10,8 +10,10 @@ from scd_hf.errors import InputError
 from scd_hf.problems.codebook import fold
 from scd_hf.report.cells import cell_text
 from scd_hf.report.periods import SPAN, is_within, span_of
+from scd_hf.report.repeats import effective_weights
 from scd_hf.report.reviews import listing
-from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, corrected, exact_test, gap_interval, sums_by
+from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, agreeing_interval, corrected, corrected_z
+from scd_hf.report.stratified import exact_test, gap_interval
 
 # Spans of time are compared within this many of the largest groups, and within all the others as one.
 MAX_STRATA = 60
@@ -56,26 +58,44 @@ def large_strata(reviews: pd.DataFrame) -> np.ndarray:
     return np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes].clip(max=MAX_STRATA)
 
 
+def cell_counts(hits: np.ndarray, cells: np.ndarray, reviews: pd.DataFrame, count: int) -> np.ndarray:
+    """The hits and the reviews in each of `count` cells, as the tests weigh them. The cell -1 is left out."""
+    weights = effective_weights(hits, cells + 1, reviews)
+    return np.array([np.bincount(cells + 1, part, count + 1)[1:] for part in (weights * hits, weights)])
+
+
 def compare(flags: pd.DataFrame, reviews: pd.DataFrame, pair: Pair) -> pd.DataFrame:
     """A row for each column of `flags`. The `gap` is the first side's share less the second's."""
-    is_chosen = pair.sides >= 0
-    cells = (pair.sides + (0 if pair.of_groups else 2 * large_strata(reviews)))[is_chosen]
-    chosen, weights, count = flags.to_numpy()[is_chosen], reviews["weight"].to_numpy()[is_chosen], 2 * MAX_STRATA + 2
-    sizes = np.bincount(cells, weights, count).reshape(-1, 2)
-    has_both = sizes.all(1)
-    hits, sizes = sums_by(cells, chosen, weights, count).reshape(-1, count // 2, 2)[:, has_both], sizes[has_both]
-
     table = flags.columns.to_frame(index=False)
     for side, letter in enumerate("ab"):
-        own = chosen[cells % 2 == side]
-        columns = {letter: pair.names[side], f"reviews_{letter}": own.sum(0), f"reviews_in_{letter}": len(own)}
-        table = table.assign(**columns, **{f"share_{letter}": own.mean(0)})
-    gaps = [gap_interval(own, sizes) if len(sizes) else (np.nan,) * 3 for own in hits]
-    table[["gap", "low", "high"]] = np.reshape(gaps, (-1, 3))
-    is_tested = np.minimum(hits.sum((1, 2)), sizes.sum(0).min()) >= MIN_REVIEWS
-    table["p_corrected"] = np.nan
-    table.loc[is_tested, "p_corrected"] = corrected(np.array([exact_test(own, sizes) for own in hits[is_tested]]))
-    differs = table["p_corrected"] < FALSE_ALARM_RATE
+        own = flags.to_numpy()[pair.sides == side]
+        table[letter] = pair.names[side]
+        table[f"reviews_{letter}"] = own.sum(0)
+        table[f"reviews_in_{letter}"] = len(own)
+        table[f"share_{letter}"] = own.mean(0)
+
+    strata = np.zeros(len(reviews), int) if pair.of_groups else large_strata(reviews)
+    cells = np.where(pair.sides >= 0, 2 * strata + pair.sides, -1)
+    is_shared = np.isin(np.arange(MAX_STRATA + 1), np.intersect1d(strata[pair.sides == 0], strata[pair.sides == 1]))
+    counts = [  # For each row, the hits and the sizes, as strata by sides.
+        cell_counts(hits, cells, reviews, 2 * len(is_shared)).reshape(2, -1, 2)[:, is_shared]
+        for hits in flags.to_numpy().T
+    ]
+    is_compared = (pair.sides >= 0) & is_shared[strata]
+    smaller_side = np.bincount(pair.sides[is_compared], minlength=2).min()
+    is_tested = np.minimum(flags.to_numpy()[is_compared].sum(0), smaller_side) >= MIN_REVIEWS
+
+    gaps, wide_gaps = np.full((2, len(table), 3), np.nan)
+    p_values = np.full(len(table), np.nan)
+    for row, (hits, sizes) in enumerate(counts if is_shared.any() else []):
+        gaps[row] = gap_interval(hits, sizes)
+        if is_tested[row]:
+            wide_gaps[row] = gap_interval(hits, sizes, corrected_z(is_tested.sum()))
+            p_values[row] = exact_test(hits, sizes)
+    table[["gap", "low", "high"]] = gaps
+    table["p_corrected"] = corrected(p_values)
+    differs = table["p_corrected"].to_numpy() < FALSE_ALARM_RATE
     more = [f"more in {name}" for name in pair.names]
     table["verdict"] = np.select([~is_tested, ~differs, table["gap"] > 0], [TOO_FEW, NO_DIFFERENCE, more[0]], more[1])
-    return table.iloc[np.lexsort((-table["gap"].abs(), ~differs, ~is_tested))].reset_index(drop=True)
+    table["low_corrected"], table["high_corrected"] = agreeing_interval(wide_gaps[:, 1], wide_gaps[:, 2], differs)
+    return table.iloc[np.lexsort((-table["gap"].abs().round(9), ~differs, ~is_tested))].reset_index(drop=True)

@@ -17,6 +17,7 @@ MAX_PER_NUMBER = 25
 # When room is short, a leading number gets this many sentences for each that a detail gets.
 LEADING_WEIGHT = 5
 MAX_BYTES = 3_000_000
+BYTES_OF_KEYS = 30
 MAX_MARKED = 400
 CANDIDATES = 40
 READABLE_LENGTHS = range(45, 150)
@@ -75,10 +76,13 @@ class Quotes:
         self._lists[name] = key, len(spans), spans[:MAX_PER_NUMBER].tolist(), LEADING_WEIGHT if is_leading else weight
         return key
 
-    def for_page(self, searchable: Iterable[int]) -> dict[str, Any]:
-        """Every number gets one sentence, then another, until the room is used up. What is left is for the search."""
+    def for_page(self, searchable: Iterable[int], taken: int) -> dict[str, Any]:
+        """Every number gets one sentence, then another, until the room that is not `taken` is used up.
+
+        What is left is for the search.
+        """
         stored: dict[int, Quote] = {}
-        size = rounds = 0
+        size, rounds = taken, 0
         while rounds < MAX_PER_NUMBER:
             spans = [span for _, _, spans, weight in self._lists.values() for span in spans[rounds * weight :][:weight]]
             new = {span: self[span] for span in dict.fromkeys(spans) if span not in stored}
@@ -111,4 +115,4 @@ def _is_near_repeat(one: str, other: str) -> bool:
 
 def _size_in_page(quote: Quote) -> int:
     text = json.dumps(quote, ensure_ascii=False, separators=(",", ":"))
-    return len(text.encode()) + 5 * sum(map(text.count, "<>&'")) + 11  # Jinja escapes those four.
+    return len(text.encode()) + 5 * sum(map(text.count, "<>&'")) + BYTES_OF_KEYS  # Jinja escapes those four.

@@ -113,7 +113,7 @@ class Report:
         contents: dict[str, Iterable[str]] = {name: [to_csv(table)] for name, table in counts.tables.items()}
         contents |= {name: _stamped_csv(rows(counts), STAMPS[name]) for name, rows in EVIDENCE.items()}
         contents["grouping"] = [topic_file_text(counts.targets, self.topics, is_reused=bool(files.topic_of))]
-        contents["categories"] = [codebook_text(counts.placed.codebook, files.categories is not None)]
+        contents["categories"] = [codebook_text(counts.placement.codebook, files.categories is not None)]
         destination.write(self._page(title or self.title, destination.page.stem), contents)
 
     def _repr_html_(self) -> str:

@@ -27,7 +27,7 @@ def open_report(browser, tmp_path):
 
     yield run
     page.close()
-    assert set(requests) <= {path.as_uri()}
+    assert {url.partition("?")[0] for url in requests} <= {path.as_uri()}
     assert errors == []
 
 
@@ -63,17 +63,17 @@ def test_the_search_finds_topics_sentences_and_small_groups(open_report, review)
 def test_numbers_open_their_sentences_by_mouse_and_keyboard(open_report, said):
     records = [said(SOUP, shop="A", day="2024-01-02", stars=1) for _ in range(30)]
     records += [said(SOUP, shop="B", day="2024-01-09"), said(praise=["The staff smile"], shop="B")]
-    page = open_report(records + [said(shop="A", day="2024-01-09") for _ in range(9)], **COLUMNS)
+    page = open_report(records + [said(shop="A", day="2024-01-09") for _ in range(9)], period="week", **COLUMNS)
     dialog = page.get_by_role("dialog")
     for area, key in [("#where tbody", "ArrowDown"), ("#when .bars", "ArrowRight")]:
-        page.locator(f"{area} [tabindex='0']").focus()
+        page.locator(f"{area} [tabindex='0']").first.focus()
         page.keyboard.press(key)
         page.keyboard.press("Enter")
         assert dialog.locator("blockquote").all_inner_texts() == [f"{SOUP}.\ncomplaint · review 31 · B · 2024-01-09"]
         page.keyboard.press("Escape")
         page.wait_for_function("() => !history.state")
 
-    page.locator("#first .count").get_by_role("button", name="31 reviews").click()
+    page.locator("#first td.count").get_by_role("button", name="31 reviews").click()
     assert dialog.locator("blockquote").count() == 25 and "25 of 31 reviews" in dialog.inner_text()
     scrolled = page.evaluate("scrollY")
     for key in ("End", "End", "PageDown"):
@@ -95,7 +95,7 @@ def test_a_pair_that_the_reader_picks_gets_what_the_flag_gets(open_report, shops
         picker.select_option(value)
     assert page.locator("#compare .given").count() == 0
     assert page.locator("#compare tr").all_inner_texts() == by_flag
-    assert [row.split("\n")[-1] for row in by_flag[1:3]] == [f"more in {pair[1]}", "no clear difference"]
+    assert by_flag[1].endswith(f"more in {pair[1]}") and any(row.endswith("no clear difference") for row in by_flag)
 
 
 def test_it_fits_a_phone_and_the_brief_fits_a_page(open_report, shops):
@@ -115,9 +115,10 @@ def test_a_bar_is_as_high_as_its_scale_says(open_report, said, complaints, top):
     records = [said(*[SOUP] * (at < complaints), day="2024-01-01") for at in range(50)]
     records += [said(*[SOUP] * (at < 2), day="2024-02-01") for at in range(200)]
     page = open_report([*records, said(SOUP, day="2024-03-01")], date_column="day")
-    assert page.locator("#when .axis small").all_inner_texts() == [f"{top}%", f"{top // 2}%", "0%"]
+    chart = page.locator("#when figure").last
+    assert chart.locator(".axis small").all_inner_texts() == [f"{top}%", f"{top // 2}%", "0%"]
     drawn = "all => all.map(one => parseFloat(getComputedStyle(one, '::after').height) / one.parentNode.clientHeight)"
-    heights = page.locator("#when .bars button").evaluate_all(drawn)  # The month of one review has a dot, and no bar.
+    heights = chart.locator(".bars button").evaluate_all(drawn)  # The month of one review has a dot, and no bar.
     assert heights == pytest.approx([2 * complaints / top, 1 / top], abs=0.02)
 
 

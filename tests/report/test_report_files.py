@@ -4,12 +4,12 @@ import re
 import pytest
 
 from scd_hf import InputError, build_report
-from scd_hf.report import tables, view
+from scd_hf.report import sections, tables, view
 
 
 def test_page_says_what_it_leaves_out_and_the_tables_have_all(review, save, table, monkeypatch):
     monkeypatch.setattr(view, "MAX_TOPICS_LISTED", 3)
-    for module in (view, tables):
+    for module in (sections, tables):
         monkeypatch.setattr(module, "ALWAYS_LISTED_GROUPS", 10)
     page = save((review(f"[part{number}]", shop=f"s{number}") for number in range(30)), group_by="shop")
     assert "top 3 of 30 topics" in page and "largest 10 of 30 groups" in page
@@ -24,7 +24,8 @@ def test_parts_without_their_data_are_left_out(review, save):
     everything = {"group_by": "stars", "date_column": "day", "rating_column": "stars"}
     assert parts("NEG", **everything) == ["where", "when", "cost", "topics"]
     assert parts("ASP", **everything) == ["where", "when", "topics"]
-    assert parts("POS", **everything) == parts("NEG") == ["topics"]
+    assert parts("POS", **everything) == ["where", "when", "topics"]
+    assert parts("NEG") == ["topics"]
 
 
 def test_formulas_stay_text_whichever_separator_a_spreadsheet_splits_at(review, save, table, tmp_path):

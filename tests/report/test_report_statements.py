@@ -34,7 +34,7 @@ def test_a_bare_verdict_is_no_finding_and_the_page_says_what_the_problems_explai
     page = " ".join(re.sub("<[^>]*>", "", save(records, topic_model="none")).split())
     assert [row["problem"] for row in table("r.problems.csv")] == [SOUP]
     assert table("r.statements.csv")[-1]["problem"] == ""
-    assert "8 reviews (100%) make 8 complaints. This problem explains 75% of those. 25% give no reason." in page
+    assert "100% of the reviews complain" in page and "Of all 8, 75% are in this topic and 25% give no reason." in page
 
 
 def test_each_problem_has_its_leavers_and_alerts_come_newest_first(said, save, table):
@@ -46,8 +46,8 @@ def test_each_problem_has_its_leavers_and_alerts_come_newest_first(said, save, t
     page = save(records, date_column="day")
     assert [row["share_leaving_or_escalating"] for row in table("r.problems.csv")] == ["0.5", "0.0"]
     assert [(row["LEAVING"], row["HARM"]) for row in table("r.reviews.csv")] == [("yes", ""), ("", "yes"), ("", "")]
-    alerts = page[page.index('<section id="alerts"') :].partition("</section>")[0]
-    assert re.findall(r"</span> (.*?)<small>", alerts) == ["It made me ill.", "I rang my lawyer."]
+    alerts = page[page.index('<div id="alerts"') : page.index('<section id="when"')]
+    assert re.findall(r'"auto">(.*?)<small>', alerts) == ["It made me ill.", "I rang my lawyer."]
 
 
 def test_statements_are_derived_where_a_record_has_none(review):
@@ -67,7 +67,7 @@ def test_without_an_encoder_sentences_that_are_spelt_alike_keep_their_targets_ap
     words = ["soup"] * 5 + ["wifi"] * 3
     records = [review(f"The [{word}] was simply terrible on my visit number {at}.") for at, word in enumerate(words)]
     report = build_report(records, topic_model="none")
-    assert report.counts.level == "topic" and rows(report.tables["topics"], "topic", "NEG") == [
+    assert rows(report.tables["topics"], "topic", "NEG") == [
         ["soup", 5],
         ["wifi", 3],
     ]

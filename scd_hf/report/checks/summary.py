@@ -28,14 +28,14 @@ class Summary:
             (level, label): checked.estimates(level, label) for level in checked.levels for label in STATEMENT_LABELS
         }
         self.has_estimates = any(len(table) for table in found.values())
-        self.leading = found.get((counts.level, "NEG"), pd.DataFrame())
+        self.leading = found.get(("topic", "NEG"), pd.DataFrame())
         if self.fault:
             return
         self.finds = checked.accuracy("label", "NEG")
-        self.places = checked.accuracy(counts.level, "NEG") if len(self.leading) else None
+        self.places = checked.accuracy("topic", "NEG") if len(self.leading) else None
         self.more_answers = min(MORE_ANSWERS, len(checked.answers.sentences) - self.sentences_here)
         if len(self.leading):
-            later = checked.estimates(counts.level, "NEG", self.more_answers)
+            later = checked.estimates("topic", "NEG", self.more_answers)
             names = self.leading.index[:LEADING]
             self.margin, self.later_margin = (mean_margin(table.loc[names]) for table in (self.leading, later))
         if found:

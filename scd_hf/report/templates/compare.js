@@ -2,9 +2,9 @@
 const Z_95 = 1.959964;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
-function shareInterval(hits, size) {
-  const centre = (hits + Z_95 ** 2 / 2) / (size + Z_95 ** 2);
-  const half = (Z_95 * Math.sqrt(Math.max(hits * (size - hits), 0) / size + Z_95 ** 2 / 4)) / (size + Z_95 ** 2);
+function shareInterval(hits, size, z = Z_95) {
+  const centre = (hits + z ** 2 / 2) / (size + z ** 2);
+  const half = (z * Math.sqrt(Math.max(hits * (size - hits), 0) / size + z ** 2 / 4)) / (size + z ** 2);
   return [Math.max(0, centre - half), Math.min(1, centre + half)];
 }
 
@@ -31,85 +31,124 @@ function exactTest(strata) {
   return Math.min(1, tail((count) => count <= observed), tail((count) => count >= observed));
 }
 
-function gapInterval(strata) {
+function gapInterval(strata, z) {
   const weights = strata.map(([, size, , otherSize]) => (size * otherSize) / (size + otherSize));
   const all = sum(weights);
   const [one, other] = [0, 2].map((side) => {
     const share = sum(strata.map((stratum, at) => ((weights[at] / all) * stratum[side]) / stratum[side + 1]));
     const size = 1 / sum(strata.map((stratum, at) => (weights[at] / all) ** 2 / stratum[side + 1]));
-    const [low, high] = shareInterval(share * size, size);
+    const [low, high] = shareInterval(share * size, size, z);
     return { share, below: share - low, above: high - share };
   });
   const gap = one.share - other.share;
   return [gap, gap - Math.hypot(one.below, other.above), gap + Math.hypot(one.above, other.below)];
 }
 
-// A side's counts in each stratum: plain, and weighed for the tests.
-function sideOf(kind, at) {
-  const { groups, periods, cells } = data("counts");
-  const own = kind === "groups" ? [[0, ...groups[at].slice(1)]] : cells.filter(([period]) => period === at).map((cell) => cell.slice(1));
-  return {
-    name: kind === "groups" ? groups[at][0] : periods[at],
-    total: (column) => sum(own.map(([, plain]) => plain[column])),
-    strata: new Map(own.map(([stratum, plain, weighed]) => [stratum, weighed ?? plain])),
-  };
+// An interval and its test can part at the very edge. There the interval ends at 0, so that both say the same.
+function agreeingInterval(low, high, differs) {
+  if (!differs) return [Math.min(low, 0), Math.max(high, 0)];
+  return low + high > 0 ? [Math.max(low, 0), high] : [low, Math.min(high, 0)];
 }
+
+// A side is a group or a period. It has a cell of counts for each stratum.
+const sizeOf = (side) => sum(Object.values(side.cells).map((cell) => cell.size));
+const hitsOf = (side, row) => sum(Object.values(side.cells).map((cell) => cell.hits[row]));
 
 function compare(one, other) {
-  const { rows, minReviews, falseAlarmRate } = data("counts");
-  const shared = [...one.strata.keys()].filter((key) => other.strata.has(key)).map((key) => [one.strata.get(key), other.strata.get(key)]);
-  const results = rows.map(([topic, problem], at) => {
-    const strata = shared.map(([own, others]) => [own[at + 1], own[0], others[at + 1], others[0]]);
-    const [hits, size, otherHits, otherSize] = [0, 1, 2, 3].map((part) => sum(strata.map((stratum) => stratum[part])));
-    const isTested = Math.min(hits + otherHits, size, otherSize) >= minReviews;
-    const [gap, low, high] = strata.length ? gapInterval(strata) : [];
-    const shares = [one, other].map((side) => side.total(at + 1) / side.total(0));
-    return { name: problem ? `“${problem}”` : `All on ${topic}`, shares, gap, low, high, isTested, p: isTested && exactTest(strata), differs: false };
+  const { rows, minReviews, falseAlarmRate, correctedZ } = data("counts");
+  const shared = Object.keys(one.cells).filter((key) => key in other.cells).map((key) => [one.cells[key], other.cells[key]]);
+  const smallerSide = Math.min(...[0, 1].map((side) => sum(shared.map((cells) => cells[side].size))));
+  const results = rows.map(([topic, problem], row) => {
+    const strata = shared.map((cells) => cells.flatMap((cell) => cell.tested?.[row] ?? [cell.hits[row], cell.size]));
+    const isTested = Math.min(sum(shared.flat().map((cell) => cell.hits[row])), smallerSide) >= minReviews;
+    return { row, name: problem ? `“${problem}”` : topic, strata, isTested, p: isTested && exactTest(strata), differs: false };
   });
   const tested = results.filter((result) => result.isTested).sort((first, second) => first.p - second.p);
-  tested.every((result, rank) => (result.differs = result.p * (tested.length - rank) < falseAlarmRate));
-  return results.sort((a, b) => b.isTested - a.isTested || b.differs - a.differs || Math.abs(b.gap) - Math.abs(a.gap));
+  tested.every((result, rank) => (result.differs = result.p * (tested.length - rank) < falseAlarmRate)); // Holm's method
+  for (const result of results) {
+    const [gap, low, high] = shared.length ? gapInterval(result.strata, correctedZ[tested.length]) : [0, 0, 0];
+    Object.assign(result, { gap, range: agreeingInterval(low, high, result.differs), size: Math.abs(gap).toFixed(9) });
+  }
+  return results.sort((a, b) => b.isTested - a.isTested || b.differs - a.differs || b.size - a.size);
 }
 
-function showComparison(section, one, other) {
-  const points = (share) => `${share < 0 ? "-" : "+"}${Math.abs(100 * share).toFixed(1)}`;
+// Of the sentences that the page holds, one from each review of a side that a row counts.
+function sentencesOf(kind, at, row) {
+  const spanOfReview = new Map();
+  for (const [span, review, group, period, ...rows] of data("counts").complaints) {
+    if ((kind === "groups" ? group : period) === at && rows.includes(row)) spanOfReview.set(review, span);
+  }
+  return [...spanOfReview.values()].slice(0, MAX_PER_NUMBER);
+}
+
+function shareOf(kind, at, row, name) {
+  const side = data("counts")[kind][at];
+  const [hits, text] = [hitsOf(side, row), percent(hitsOf(side, row) / sizeOf(side))];
+  if (!hits) return text;
+  const button = element("button", text, { onclick: () => showSentences(`${name} · ${side.name}`, hits, sentencesOf(kind, at, row)) });
+  button.dataset.list = "";
+  return button;
+}
+
+function showComparison(section, kind, places) {
+  const points = (gap) => (Math.abs(gap) < 0.0005 ? "0" : `${gap < 0 ? "-" : "+"}${Math.abs(100 * gap).toFixed(1)}`);
+  const sides = places.map((at) => data("counts")[kind][at]);
   const table = section.querySelector("table");
-  [one, other].forEach((side, at) => {
-    table.tHead.rows[0].cells[at + 1].replaceChildren(side.name, " ", element("small", counted(side.total(0), "review")));
+  sides.forEach((side, at) => {
+    const about = counted(sizeOf(side), "review") + (side.rating ? `, rated ${side.rating}` : "");
+    table.tHead.rows[0].cells[at + 1].replaceChildren(side.name, " ", element("small", about));
   });
-  const rows = compare(one, other).map(({ name, shares, gap, low, high, isTested, differs }) => {
-    const verdict = differs ? `more in ${(gap > 0 ? one : other).name}` : isTested ? "no clear difference" : "too few to test";
-    const figures = gap === undefined ? [] : [points(gap), " ", element("small", `${points(low)} to ${points(high)}`)];
-    const cells = [...shares.map(percent), figures, verdict].map((content) => element("td", content));
+  const rows = compare(...sides).map(({ row, name, gap, range, isTested, differs }) => {
+    const verdict = differs ? `more in ${sides[gap > 0 ? 0 : 1].name}` : isTested ? "no clear difference" : "too few to test";
+    const figures = isTested ? [points(gap), " ", element("small", range.map(points).join(" to "))] : [];
+    const cells = [...places.map((at) => shareOf(kind, at, row, name)), figures, verdict].map((content) => element("td", content));
     return element("tr", [element("th", name, { scope: "row" }), ...cells], { className: differs ? "stands-out" : "" });
   });
   table.tBodies[0].replaceChildren(...rows);
   table.hidden = false;
-  section.querySelector(".given")?.remove();
   section.classList.remove("on-screen");
+}
+
+// The pair stands in the page's address, so that it survives a reload and can be sent to someone.
+function rememberPair(kind, names) {
+  if (location.protocol === "about:") return; // A notebook's frame has no address.
+  const address = new URL(location);
+  address.search = new URLSearchParams(names.map((name) => [kind, name]));
+  history.replaceState(history.state, "", address);
 }
 
 const pickers = [...document.querySelectorAll("#compare select")];
 if (pickers.length) {
+  const section = pickers[0].closest("section");
   const { groups, periods } = data("counts");
   const choices = {
-    periods: periods.map((name, at) => [name, at]).reverse(),
-    groups: groups.map(([name, counts], at) => [`${name} (${thousands(counts[0])})`, at]).sort(([one], [other]) => one.localeCompare(other)),
+    periods: periods.map(({ name }, at) => [name, at]).reverse(),
+    groups: groups.map((group, at) => [`${group.name} (${thousands(sizeOf(group))})`, at]).sort(([one], [other]) => one.localeCompare(other)),
   };
   const fill = (picker, kinds) => {
     const optionsOf = (kind) => choices[kind].map(([text, at]) => element("option", text, { value: `${kind} ${at}` }));
     const lists = kinds.filter((kind) => choices[kind].length > 1).map((kind) => element("optgroup", optionsOf(kind), { label: kind }));
     picker.replaceChildren(element("option", "Choose…", { value: "" }), ...lists);
   };
+  const showPicked = (picker) => {
+    const [[kind, first], [otherKind, second]] = pickers.map(({ value }) => value.split(" "));
+    const places = kind && kind === otherKind && first !== second ? [Number(first), Number(second)] : [];
+    section.querySelector(".given")?.remove();
+    rememberPair(kind, places.map((at) => data("counts")[kind][at].name));
+    if (places.length) return showComparison(section, kind, places);
+    section.querySelector("table").hidden = true;
+    if (picker === pickers[0]) fill(pickers[1], kind ? [kind] : Object.keys(choices)); // A group is never set against a period.
+  };
   for (const picker of pickers) {
-    fill(picker, ["periods", "groups"]);
-    picker.addEventListener("change", () => {
-      const [[kind, first], [otherKind, second]] = pickers.map(({ value }) => value.split(" "));
-      const section = picker.closest("section");
-      if (kind && kind === otherKind && first !== second) return showComparison(section, sideOf(kind, +first), sideOf(kind, +second));
-      section.querySelector("table").hidden = true;
-      section.querySelector(".given")?.remove();
-      if (picker === pickers[0]) fill(pickers[1], kind ? [kind] : ["periods", "groups"]); // A group is never set against a period.
-    });
+    fill(picker, Object.keys(choices));
+    picker.addEventListener("change", () => showPicked(picker));
+  }
+  for (const kind of Object.keys(choices)) {
+    const names = new URLSearchParams(location.search).getAll(kind);
+    const places = names.map((name) => data("counts")[kind].findIndex((side) => side.name === name));
+    if (places.length === 2 && !places.includes(-1)) {
+      pickers.forEach((picker, side) => (picker.value = `${kind} ${places[side]}`));
+      showPicked();
+    }
   }
 }

@@ -25,6 +25,31 @@ const dialog = document.querySelector("dialog");
 dialog?.addEventListener("close", () => history.state?.isDialog && history.back());
 addEventListener("popstate", () => history.state?.isDialog || dialog?.close());
 
+const MAX_PER_NUMBER = 25;
+
+function showSentences(title, reviews, spans, detail = "") {
+  const note = spans.length
+    ? `A sentence from ${spans.length} of ${counted(reviews, "review")} that the model counted. ${detail}`
+    : `The page had no room for ${reviews > 1 ? `these ${thousands(reviews)} reviews` : "this review"}. The CSV file of statements has all.`;
+  const list = dialog.querySelector("div");
+  dialog.querySelector("h2").textContent = title;
+  list.replaceChildren(element("p", note, { className: "note" }), ...spans.map((span) => blockquote(data("sentences").quotes[span])));
+  dialog.showModal();
+  list.focus(); // So that End and PageDown scroll the sentences.
+  list.scrollTop = 0;
+  if (location.protocol !== "about:") history.pushState({ isDialog: true }, "");
+}
+
+// The highest first, and on a second click the lowest. Rows without a value come last.
+function sortBy(heading) {
+  const sign = heading.getAttribute("aria-sort") === "descending" ? -1 : 1;
+  for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", sign > 0 ? "descending" : "ascending");
+  const body = heading.closest("table").tBodies[0];
+  const valueOf = (row) => sign * (row.cells[heading.cellIndex].dataset.value ?? -sign * Number.MAX_SAFE_INTEGER);
+  body.append(...[...body.rows].sort((one, other) => valueOf(other) - valueOf(one)));
+}
+
 document.addEventListener("click", (event) => {
   const { target } = event;
   if ((target === dialog && !getSelection().toString()) || target.closest("dialog button")) dialog.close();
@@ -33,16 +58,9 @@ document.addEventListener("click", (event) => {
     event.preventDefault(); // In a notebook's frame, a link would load the notebook.
     document.querySelector(link.getAttribute("href")).scrollIntoView();
   }
+  if (target.closest("[data-sort]")) sortBy(target.closest("th"));
   const number = target.closest("[data-list]");
-  if (!number) return;
-  const [title, reviews, spans] = data("sentences").lists[number.dataset.list];
-  const note = element("p", `A sentence from ${spans.length} of ${counted(reviews, "review")}. ${number.title}`, { className: "note" });
-  dialog.querySelector("h2").textContent = title;
-  dialog.querySelector("div").replaceChildren(note, ...spans.map((span) => blockquote(data("sentences").quotes[span])));
-  dialog.showModal();
-  dialog.querySelector("div").focus(); // So that End and PageDown scroll the sentences.
-  dialog.querySelector("div").scrollTop = 0;
-  if (location.protocol !== "about:") history.pushState({ isDialog: true }, "");
+  if (number?.dataset.list) showSentences(...data("sentences").lists[number.dataset.list], number.title);
 });
 
 const MAX_FOUND = 50;
@@ -65,17 +83,19 @@ function findSentences(matches, isEmpty) {
   return ` Found in ${counted(sentences.size, "sentence")}${shown}.${part}`;
 }
 
-// The table has the largest groups. The others are made from their counts, and have no sentences.
+// The table has the largest groups. The others are made from their counts.
 function findSmallerGroups(section, matches, isEmpty, listed) {
   const { groups } = data("counts");
-  const columns = [...section.querySelectorAll("[data-column]")].map((heading) => 1 + Number(heading.dataset.column));
-  const found = isEmpty ? [] : groups.filter(([name]) => !listed.has(name) && matches(fold(name)));
-  const rows = found.slice(0, MAX_FOUND).map(([name, counts]) => {
-    const cells = columns.map((column) => {
-      const [low, high] = shareInterval(counts[column], counts[0]);
-      return element("td", [percent(counts[column] / counts[0]), element("small", `${percent(low).replace("%", "")}–${percent(high)}`)]);
+  const headings = [...section.querySelectorAll("[data-column]")];
+  const found = isEmpty ? [] : groups.filter(({ name }) => !listed.has(name) && matches(fold(name)));
+  const rows = found.slice(0, MAX_FOUND).map((group) => {
+    const cells = headings.map(({ dataset: { column }, textContent }) => {
+      if (column === "rating") return element("td", group.rating ?? "");
+      const [low, high] = shareInterval(hitsOf(group, column), sizeOf(group));
+      const share = shareOf("groups", groups.indexOf(group), Number(column), textContent);
+      return element("td", [share, element("small", `${percent(low).replace("%", "")}–${percent(high)}`)]);
     });
-    return element("tr", [element("th", name, { scope: "row" }), element("td", thousands(counts[0])), ...cells]);
+    return element("tr", [element("th", group.name, { scope: "row" }), element("td", thousands(sizeOf(group))), ...cells]);
   });
   section.querySelector(".smaller-groups").replaceChildren(...rows);
   return [found.length, groups.length];
@@ -104,10 +124,10 @@ for (const box of document.querySelectorAll("input[type=search]")) {
 
 // A table or a chart is one stop for the Tab key, and the arrow keys move inside it.
 for (const area of document.querySelectorAll("[data-arrows]")) {
-  const numbers = [...area.querySelectorAll("[data-list]")];
-  const shown = () => numbers.filter((number) => !number.closest("[hidden]"));
-  const enterAt = (entry) => numbers.forEach((number) => (number.tabIndex = number === entry ? 0 : -1));
-  enterAt(numbers[0]);
+  const numbers = () => [...area.querySelectorAll("[data-list]")];
+  const shown = () => numbers().filter((number) => !number.closest("[hidden]"));
+  const enterAt = (entry) => numbers().forEach((number) => (number.tabIndex = number === entry ? 0 : -1));
+  enterAt(numbers()[0]);
   area.closest("section").addEventListener("input", () => enterAt(shown()[0]));
   area.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
