@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from scd_hf.corpora import read_records
-from scd_hf.inference import TargetExtractor
+from scd_hf.inference.extractor import TargetExtractor
 from scd_hf.report.changes import changes
 from scd_hf.report.comparisons import group_tests, stars_lost
 from scd_hf.report.overall import overall_tables

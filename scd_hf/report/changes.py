@@ -41,7 +41,7 @@ class Shape(NamedTuple):
 def changes(flags: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
     """A row for each column of `flags` that could be tested: its clearest change, beyond noise or not."""
     timeline = Timeline(reviews)
-    found = [timeline.clearest_change(hits) for hits in flags.to_numpy().T]
+    found = [timeline.clearest_change(hits) for hits in flags.to_numpy(bool).T]
     names = flags.columns[np.array([change is not None for change in found], bool)].to_frame(index=False)
     return names.join(change_table(list(filter(None, found)))).sort_values("p_corrected", kind="stable")
 

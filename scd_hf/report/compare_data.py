@@ -58,7 +58,7 @@ def _cells(flags: pd.DataFrame, codes: np.ndarray, reviews: pd.DataFrame) -> dic
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     hits = np.zeros((count, flags.shape[1]), int)
     tested = np.zeros((count, flags.shape[1], 2))
-    for row, own in enumerate(flags.to_numpy().T):
+    for row, own in enumerate(flags.to_numpy(bool).T):
         hits[:, row] = np.bincount(codes[own] + 1, minlength=count + 1)[1:]
         tested[:, row] = cell_counts(own, codes, reviews, count).T
     cells: dict[int, dict[str, Any]] = {}

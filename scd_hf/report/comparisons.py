@@ -38,7 +38,7 @@ def ratings_vary_within_groups(reviews: pd.DataFrame) -> bool:
 def group_tests(flags: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
     """Each group against all other reviews: a row for each test that is made, with its `p_corrected`."""
     groups = reviews["group"].cat.categories
-    p_values = np.array([group_p_values(hits, reviews) for hits in flags.to_numpy().T])
+    p_values = np.array([group_p_values(hits, reviews) for hits in flags.to_numpy(bool).T])
     p_values = corrected_over_groups(p_values.reshape(flags.shape[1], len(groups)))
     columns, places = np.nonzero(~np.isnan(p_values))
     table = flags.columns[columns].to_frame(index=False).assign(group=groups[places]).astype(object)

@@ -79,7 +79,7 @@ def compare(flags: pd.DataFrame, reviews: pd.DataFrame, pair: Pair) -> pd.DataFr
     is_shared = np.isin(np.arange(MAX_STRATA + 1), np.intersect1d(strata[pair.sides == 0], strata[pair.sides == 1]))
     counts = [  # For each row, the hits and the sizes, as strata by sides.
         cell_counts(hits, cells, reviews, 2 * len(is_shared)).reshape(2, -1, 2)[:, is_shared]
-        for hits in flags.to_numpy().T
+        for hits in flags.to_numpy(bool).T
     ]
     is_compared = (pair.sides >= 0) & is_shared[strata]
     smaller_side = np.bincount(pair.sides[is_compared], minlength=2).min()

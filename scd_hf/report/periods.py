@@ -83,12 +83,14 @@ def _fitting_unit(dates: pd.Series, precision: pd.Series) -> str:
     """The finest unit whose typical period can be read; failing that, the coarsest that still shows time passing."""
     if dates.empty or (dates.dt.day_of_year == 1).all() or (precision == "year").mean() > MAX_UNREADABLE:
         return "year"
-    days = (dates.quantile(0.99) - dates.quantile(0.01)).days
+    first, last = dates.quantile([0.01, 0.99])
+    days = (last - first).days
     units = [name for name, unit in UNITS.items() if days <= unit.days * unit.max_periods]
     if (dates.dt.day == 1).all() or precision.isin(["month", "year"]).mean() > MAX_UNREADABLE:
         units = [name for name in units if name != "week"]
     for name, coarser in pairwise(units):
-        typical_size = dates.dt.to_period(UNITS[name].frequency).value_counts().median()
-        if typical_size >= READABLE_REVIEWS or days < 1.5 * UNITS[coarser].days:
+        periods = pd.period_range(first, last, freq=UNITS[name].frequency)
+        sizes = dates.dt.to_period(periods.freq).value_counts().reindex(periods, fill_value=0)
+        if sizes.median() >= READABLE_REVIEWS or days < 1.5 * UNITS[coarser].days:
             return name
     return units[-1]

@@ -29,8 +29,9 @@ MAX_REPEATS = 10
 
 class Fingerprints(NamedTuple):
     of_copy: int  # what the row shares with its copies, or 0 if it can have none
-    of_words: int  # what it shares with its repeats, or 0 if its text is short
+    of_words: int  # what it shares with its repeats
     of_spelling: int  # of its exact text
+    is_long: int
 
 
 def fingerprints(row: dict[str, Any], cells: Sequence[str], drop_repeats: bool) -> Fingerprints:
@@ -38,29 +39,23 @@ def fingerprints(row: dict[str, Any], cells: Sequence[str], drop_repeats: bool) 
     words = row["text"].casefold().split()
     text = " ".join(words)
     if len(words) < MIN_WORDS and len(UNSPACED.findall(text)) < MIN_WORDS:
-        return Fingerprints(_hash(sorted(row.items())) if drop_repeats else 0, 0, 0)
+        return Fingerprints(_hash(sorted(row.items())) if drop_repeats else 0, _hash(text), 0, False)
     who_and_when = [cell_text(row[name]) for name in _who_or_when(tuple(row))]
-    return Fingerprints(_hash([text, *cells, *who_and_when]), _hash(text), _hash(row["text"]))
+    return Fingerprints(_hash([text, *cells, *who_and_when]), _hash(text), _hash(row["text"]), True)
 
 
 def without_copies(rows: pd.DataFrame) -> pd.DataFrame:
     """The `rows` that count, given their `Fingerprints` and perhaps a `group`, with two more columns.
 
-    Short texts cannot be known as copies or repeats, so they are taken to be so as often as the long ones are.
-    `weight` is the part of a review that a row is: a quarter for a short text where the long ones come in four copies.
-    `repeats` is the number of reviews that share its text.
+    `weight` is the part of a review that a row is. A short text cannot be known as a copy, so where the long ones come
+    in four copies, it is a quarter. `repeats` is the number of reviews that may be one person's with this one.
     """
     # Copies may differ in case and spacing, which a model may read differently, so the spelling says which one stays.
     by_spelling = rows.sort_values("of_spelling", kind="stable")["of_copy"]
     is_copy = (by_spelling.duplicated() & (by_spelling > 0)).reindex(rows.index)
-    kept = rows[~is_copy]
-    is_long = kept["of_words"] > 0
-
-    weight = 1 / _typical_count(rows, "of_copy")[~is_copy]
-    counts = kept["of_words"][is_long].value_counts()
-    most = max(MAX_REPEATS, counts.quantile(0.9))
-    repeats = kept["of_words"].map(counts).clip(upper=most).fillna(_typical_count(kept, "of_words"))
-    return kept.assign(weight=weight.mask(is_long, 1.0), repeats=repeats.astype(float))
+    weight = (1 / _typical_copies(rows)).mask(rows["is_long"] > 0, 1.0)
+    kept = rows.assign(weight=weight)[~is_copy]
+    return kept.assign(repeats=_repeats(kept))
 
 
 def effective_weights(outcome: np.ndarray, cells: np.ndarray, reviews: pd.DataFrame) -> np.ndarray:
@@ -77,23 +72,30 @@ def effective_weights(outcome: np.ndarray, cells: np.ndarray, reviews: pd.DataFr
     return weights / design_effects
 
 
-def _typical_count(rows: pd.DataFrame, fingerprint: str) -> pd.Series:
-    """For each row, how often the long texts of its group come. One product may have more sizes than another."""
-    long = rows[rows["of_words"] > 0]
-    counts = long.groupby(fingerprint)[fingerprint].transform("size")
-    if counts.empty or counts.max() == 1:
-        return pd.Series(1.0, rows.index)
-    long = long.assign(count=counts)
-    overall = _typical(long, fingerprint) or 1.0
-    if "group" not in rows:
+def _repeats(rows: pd.DataFrame) -> pd.Series:
+    counts = rows.groupby("of_words")["weight"].transform("sum").clip(lower=1)
+    is_long = rows["is_long"] > 0
+    of_long_texts = rows["of_words"][is_long].value_counts()
+    most = max(MAX_REPEATS, of_long_texts.quantile(0.9))
+    # Many people write "Love it". One person does so no more often than anyone repeats a long text.
+    usual = of_long_texts[of_long_texts <= most]
+    most_if_short = usual.quantile(0.99) if len(usual) >= MIN_LONG_TEXTS else 1
+    return counts.clip(upper=np.where(is_long, most, most_if_short))
+
+
+def _typical_copies(rows: pd.DataFrame) -> pd.Series:
+    """For each row, how many copies the long texts of its group have. One product may have more sizes than another."""
+    long = rows[rows["is_long"] > 0]
+    overall = _typical(long["of_copy"]) or 1.0
+    if "group" not in rows or long["of_copy"].is_unique:
         return pd.Series(overall, rows.index)
-    large = long[long.groupby("group")["count"].transform("size") >= MIN_LONG_TEXTS]
-    by_group = {group: _typical(own, fingerprint) for group, own in large.groupby("group")}
+    large = long[long.groupby("group")["of_copy"].transform("size") >= MIN_LONG_TEXTS]
+    by_group = {group: _typical(own) for group, own in large.groupby("group")["of_copy"]}
     return rows["group"].map(by_group).astype(float).fillna(overall)
 
 
-def _typical(long: pd.DataFrame, fingerprint: str) -> float | None:
-    counts = long.drop_duplicates(fingerprint)["count"]
+def _typical(of_copy: pd.Series) -> float | None:
+    counts = of_copy.value_counts()
     if len(counts) < MIN_LONG_TEXTS:
         return None
     counts = counts.clip(upper=counts.quantile(0.9))  # One text that comes a thousand times says nothing of the others.

@@ -94,7 +94,7 @@ class Counts:
         flags = self.flags.copy()
         if self.has_polarity:
             flags.insert(0, (ANY_COMPLAINT, ""), self._complains)
-        return flags
+        return flags.astype(bool)
 
     def _count_targets(self, targets: pd.DataFrame, topics: Topics) -> None:
         ranked = target_table(targets, topics, len(self.reviews), self.has_polarity)
