@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
 from scd_hf.problems import OTHER, PRODUCT
-from scd_hf.report.checks.summary import Summary
 from scd_hf.report.overall import COMPLAINTS, RATING
 from scd_hf.report.selection import Selection
 from scd_hf.report.statements import readable
@@ -19,6 +18,15 @@ CALLED = {PRODUCT: "The product as a whole", OTHER: "All the rest", ANY_COMPLAIN
 LEADING_PROBLEMS = 2
 
 Row = dict[str, Any]
+
+
+class Checks(Protocol):
+    """What a person's answers on a sample say of the counts."""
+
+    @property
+    def has_estimates(self) -> bool: ...
+
+    def estimate(self, level: str, label: str, name: str) -> Row | None: ...
 
 
 @dataclass
@@ -97,7 +105,7 @@ class Item:
 class Items:
     """`everything` selects all the placed statements."""
 
-    def __init__(self, counts: Counts, everything: Selection, checks: Summary | None) -> None:
+    def __init__(self, counts: Counts, everything: Selection, checks: Checks | None) -> None:
         self._counts, self._tables, self._everything, self._checks = counts, counts.tables, everything, checks
         self.side = "NEG" if counts.has_polarity else None
         self._topics: dict[str | None, list[Item]] = {}
@@ -152,7 +160,7 @@ class Items:
         selection = self._everything.where(level, name, title).polarity(label)
         check = self._checks.estimate(level, label, name) if self._checks and label else None
         reviews = round(check["estimate"]) if check else selection.reviews
-        item = Item(level, name, selection, reviews, row["topic"], check, row.get("new", False))
+        item = Item(level, name, selection, reviews, row["topic"], check, row["new"])
         if label == self.side:
             item.gaps = self._gaps.get((level, name), [])
             item.change, item.cost = self._changes.get((level, name)), self._costs.get((level, name))

@@ -27,8 +27,8 @@ class Index:
         if "rating" in reviews:
             self.columns["is_rated"] = of_review(rows, reviews["rating"].notna().astype("category"))
 
-    def everything(self) -> "Selection":
-        return Selection(self, np.arange(len(self.span), dtype=np.int32), "")
+    def everything(self, title: str = "") -> "Selection":
+        return Selection(self, np.arange(len(self.span), dtype=np.int32), title)
 
 
 @dataclass

@@ -13,7 +13,7 @@ from scd_hf.report.comparisons import group_tests, stars_lost
 from scd_hf.report.counting import commonest, count_reviews, of_review, review_flags
 from scd_hf.report.overall import overall_tables
 from scd_hf.report.pairs import Pair, compare
-from scd_hf.report.placing import NO_PROBLEM, Placed
+from scd_hf.report.placing import NO_PROBLEM, Placement
 from scd_hf.report.reviews import Reviews
 from scd_hf.report.statements import Statements
 from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, share_interval
@@ -55,7 +55,7 @@ class Counts:
         statements: Statements,
         targets: pd.DataFrame,
         topics: Topics,
-        placement: Placed,
+        placement: Placement,
         pair: Pair | None = None,
     ) -> None:
         self.reviews, self.statements, self.targets = reviews, statements, targets
@@ -111,7 +111,7 @@ class Counts:
         table["share_of_reviews"] = table["reviews"] / len(self.reviews)
         terms = self._terms_of_topics()
         table["wordings"] = [" | ".join(terms.get(topic, [])[:TERMS_LISTED]) for topic in table["topic"]]
-        table["new"] = table["topic"].isin(topics.new_topics)
+        table["new"] = table["topic"].isin({*topics.new_topics, *self.placement.new_names})
         table = table.assign(**self._risks(self._complaints, table[["topic"]]))
         return table.sort_values(["reviews", "topic"], ascending=[False, True], ignore_index=True)
 
@@ -136,6 +136,7 @@ class Counts:
         for name, counts in self._risks(rows, table[["problem", "label"]]).items():
             table[name] = counts
             table[f"share_{name}"] = counts / table["reviews"]
+        table["new"] = table["problem"].isin(self.placement.new_names)
         return table.sort_values(["label", "reviews", "problem"], ascending=[True, False, True], ignore_index=True)
 
     def _risks(self, rows: pd.DataFrame, keys: pd.DataFrame) -> dict[str, np.ndarray]:

@@ -10,13 +10,13 @@ from scd_hf.problems import OTHER, PRODUCT, SentenceEncoder
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.report import sections
 from scd_hf.report.alerts import alert_lists
-from scd_hf.report.checks.summary import Summary
 from scd_hf.report.compare_data import MAX_GROUPS, compare_data
-from scd_hf.report.items import Item, Items, Row, called
+from scd_hf.report.items import Checks, Item, Items, Row, called
 from scd_hf.report.overall import COMPLAINTS
 from scd_hf.report.periods import period_name
 from scd_hf.report.quotes import Quotes
 from scd_hf.report.selection import Index, Selection
+from scd_hf.report.statements import PASSED_OVER
 from scd_hf.report.statistics import MIN_REVIEWS, share_interval
 from scd_hf.report.tables import ANY_COMPLAINT, Counts
 from scd_hf.report.targets.topics import IGNORED, counts_of
@@ -31,10 +31,10 @@ class View:
     min_reviews, max_groups = MIN_REVIEWS, MAX_GROUPS
     called = staticmethod(called)
 
-    def __init__(self, counts: Counts, encoder: SentenceEncoder, checks: Summary | None = None) -> None:
+    def __init__(self, counts: Counts, encoder: SentenceEncoder, checks: Checks | None = None) -> None:
         self.counts, self.reviews, self.tables, self.checks = counts, counts.reviews, counts.tables, checks
         self.statements, self.has_polarity = counts.statements, counts.has_polarity
-        self.by_meaning = encoder.by_meaning
+        self.by_meaning = encoder.name != "none"
         self.is_checked = bool(checks and checks.has_estimates)
         self.ignored = int((counts.targets["topic"] == IGNORED).sum())
         table, signals = self.reviews.table, self.statements.signals
@@ -67,6 +67,13 @@ class View:
         new = [item for item in self.items.complaints if item.is_new]
         told = [item for item in new if not any(problem.is_new for problem in item.problems)]
         return sorted(told, key=lambda item: -item.reviews)
+
+    def passed_over(self) -> tuple[Selection, float]:
+        """The passages that are not the customer's own, and their share of all the text."""
+        spans = self.statements.spans
+        spans = spans.loc[spans["kind"] == PASSED_OVER, ["review", "label", "start", "end"]].reset_index(names="span")
+        passages = Index(spans, self.reviews.table, self._quotes).everything("Passed over")
+        return passages, (spans["end"] - spans["start"]).sum() / max(1, self.reviews.characters)
 
     def coverage(self) -> dict[str, Selection]:
         """The complaints, and their parts. A statement in several topics goes with the part that comes first here."""

@@ -12,12 +12,15 @@ function element(name, children, properties = {}) {
 const parsed = {};
 const data = (id) => (parsed[id] ??= JSON.parse(document.getElementById(id).textContent));
 
-const LABEL_NAMES = { NEG: "complaint", NEU: "neutral", POS: "praise" };
+const LABEL_NAMES = {
+  ...{ NEG: "complaint", NEU: "neutral", POS: "praise" },
+  ...{ OTHER: "someone else's words", QUESTION: "a form's question", UNSAID: "struck out or not ticked" },
+};
 
 function blockquote([before, text, after, label, source]) {
-  const polarity = Object.hasOwn(LABEL_NAMES, label) ? label : "";
-  const about = element("small", [LABEL_NAMES[polarity], source].filter(Boolean).join(" · "));
-  return element("blockquote", [before, element("mark", text), after, about], { className: polarity, dir: "auto" });
+  const kind = Object.hasOwn(LABEL_NAMES, label) ? label : "";
+  const about = element("small", [LABEL_NAMES[kind], source].filter(Boolean).join(" · "));
+  return element("blockquote", [before, element("mark", text), after, about], { className: kind, dir: "auto" });
 }
 
 // The sentences behind a number. The dialog is a step in the history, so that Back closes it.
@@ -28,8 +31,9 @@ addEventListener("popstate", () => history.state?.isDialog || dialog?.close());
 const MAX_PER_NUMBER = 25;
 
 function showSentences(title, reviews, spans, detail = "") {
+  const whose = document.getElementById("checked") ? " that the model found" : ""; // A checked number may differ.
   const note = spans.length
-    ? `A sentence from ${spans.length} of ${counted(reviews, "review")} that the model counted. ${detail}`
+    ? `A sentence from ${spans.length} of ${counted(reviews, "review")}${whose}. ${detail}`
     : `The page had no room for ${reviews > 1 ? `these ${thousands(reviews)} reviews` : "this review"}. The CSV file of statements has all.`;
   const list = dialog.querySelector("div");
   dialog.querySelector("h2").textContent = title;
