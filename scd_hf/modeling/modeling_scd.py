@@ -128,7 +128,8 @@ class ScdForTokenClassification(Network, PreTrainedModel):
         """
         self.config.check_tags()
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-        layout, words = self.word_layout(input_ids, attention_mask), encode_texts(self, input_ids, attention_mask)
+        layout = self.word_layout(input_ids, attention_mask)
+        words, is_owned = encode_texts(self, input_ids, attention_mask)
         if output_hidden_states is None:
             output_hidden_states = self.config.output_hidden_states
         loss = hidden_states = None
@@ -136,14 +137,17 @@ class ScdForTokenClassification(Network, PreTrainedModel):
             logits, states, _ = self.tag(words)
             if self.config.polarity_head:
                 logits = with_types(logits, self.heads["polarity"](words.features, words.lengths))
+            logits = logits[is_owned]
             if labels is not None:
                 loss = nn.functional.cross_entropy(logits, labels[layout.starts_word])
             if output_hidden_states:
-                hidden_states = tuple(layout.spread(rows, rows) for rows in (words.features, states))
+                hidden_states = tuple(
+                    layout.spread(rows[is_owned], rows[is_owned]) for rows in (words.features, states)
+                )
         if self.training:
             logits = layout.spread(logits, logits.detach())
         else:
-            tags = self.decide(words)[:, : self.config.num_labels]
+            tags = self.decide(words)[is_owned, : self.config.num_labels]
             outside = tags.new_tensor([0.0] + [NEVER] * (self.config.num_labels - 1))
             logits = layout.spread(tags, as_continuation(tags), outside)
         return TokenClassifierOutput(loss=loss, logits=logits, hidden_states=hidden_states)

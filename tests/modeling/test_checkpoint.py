@@ -55,10 +55,22 @@ def test_the_pipeline_reads_texts_of_any_length_as_predict_does(checkpoint, lapt
     texts = [" ".join(sentences * 3), run_on, "", sentences[0]]
     found = pipeline("token-classification", model=str(checkpoint), aggregation_strategy="simple")(texts, batch_size=4)
     for text, theirs, ours in zip(texts, found, TargetExtractor(checkpoint)(texts), strict=True):
-        # In an overlong sentence, the pipeline's tagger reads on where that of `predict` starts a new window.
-        tolerance = 0.15 if text == run_on else 0.0
+        tolerance = 0.05 if text == run_on else 0.0
         assert len(set(offsets(theirs)) ^ set(offsets(ours))) <= tolerance * (len(theirs) + len(ours))
         assert len(text) < 1000 or theirs[-1]["end"] > 0.6 * len(text)
+
+
+def test_the_model_decides_on_an_overlong_sentence_as_predict_does(checkpoint, laptops):
+    run_on = " ".join(record["text"].rstrip(".!?") for record in laptops[:30])
+    extract = TargetExtractor(checkpoint, backend="float32")
+    model, windows = extract.model, extract.backend.cut_windows([{"text": run_on}])
+    by_window = extract.backend.word_decisions(windows).split([len(window.words) for window in windows])
+    expected = torch.cat([rows[window.owned] for window, rows in zip(windows, by_window, strict=True)])
+    inputs = model.tokenizer([run_on], return_tensors="pt")
+    assert len(windows) > 3
+    torch.testing.assert_close(
+        model(**inputs).logits[model.word_layout(**inputs).starts_word], expected, atol=1e-3, rtol=0
+    )
 
 
 def test_cached_features_give_the_spans_of_predict(trained, checkpoint, restaurants):
