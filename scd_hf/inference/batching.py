@@ -26,31 +26,32 @@ def map_words(
     word_counts: np.ndarray,
     processes: "PartialState | None" = None,
 ) -> "torch.Tensor":
-    """`map_rows` for tensors."""
-    import torch
-
-    with torch.no_grad():
-        return torch.from_numpy(map_rows(lambda batch: function(batch).cpu().numpy(), batches, word_counts, processes))
-
-
-def map_rows(
-    function: Callable[[np.ndarray], np.ndarray],
-    batches: Sequence[np.ndarray],
-    word_counts: np.ndarray,
-    processes: "PartialState | None" = None,
-) -> np.ndarray:
     """Apply `function`, which gives a row for each word of a batch, and pack the rows in the sentences' order.
 
     With `processes`, each takes some of the batches, and all get the whole result.
     """
-    mine = batches[processes.process_index :: processes.num_processes] if processes else batches
-    results = [(batch, function(batch)) for batch in mine]
+    import torch
+
+    with torch.no_grad():
+        results = [(batch, function(batch).cpu().numpy()) for batch in own_batches(batches, processes)]
+    return torch.from_numpy(in_sentence_order(results, word_counts, processes))
+
+
+def own_batches(batches: Sequence[np.ndarray], processes: "PartialState | None") -> Sequence[np.ndarray]:
+    return batches[processes.process_index :: processes.num_processes] if processes else batches
+
+
+def in_sentence_order(
+    results: list[tuple[np.ndarray, np.ndarray]], word_counts: np.ndarray, processes: "PartialState | None"
+) -> np.ndarray:
+    """`results` are this process's batches, each with its words' rows. The other processes' are gathered."""
     if processes:
         from accelerate.utils import gather_object
 
         results = gather_object(results)
     starts = np.cumsum(word_counts) - word_counts
-    packed = np.empty((word_counts.sum(), *results[0][1].shape[1:]), dtype=results[0][1].dtype)
+    _, some_rows = results[0]
+    packed = np.empty((word_counts.sum(), *some_rows.shape[1:]), dtype=some_rows.dtype)
     for batch, rows in results:
         packed[word_rows(starts[batch], word_counts[batch])] = rows
     return packed

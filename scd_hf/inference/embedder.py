@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from scd_hf.errors import InputError
 from scd_hf.inference.backends import has_onnx
-from scd_hf.inference.backends.runs import map_runs
+from scd_hf.inference.backends.runs import encoder_threads, equal_length_runs
 from scd_hf.storage.cache import as_array, load_arrays, save_arrays
 from scd_hf.storage.fingerprints import fingerprint
 
@@ -43,22 +43,25 @@ class TextEmbedder:
 
     def _encode(self, texts: Sequence[str]) -> np.ndarray:
         encodings = self._tokenizer.encode_batch_fast(list(texts))
-        parts = [(number, part.ids) for number, first in enumerate(encodings) for part in (first, *first.overflowing)]
+        parts = [part.ids for encoding in encodings for part in (encoding, *encoding.overflowing)]
+        part_counts = np.array([1 + len(encoding.overflowing) for encoding in encodings])
 
-        def sums(run: np.ndarray) -> np.ndarray:
-            return self._features(np.array([parts[index][1] for index in run], dtype=np.int64)).sum(1)
+        def summed_features(run: np.ndarray) -> np.ndarray:
+            return self._features(np.array([parts[index] for index in run], dtype=np.int64)).sum(1)
 
-        runs = map_runs(sums, np.array([len(ids) for _, ids in parts]), on_all_cores=self.backend == "onnx")
-        rows = np.concatenate([rows for _, rows in runs])[np.concatenate([run for run, _ in runs]).argsort()]
-        vectors = np.add.reduceat(rows, np.searchsorted([number for number, _ in parts], range(len(texts))))
+        runs = equal_length_runs(np.array(list(map(len, parts))))
+        with encoder_threads(None if self.backend == "onnx" else 1) as threads:  # PyTorch has threads of its own.
+            sums = np.concatenate(list(threads.map(summed_features, runs)))
+        in_order = sums[np.concatenate(runs).argsort()]
+        vectors = np.add.reduceat(in_order, part_counts.cumsum() - part_counts)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
 
     def _restore(self, snapshot: str) -> bool:
         from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
 
-        if not (
-            (arrays := load_arrays(snapshot)) and (graph := OnnxEncoder.load(arrays["graph_key"].tobytes().decode()))
-        ):
+        if not (arrays := load_arrays(snapshot)):
+            return False
+        if not (graph := OnnxEncoder.load(arrays["graph_key"].tobytes().decode())):
             return False
         self._tokenizer = Tokenizer.from_buffer(arrays["tokenizer"].tobytes())
         self._tokenizer.encode_special_tokens = True
@@ -73,9 +76,8 @@ class TextEmbedder:
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.no_padding()
         positions = getattr(transformer.config, "max_position_embeddings", None) or MAX_TOKENS + 2
-        self._tokenizer.enable_truncation(
-            min(MAX_TOKENS, positions - 2)
-        )  # What is cut off comes back as `overflowing`.
+        # What is cut off comes back as `overflowing`.
+        self._tokenizer.enable_truncation(min(MAX_TOKENS, positions - 2))
         encoder = LastLayer(transformer).eval()
         self._features, self.backend = partial(_in_torch, encoder), "float32"
         if not has_onnx():

@@ -5,12 +5,13 @@ A record is split into sentences, and a sentence too long for the encoder into o
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from scd_hf.modeling.windows import split_into_windows
 from scd_hf.records import Record
+from scd_hf.text.failures import blaming
 from scd_hf.text.markup import mask_markup
 from scd_hf.text.sentences import record_sentences
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from scd_hf.modeling.network import Network
 
 SENTENCES_TOKENISED_AT_ONCE = 1024
+
+# From texts to the `Encoding` of each.
+Tokenise = Callable[[list[str]], list[Any]]
 
 
 @dataclass(slots=True)
@@ -31,6 +35,12 @@ class Window:
     owned: slice  # the words that take their tags from this window; the others are context
 
 
+class _Sentence(NamedTuple):
+    record: int
+    start: int
+    text: str  # with its markup masked
+
+
 def cut_windows(model: "Network", records: Sequence[Record]) -> list[Window]:
     def tokenise(texts: list[str]) -> list[Any]:
         return model.tokenizer(texts, return_attention_mask=False, verbose=False).encodings
@@ -38,22 +48,36 @@ def cut_windows(model: "Network", records: Sequence[Record]) -> list[Window]:
     return windows_of(records, tokenise, model.piece_kinds.cpu().numpy(), model.config.max_tokens)
 
 
-def windows_of(
-    records: Sequence[Record], tokenise: Callable[[list[str]], list[Any]], kinds: np.ndarray, max_tokens: int
-) -> list[Window]:
+def windows_of(records: Sequence[Record], tokenise: Tokenise, kinds: np.ndarray, max_tokens: int) -> list[Window]:
     """Windows in the order of the text. A sentence without words has none."""
-    sentences = [(index, *span) for index, record in enumerate(records) for span in record_sentences(record)]
-    masked = [mask_markup(record["text"]) for record in records]
+    sentences = [sentence for number, record in enumerate(records) for sentence in _sentences(number, record)]
     windows = []
     for first in range(0, len(sentences), SENTENCES_TOKENISED_AT_ONCE):
-        chunk = sentences[first : first + SENTENCES_TOKENISED_AT_ONCE]
-        texts = [masked[index][start:end] for index, start, end in chunk]
-        for sentence, ((record, start, _), encoding) in enumerate(zip(chunk, tokenise(texts), strict=True), first):
+        batch = sentences[first : first + SENTENCES_TOKENISED_AT_ONCE]
+        encodings = _encodings(batch, records, tokenise)
+        for number, (sentence, encoding) in enumerate(zip(batch, encodings, strict=True), first):
             ids = np.array(encoding.ids, dtype=np.int32)
-            offsets = np.array(encoding.offsets, dtype=np.int32).reshape(-1, 2) + start
-            for input_ids, tokens, owned in split_into_windows(ids, kinds[ids], max_tokens):
-                windows.append(Window(record, sentence, input_ids, offsets[tokens, [0, 1]], owned))
+            offsets = np.array(encoding.offsets, dtype=np.int32).reshape(-1, 2) + sentence.start
+            for excerpt in split_into_windows(ids, kinds[ids], max_tokens):
+                words = offsets[excerpt.words, [0, 1]]  # The start of each first token, and the end of each last one.
+                windows.append(Window(sentence.record, number, excerpt.input_ids, words, excerpt.owned))
     return windows
+
+
+def _sentences(number: int, record: Record) -> list[_Sentence]:
+    with blaming(record["text"]):
+        masked = mask_markup(record["text"])
+        return [_Sentence(number, start, masked[start:end]) for start, end in record_sentences(record)]
+
+
+def _encodings(sentences: list[_Sentence], records: Sequence[Record], tokenise: Tokenise) -> list[Any]:
+    try:
+        return tokenise([sentence.text for sentence in sentences])
+    except BaseException:  # If one sentence is at fault, it fails alone too.
+        for sentence in sentences:
+            with blaming(records[sentence.record]["text"]):
+                tokenise([sentence.text])
+        raise
 
 
 def pad(windows: Sequence[Window], model: "Network") -> dict[str, "torch.Tensor"]:

@@ -22,8 +22,10 @@ def whole_span(text: str, start: int, end: int) -> tuple[int, int]:
     start, end = end - len(span.lstrip()), start + len(span.rstrip())
     if start >= end:
         return end, end
-    first, stop = _grapheme_around(text, start)[0], _grapheme_around(text, after_entity(text, end))[1]
-    return start if text[first].isspace() else first, stop
+    whole_start, _ = _grapheme_around(text, start)
+    _, whole_end = _grapheme_around(text, after_entity(text, end))
+    # A combining mark after a blank makes one grapheme with it.
+    return (start if text[whole_start].isspace() else whole_start), whole_end
 
 
 def is_inside_word(text: str, offset: int) -> bool:
@@ -58,12 +60,14 @@ def spans_to_tags(words: Offsets, spans: Iterable[Mapping[str, Any]]) -> list[st
 def tag_runs(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
     """The first word, the word past the last, and the type of each span. As in the pipeline, a stray I opens one."""
     first = 0
-    for stop in range(1, len(tags) + 1):
-        label = tags[first][2:]
-        if stop == len(tags) or tags[stop] != f"I-{label}":
-            if tags[first] != OUTSIDE:
-                yield first, stop, label
-            first = stop
+    while first < len(tags):
+        stop = first + 1
+        if tags[first] != OUTSIDE:
+            label = tags[first][2:]
+            while stop < len(tags) and tags[stop] == f"I-{label}":
+                stop += 1
+            yield first, stop, label
+        first = stop
 
 
 def tags_to_spans(text: str, words: Offsets, tags: Sequence[str], scores: Sequence[float]) -> list[dict[str, Any]]:

@@ -58,8 +58,7 @@ def test_auto_is_the_default_and_leaves_the_model_as_it_was(checkpoint, monkeypa
 
 
 def test_onnx_gives_the_decisions_of_the_models_own_route(checkpoint, restaurants, monkeypatch):
-    monkeypatch.setattr("scd_hf.inference.backends.onnx_network.HEAD_BATCH_TOKENS", 100)
-    monkeypatch.setattr("scd_hf.inference.backends.onnx_backend.ENCODED_AT_ONCE", 500)
+    monkeypatch.setattr("scd_hf.inference.backends.onnx_backend.HEAD_BATCH_TOKENS", 100)
     model, records = load_checkpoint(checkpoint), [{"text": text} for text in (*restaurants, "the xqzv is bad " * 30)]
     backend = choice.open_backend(model, "onnx")
     with torch.no_grad():

@@ -3,7 +3,7 @@
 import pytest
 from sentencex import get_sentence_boundaries
 
-from scd_hf import TargetExtractor
+from scd_hf import InputError, TargetExtractor
 from scd_hf.corpora.rows.text_columns import TextColumns
 from scd_hf.inference.backends.choice import open_backend
 from scd_hf.inference.loading import load_checkpoint
@@ -46,6 +46,12 @@ def test_spark_marks_the_row_and_goes_on(fragile_library):
     rows = _tag_rows(TargetExtractor(), [{"text": BAD.encode()}, {"text": b"I love the keyboard."}], TextColumns())
     assert [row.get("error") for row in rows] == ["PanicException: byte 3 is inside a character", None]
     assert rows[1]["targets"]
+
+
+def test_a_text_that_the_tokenizer_refuses_is_named(checkpoint):
+    backend = open_backend(load_checkpoint(checkpoint), "torch")
+    with pytest.raises(InputError, match=r"begins 'Half an emoji: .ud83d'"):
+        backend.cut_windows([{"text": "Fine."}, {"text": "Half an emoji: \ud83d"}])
 
 
 def test_ctrl_c_is_no_fault_of_a_text(monkeypatch):

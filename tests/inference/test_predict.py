@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,9 @@ from filelock import FileLock
 
 from scd_hf import TargetExtractor
 from scd_hf.cli import main, progress
+from scd_hf.inference.backends.onnx_backend import OnnxBackend
 from scd_hf.inference.backends.torch_backend import TorchBackend
+from scd_hf.storage.partial_output import PartialOutput
 
 
 @pytest.fixture
@@ -98,6 +101,26 @@ def test_a_job_of_another_release_goes_on_only_if_its_results_are_todays(has_sam
     assert stopped(*job)[0] == 0 and ("going on" in caplog.text) == has_same_results
     assert Path("out.jsonl").read_text().count("\n") == 51
     assert Path("out.jsonl").read_text().count('"start"') == cli(*job, "--output", "-")[1].count('"start"')
+
+
+def test_the_encoder_reads_ahead_and_a_stopped_job_still_gives_the_same_file(job, cli, monkeypatch):
+    job += ["--backend", "onnx"]
+    assert cli(*job, "--output", "whole.jsonl")[0] == 0
+    events, start, append = [], OnnxBackend.start, PartialOutput.append
+
+    def append_twice(*arguments):
+        if events.count("saved") == 2:
+            raise KeyboardInterrupt
+        append(*arguments)
+        events.append("saved")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(OnnxBackend, "start", lambda *arguments: events.append("started") or start(*arguments))
+        patch.setattr(PartialOutput, "append", append_twice)
+        assert cli(*job)[0] != 0
+    assert events[:3] == ["started", "started", "saved"]
+    assert cli(*job)[0] == 0 and Path("out.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+    assert not any(thread.name.startswith("encoder") for thread in threading.enumerate())
 
 
 def test_a_stop_before_any_result_leaves_nothing(job, stopped):

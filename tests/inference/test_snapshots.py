@@ -11,8 +11,8 @@ from scd_hf.inference.loading import load_checkpoint
 TEXTS = ["I love the keyboard [SEP] but the trackpad is far too small.", "", "the screen is bad and " * 40]
 SCRIPT = """import sys, scd_hf.cli
 from scd_hf.inference.backends import onnx_encoder as encoder
-run, had_torch = encoder.map_runs, []
-encoder.map_runs = lambda *given, **named: had_torch.append("torch" in sys.modules) or run(*given, **named)
+run, had_torch = encoder.equal_length_runs, []
+encoder.equal_length_runs = lambda *given, **named: had_torch.append("torch" in sys.modules) or run(*given, **named)
 assert scd_hf.cli.main([*sys.argv[1:], "--device", "cpu"]) == 0 and not had_torch[0]
 assert not {"transformers", "accelerate", "datasets", "onnx"} & sys.modules.keys()"""
 

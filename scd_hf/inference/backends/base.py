@@ -1,8 +1,11 @@
 """What every back end does: records to windows, and windows to decisions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from scd_hf.inference.windows import Window
 from scd_hf.records import Record
@@ -26,6 +29,12 @@ class Backend(ABC):
     @abstractmethod
     def word_decisions(self, windows: Sequence[Window], processes: "PartialState | None" = None) -> "torch.Tensor":
         """One row for each word, packed, with all that decoding needs of the model."""
+
+    def start(
+        self, windows: Sequence[Window], processes: "PartialState | None", threads: Executor
+    ) -> Callable[[], np.ndarray]:
+        """Begin with the `word_decisions`, on `threads` if that helps, and return a function that finishes them."""
+        return lambda: self.word_decisions(windows, processes).numpy()
 
     @abstractmethod
     def fingerprint(self) -> str:

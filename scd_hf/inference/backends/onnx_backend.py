@@ -5,7 +5,9 @@ for the heads, so PyTorch is imported while the encoder already works.
 """
 
 import json
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,7 +18,8 @@ from tokenizers import Tokenizer
 
 from scd_hf.inference.backends.base import Backend, public_settings
 from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
-from scd_hf.inference.batching import batches_by_length, map_rows
+from scd_hf.inference.backends.runs import encoder_threads
+from scd_hf.inference.batching import batches_by_length, in_sentence_order, own_batches
 from scd_hf.inference.windows import Window, windows_of
 from scd_hf.records import Record
 from scd_hf.storage.cache import as_array, load_arrays, save_arrays
@@ -29,8 +32,8 @@ if TYPE_CHECKING:
     from scd_hf.inference.backends.onnx_network import OnnxNetwork
     from scd_hf.modeling.network import Network
 
-# The encoder pads nothing, so this is over twice the tokens whose features are held at once.
-ENCODED_AT_ONCE = 65536
+# In a larger batch the lengths differ more, and the LSTMs read more padding.
+HEAD_BATCH_TOKENS = 4096
 
 
 class OnnxBackend(Backend):
@@ -90,17 +93,31 @@ class OnnxBackend(Backend):
         return windows_of(records, self.tokenizer.encode_batch, self.arrays["piece_kinds"], self.config.max_tokens)
 
     def word_decisions(self, windows: Sequence[Window], processes: "PartialState | None" = None) -> "torch.Tensor":
-        def decide(batch: np.ndarray) -> np.ndarray:
-            sentences = [windows[index].input_ids for index in batch]
-            features = self.graph.packed_features(sentences, self.config.feature_size, meanwhile=lambda: self.model)
-            return self.model.decide_packed(sentences, features)
-
-        max_tokens = ENCODED_AT_ONCE // (processes.num_processes if processes else 1)
-        batches = list(batches_by_length([len(window.input_ids) for window in windows], max_tokens))
-        rows = map_rows(decide, batches, np.array([len(window.words) for window in windows]), processes)
+        with encoder_threads() as threads:
+            decisions = self.start(windows, processes, threads)()
         import torch
 
-        return torch.from_numpy(rows)
+        return torch.from_numpy(decisions)
+
+    def start(
+        self, windows: Sequence[Window], processes: "PartialState | None", threads: Executor
+    ) -> Callable[[], np.ndarray]:
+        """`threads` run the encoder. The thread that waits runs the heads on each batch, while the encoder reads on."""
+        batches = list(batches_by_length([len(window.input_ids) for window in windows], HEAD_BATCH_TOKENS))
+        started: deque[tuple[np.ndarray, list[np.ndarray], Callable[[], np.ndarray]]] = deque()
+        for batch in own_batches(batches, processes):
+            sentences = [windows[index].input_ids for index in batch]
+            started.append((batch, sentences, self.graph.start(sentences, self.config.feature_size, threads)))
+
+        def finish() -> np.ndarray:
+            results = []
+            with self.model.beside_the_encoder():
+                while started:
+                    batch, sentences, wait_for_features = started.popleft()  # Its features are then let go.
+                    results.append((batch, self.model.decide_packed(sentences, wait_for_features())))
+            return in_sentence_order(results, np.array([len(window.words) for window in windows]), processes)
+
+        return finish
 
     def fingerprint(self) -> str:
         return fingerprint(self.arrays, self.graph.key)

@@ -1,12 +1,13 @@
 """A transformer in ONNX Runtime. It is nearly all of the work, and needs neither PyTorch nor Transformers."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from typing import Any, Self
 
 import numpy as np
 import onnxruntime
 
-from scd_hf.inference.backends.runs import map_runs
+from scd_hf.inference.backends.runs import encoder_threads, equal_length_runs
 from scd_hf.storage.cache import as_array, load_arrays, save_arrays
 
 onnxruntime.disable_telemetry_events()  # In case it was imported before this package.
@@ -39,23 +40,30 @@ class OnnxEncoder:
 
     def features(self, input_ids: np.ndarray) -> np.ndarray:
         """(sentences, tokens, features), for sentences of one length."""
+        input_ids = input_ids.astype(np.int64)
         inputs = {"input_ids": input_ids, "attention_mask": np.ones_like(input_ids)}
         inputs["embeddings"] = self.embeddings[input_ids]
         return self.session.run(None, {name: inputs[name] for name in self._input_names})[0]
 
-    def packed_features(
-        self, sentences: Sequence[np.ndarray], width: int, meanwhile: Callable[[], object] | None = None
-    ) -> np.ndarray:
-        """A row for each token of the sentences, which may have any lengths."""
+    def packed_features(self, sentences: Sequence[np.ndarray], width: int) -> np.ndarray:
+        """A row of `width` features for each token of the sentences, which may have any lengths."""
+        with encoder_threads() as threads:
+            return self.start(sentences, width, threads)()
+
+    def start(self, sentences: Sequence[np.ndarray], width: int, threads: Executor) -> Callable[[], np.ndarray]:
+        """Let `threads` work on the `packed_features`, and return a function that waits for them."""
         lengths = np.array(list(map(len, sentences)))
-        starts, packed = lengths.cumsum() - lengths, np.empty((lengths.sum(), width), dtype=np.float32)
+        starts = lengths.cumsum() - lengths
+        runs = equal_length_runs(lengths)
+        futures = [threads.submit(self.features, np.stack([sentences[index] for index in run])) for run in runs]
 
-        def encode(run: np.ndarray) -> None:
-            features = self.features(np.array([sentences[index] for index in run], dtype=np.int64))
-            packed[starts[run, None] + np.arange(features.shape[1])] = features
+        def wait() -> np.ndarray:
+            packed = np.empty((lengths.sum(), width), dtype=np.float32)
+            for run, future in zip(runs, futures, strict=True):
+                packed[starts[run, None] + np.arange(lengths[run[0]])] = future.result()
+            return packed
 
-        map_runs(encode, lengths, meanwhile=meanwhile)
-        return packed
+        return wait
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be pickled."""

@@ -1,6 +1,7 @@
 """The model's own heads, on the features of an encoder that runs in ONNX Runtime."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,12 @@ import torch
 from torch import nn
 
 from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
-from scd_hf.inference.batching import batches_by_length
 from scd_hf.inference.windows import pad_ids
 from scd_hf.modeling.network import Network
 from scd_hf.modeling.words import Words, segment_mean
 
-# In a larger batch the lengths differ more, and the LSTMs read more padding.
-HEAD_BATCH_TOKENS = 8192
+# The heads are under a quarter of the work.
+CORES_FOR_EACH_HEAD_THREAD = 4
 
 
 class OnnxNetwork(Network):
@@ -31,16 +31,22 @@ class OnnxNetwork(Network):
 
     @torch.inference_mode()
     def decide_packed(self, sentences: Sequence[np.ndarray], features: np.ndarray) -> np.ndarray:
-        """`sentences` are token ids, the longest first. `features` has a row for each of their tokens."""
-        decisions, done = [], 0
-        for batch in batches_by_length(list(map(len, sentences)), HEAD_BATCH_TOKENS):
-            input_ids, mask = map(torch.from_numpy, pad_ids([sentences[index] for index in batch], 0))
-            layout, stop = self.word_layout(input_ids, mask), done + int(mask.sum())
-            in_text = torch.from_numpy(features[done:stop])[layout.in_text[mask]]
-            pooled = segment_mean(in_text, layout.word_of_token.bincount())
-            decisions.append(self.decide(Words(pooled, layout.lengths, self.word_classes(input_ids, mask))))
-            done = stop
-        return torch.cat(decisions).numpy()
+        """`sentences` are token ids, and `features` has a row for each of their tokens."""
+        input_ids, mask = map(torch.from_numpy, pad_ids(sentences, 0))
+        layout = self.word_layout(input_ids, mask)
+        in_text = torch.from_numpy(features)[layout.in_text[mask]]
+        pooled = segment_mean(in_text, layout.word_of_token.bincount())
+        return self.decide(Words(pooled, layout.lengths, self.word_classes(input_ids, mask))).numpy()
+
+    @contextmanager
+    def beside_the_encoder(self) -> Iterator[None]:
+        """PyTorch's threads wait for each other by spinning, so it gets only a few while the encoder has all cores."""
+        cores = torch.get_num_threads()
+        torch.set_num_threads(max(cores // CORES_FOR_EACH_HEAD_THREAD, 1))
+        try:
+            yield
+        finally:
+            torch.set_num_threads(cores)
 
 
 class _PaddedEncoder(nn.Module):

@@ -3,11 +3,12 @@
 Each core takes whole runs, which is faster than to split each product among the cores.
 """
 
+import math
 import os
 import sys
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -15,32 +16,28 @@ import numpy as np
 RUN_TOKENS = 320
 
 
-def map_runs(
-    function: Callable[[np.ndarray], Any],
-    lengths: np.ndarray,
-    on_all_cores: bool = True,
-    meanwhile: Callable[[], object] | None = None,
-) -> list[tuple[np.ndarray, Any]]:
-    """Runs of the numbers of sentences of one length, each with what `function` gives for it.
-
-    This thread calls `meanwhile` before it waits for them.
-    """
+def equal_length_runs(lengths: np.ndarray) -> list[np.ndarray]:
+    """The sentences' numbers, in runs of one length. The largest come first, so that the cores finish together."""
     runs = []
     for length in np.unique(lengths):
         (sentences,) = np.nonzero(lengths == length)
-        runs += np.array_split(sentences, min(len(sentences), -(-len(sentences) * length // RUN_TOKENS)))
-    runs.sort(key=lambda run: -lengths[run].sum())  # So the cores finish together.
-    cores = ThreadPoolExecutor(_thread_count() if on_all_cores else 1)
+        count = math.ceil(len(sentences) * length / RUN_TOKENS)
+        runs += np.array_split(sentences, min(count, len(sentences)))
+    return sorted(runs, key=lambda run: -lengths[run].sum())
+
+
+@contextmanager
+def encoder_threads(count: int | None = None) -> Iterator[Executor]:
+    """By default one for each core. What has not begun when the block ends is dropped."""
+    threads = ThreadPoolExecutor(count or usable_cores(), thread_name_prefix="encoder")
     try:
-        results = cores.map(function, runs)
-        if meanwhile:
-            meanwhile()
-        return list(zip(runs, results, strict=True))
+        yield threads
     finally:
-        cores.shutdown(cancel_futures=True)
+        threads.shutdown(cancel_futures=True)
 
 
-def _thread_count() -> int:
+def usable_cores() -> int:
+    """As many as PyTorch would use, but without importing it."""
     if torch := sys.modules.get("torch"):
         return torch.get_num_threads()
     if (stated := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
