@@ -1,7 +1,7 @@
 import pytest
 
 from scd_hf import InputError
-from scd_hf.corpora import read_sheet
+from scd_hf.corpora import find_column, read_sheet
 
 HINT = "needs the column 'category'"
 RUSSIAN = "Category;description\r\nДоставка;долго\r\n"
@@ -32,3 +32,8 @@ def test_a_missing_header_gets_the_callers_hint_and_an_empty_table_no_rows(write
     with pytest.raises(InputError, match=f"a.csv: {HINT}$"):
         read_sheet(write("a.csv", "name,about\nWifi,slow\n"), "category", HINT)
     assert read_sheet(write("a.csv", "category,about\n"), "category", HINT) == []
+
+
+def test_a_table_that_was_copied_from_a_chat(write):
+    [row] = read_sheet(write("a.csv", "```csv\nCategory,Min Similarity\nWifi,45\n```\n"), "category", HINT)
+    assert (row["text"], row[find_column(row, "min_similarity")]) == ("Wifi", "45")

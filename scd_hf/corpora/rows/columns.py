@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from scd_hf.errors import InputError
@@ -26,7 +27,7 @@ class NoTextColumnError(InputError):
 
 
 def find_column(names: Iterable[Any], wanted: str) -> str | None:
-    """Find a column whatever its letter case and outer spaces.
+    """Find a column whatever its letter case and outer spaces, and with spaces or underscores between its words.
 
     Args:
         names: The columns' names, or a row.
@@ -42,8 +43,13 @@ def find_column(names: Iterable[Any], wanted: str) -> str | None:
 
 
 def columns_like(names: Iterable[Any], wanted: str) -> list[str]:
-    key = wanted.strip().casefold()
-    return [name for name in names if isinstance(name, str) and name.strip().casefold() == key]
+    key = _spelling(wanted)
+    return [name for name in names if isinstance(name, str) and _spelling(name) == key]
+
+
+@lru_cache(maxsize=4096)  # Every row asks again.
+def _spelling(name: str) -> str:
+    return name.strip().casefold().replace("_", " ")
 
 
 def name_words(name: str) -> str:

@@ -34,7 +34,7 @@ def span_columns(names: Iterable[Any]) -> SpanColumns | None:
     start, end = first("from", "start"), first("to", "end")
     if not (start and end):
         start = end = None
-    span = first("span", "aspect term", "aspect_term", *(("aspect", "term", "target") if start else ()))
+    span = first("span", "aspect term", *(("aspect", "term", "target") if start else ()))
     if not span or first("targets"):
         return None
     return SpanColumns(span, first("label", "polarity", "sentiment"), first("ordinal"), start, end)
