@@ -13,7 +13,9 @@ from scd_hf.errors import InputError
 CODE_FENCE = "```"
 
 
-def read_sheet(path: str | os.PathLike[str], column: str, header_hint: str, max_rows: int | None = None) -> list[dict[str, Any]]:
+def read_sheet(
+    path: str | os.PathLike[str], column: str, header_hint: str, max_rows: int | None = None
+) -> list[dict[str, Any]]:
     """Read a table in any known format. Its rows may leave out their last cells.
 
     Args:

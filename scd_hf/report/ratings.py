@@ -15,6 +15,8 @@ MAX_CODES = 3
 # Praise piles up at a rating if so many reviews have it, and so many times as many as have the ratings just above it.
 MIN_PILE = 10
 PILE_RATIO = 5
+# A time is on a larger scale if this share of its ratings lies above the stated one.
+MIN_SHARE_ABOVE = 0.2
 
 
 @dataclass
@@ -29,13 +31,16 @@ class Scale:
         return "stars" if self.top == 5 else "points"
 
 
-def read_ratings(cells: pd.Series, column: str, rating_scale: float | None = None) -> tuple[pd.Series, Scale]:
+def read_ratings(
+    cells: pd.Series, column: str, rating_scale: float | None = None, dates: pd.Series | None = None
+) -> tuple[pd.Series, Scale]:
     """Read a column of ratings.
 
     Args:
         cells: The text of each review's cell.
         column: The column's name, for messages.
         rating_scale: The highest possible rating. By default the cells name it, or the highest of them shows it.
+        dates: The reviews' dates, which show whether ratings above a stated scale belong to one time.
 
     Returns:
         The ratings, with NaN where there is none, and their scale.
@@ -47,7 +52,8 @@ def read_ratings(cells: pd.Series, column: str, rating_scale: float | None = Non
     scale = Scale(column, is_stated=top is not None)
 
     plain = ratings.where(tops.isna())
-    is_off_scale = _is_negative_code(plain) | (plain > (top or _top_below_codes(plain)))
+    below_codes = _top_below_codes(plain)
+    is_off_scale = _is_negative_code(plain) | (plain > (top or below_codes))
     if rating_scale and 2 * is_off_scale.sum() > ratings.count():
         raise InputError(
             f"Column {column!r}: most ratings lie off a scale of {rating_scale:g}, and they reach {plain.max():g}; "
@@ -57,6 +63,15 @@ def read_ratings(cells: pd.Series, column: str, rating_scale: float | None = Non
         values = ", ".join(f"{value:g}" for value in np.unique(ratings[is_off_scale])[:5])
         scale.notes.append(f"{is_off_scale.sum():,} ratings of {values} lie off the scale, and count as no rating.")
         ratings = ratings.mask(is_off_scale)
+    if top and dates is not None:
+        is_in_doubt = _in_time_of_larger_scale(plain[plain <= below_codes], dates, top) & plain.between(0, top)
+        if is_in_doubt.any():
+            first, last = dates[is_in_doubt].min(), dates[is_in_doubt].max()
+            scale.notes.append(
+                f"From {first:%F} to {last:%F} they are common, so that time's other {is_in_doubt.sum():,} ratings are "
+                "taken to be on a larger scale too, and count as no rating."
+            )
+            ratings = ratings.mask(is_in_doubt)
 
     scale.top = top or _usual_top(ratings.max())
     if (tops.dropna() != scale.top).any():
@@ -123,6 +138,15 @@ def _named_top(ratings: pd.Series, tops: pd.Series, column: str) -> float | None
             "write each with its scale, as in 4/5, or give that of the plain ones with --rating_scale"
         )
     return tops.mode().min() if tops.count() else None
+
+
+def _in_time_of_larger_scale(ratings: pd.Series, dates: pd.Series, top: float) -> pd.Series:
+    """A site may change its scale. Without its high ratings alone, that time would look like a bad one."""
+    dates_above = dates[ratings.index[ratings > top]].dropna()
+    is_in_time = dates.between(dates_above.min(), dates_above.max())
+    rated_in_time = is_in_time[ratings.index].sum()
+    is_common = len(dates_above) >= max(MIN_PILE, MIN_SHARE_ABOVE * rated_in_time)
+    return is_in_time & (is_common and rated_in_time < len(ratings) / 2)
 
 
 def _is_negative_code(ratings: pd.Series) -> pd.Series:

@@ -103,7 +103,9 @@ class Reviews:
             self.stray_dates = int(rows["is_stray"].sum())
             self.period, self.table["period"] = periods_of(rows["date"], rows["precision"], period)
         if rating_column is not None:
-            self.table["rating"], self.scale = read_ratings(rows["rating_column"], rating_column, rating_scale)
+            self.table["rating"], self.scale = read_ratings(
+                rows["rating_column"], rating_column, rating_scale, self.table.get("date")
+            )
         for reason, count in self.set_aside.items():
             logger.info("Set aside %s of %s rows %s", f"{count:,}", f"{self.rows:,}", reason)
 

@@ -80,6 +80,17 @@ def test_the_scale_can_be_stated():
             rated(TENS, rating_scale=wrong)
 
 
+def test_a_time_on_a_larger_scale_does_not_pass_for_a_bad_time():
+    def read(cells):
+        dates = pd.Series(pd.date_range("2020-01-01", periods=len(cells)))
+        return read_ratings(pd.Series(list(map(str, cells)), dtype=object), "stars", 5, dates)
+
+    ratings, scale = read(FIVES * 2 + TENS[::-1] + [9])
+    assert ratings.dropna().tolist() == FIVES * 2 and "that time's other 50 ratings" in scale.notes[1]
+    for strays in ([7, *FIVES, 8], [99, 3] * 20):
+        assert read(FIVES * 2 + strays)[0].count() == len(FIVES * 2) + sum(value <= 5 for value in strays)
+
+
 @pytest.mark.parametrize("column", ["group", "period", "other"])
 def test_praise_that_sits_at_five_of_ten_stops_the_report_until_the_scale_is_stated(column):
     tens = TENS if column == "other" else TENS * 5
