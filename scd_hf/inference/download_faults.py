@@ -41,8 +41,8 @@ def download_fault(name: str, error: BaseException) -> str:
         )
     if constants.HF_HUB_OFFLINE:
         return "it is not whole in the Hugging Face cache, and HF_HUB_OFFLINE is set; unset that for one run"
-    cause = str(causes[-1]).partition("\n")[0]
-    return f"it is not whole in the Hugging Face cache ({cause}); connect to the network once, and try again"
+    detail = str(causes[-1]).partition("\n")[0]
+    return f"it is not whole in the Hugging Face cache ({detail}); connect to the network once, and try again"
 
 
 def _local_fault(error: BaseException) -> str | None:

@@ -159,3 +159,12 @@ def test_the_command_refuses_before_it_loads_a_model(said, command, cli, tmp_pat
         file.write("ask Kim\n")
     errors = cli("report", "--model", "nowhere", "--input", tmp_path / "in.jsonl", "--output", tmp_path / "r.html")[2]
     assert "r.problems.csv: has been edited" in errors
+
+
+def test_a_table_that_carries_a_users_rows_is_replaced_only_by_a_run_that_is_given_some(folder, tmp_path):
+    (mine := tmp_path / "mine.csv").write_text("category\nWifi\n")
+    for _ in range(2):
+        contents = {"categories": ["category,scd-hf categories 2 reused\r\nWifi,\r\n"]}
+        Destination(folder / "r.html", (), {"categories": mine}).write("<p>", contents)
+    with pytest.raises(InputError, match="carries the rows of an earlier --categories"):
+        write(folder, 2)
