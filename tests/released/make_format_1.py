@@ -88,9 +88,14 @@ def write_all():
     Path("expected.json").write_text(json.dumps(expected, indent=1))
 
 
-if __name__ == "__main__":
+def pack(write):
+    """Into the archive that the command line names."""
     with tarfile.open(sys.argv[1], "w:xz") as archive, tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        write_all()
+        write()
         for name in sorted(os.listdir()):
             archive.add(name)
+
+
+if __name__ == "__main__":
+    pack(write_all)

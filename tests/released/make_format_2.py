@@ -5,18 +5,14 @@ PYTHONPATH=.:tests/released python make_format_2.py format-2.tar.xz
 
 import dataclasses
 import json
-import os
 import re
 import shutil
-import sys
-import tarfile
-import tempfile
 from contextlib import closing, suppress
 from itertools import product
 from pathlib import Path
 from unittest import mock
 
-from make_format_1 import DEMO, SMALL, write_encoder
+from make_format_1 import DEMO, SMALL, pack, write_encoder
 
 from scd_hf import ScdTrainer, ScdTrainingArguments, TargetExtractor, load_corpus
 from scd_hf.cli import main
@@ -179,8 +175,4 @@ def write_all():
 
 
 if __name__ == "__main__":
-    with tarfile.open(sys.argv[1], "w:xz") as archive, tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        write_all()
-        for name in sorted(os.listdir()):
-            archive.add(name)
+    pack(write_all)

@@ -4,15 +4,11 @@ PYTHONPATH=.:tests/released python make_format_3.py format-3.tar.xz
 """
 
 import json
-import os
 import shutil
-import sys
-import tarfile
-import tempfile
 from pathlib import Path
 
 import pandas as pd
-from make_format_1 import write_encoder
+from make_format_1 import pack, write_encoder
 from make_format_2 import (
     HEADS,
     TEXTS,
@@ -132,8 +128,4 @@ def write_all():
 
 
 if __name__ == "__main__":
-    with tarfile.open(sys.argv[1], "w:xz") as archive, tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        write_all()
-        for name in sorted(os.listdir()):
-            archive.add(name)
+    pack(write_all)

@@ -18,3 +18,11 @@ def assert_holds(now, then):
 
 def read_lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def assert_run_goes_on(folder, broken_run, cli, caplog):
+    flags, history, finished = broken_run.values()
+    assert cli("train", *flags, "--output_dir", folder, "--resume_from_checkpoint")[0] == 0
+    assert caplog.text.count("found finished") == finished > 0
+    log = json.loads(Path(folder, "training_log.json").read_text())
+    assert_holds(log, [{name: phase[name] for name in ("stage", "steps", "loss")} for phase in history])

@@ -1,12 +1,11 @@
 """The second promise: what commit 69f177c stored opens whole."""
 
 import csv
-import json
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from released_checks import assert_holds, read_lines
+from released_checks import assert_holds, assert_run_goes_on, read_lines
 from safetensors.torch import load_file
 from transformers import pipeline
 
@@ -37,11 +36,7 @@ def test_a_checkpoint_tags_as_it_did_and_keeps_its_weights(name, format_2):
 
 @pytest.mark.parametrize("folder", ["broken-default", "broken-eta", "broken-adapting"])
 def test_a_broken_run_ends_with_the_method_that_it_began_with(folder, format_2, cli, caplog):
-    flags, history, finished = format_2["broken_runs"][folder].values()
-    assert cli("train", *flags, "--output_dir", folder, "--resume_from_checkpoint")[0] == 0
-    assert caplog.text.count("found finished") == finished > 0
-    log = json.loads(Path(folder, "training_log.json").read_text())
-    assert_holds(log, [{name: phase[name] for name in ("stage", "steps", "loss")} for phase in history])
+    assert_run_goes_on(folder, format_2["broken_runs"][folder], cli, caplog)
 
 
 def test_benchmark_results_give_their_table_without_a_new_run(format_2, cli):

@@ -1,11 +1,10 @@
 """The second promise: what commit ccddd26 stored opens whole."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from released_checks import assert_holds, read_lines
+from released_checks import assert_holds, assert_run_goes_on, read_lines
 from safetensors.torch import load_file
 from transformers import pipeline
 
@@ -38,11 +37,7 @@ def test_a_checkpoint_with_a_statement_head_tags_as_it_did_and_keeps_its_weights
 
 @pytest.mark.parametrize("folder", ["broken-default", "broken-adapting"])
 def test_a_broken_run_ends_with_the_settings_that_it_began_with(folder, format_3, cli, caplog):
-    flags, history, finished = format_3["broken_runs"][folder].values()
-    assert cli("train", *flags, "--output_dir", folder, "--resume_from_checkpoint")[0] == 0
-    assert caplog.text.count("found finished") == finished > 0
-    log = json.loads(Path(folder, "training_log.json").read_text())
-    assert_holds(log, [{name: phase[name] for name in ("stage", "steps", "loss")} for phase in history])
+    assert_run_goes_on(folder, format_3["broken_runs"][folder], cli, caplog)
 
 
 def test_a_stopped_predict_goes_on(format_3, cli, caplog):
