@@ -8,6 +8,7 @@ from scd_hf.cli.inputs import add_input, check_output
 from scd_hf.cli.options import add_model
 from scd_hf.cli.streams import is_main_process
 from scd_hf.cli.tagging import load_extractor, open_reviews, tag
+from scd_hf.llm.settings import DEFAULT_LIMIT, llm_settings
 
 OF_REVIEWS = (
     *("group_by", "date_column", "date_format", "period", "exported_on", "rating_column", "rating_scale"),
@@ -39,6 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--corrections", metavar="FILE", help="obey and learn from these answers, such as those of label --report")
     add("--topics", metavar="FILE", help="count by the topics of targets: an earlier PAGE.grouping.csv, edited or not")
     add("--topic_model", default="auto", metavar="MODEL", help="a sentence encoder, or none [auto: by the language]")
+    add("--llm", metavar="MODEL", help="send the reviews' text to this language model, which then does the reading")
+    add("--llm_url", metavar="URL", help="its server, such as http://localhost:11434/v1 [OPENAI_BASE_URL]")
+    add("--llm_limit", type=int, metavar="N", help=f"the most statements that it reads [{DEFAULT_LIMIT}]")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -46,6 +50,7 @@ def run(options: argparse.Namespace) -> None:
     from scd_hf.report.report import Report, ReportSetup, UserFiles
     from scd_hf.report.reviews import Reviews
 
+    llm = llm_settings(options.llm, options.llm_url, options.llm_limit)
     files = UserFiles(options.topics, options.categories, options.corrections, options.encoding)
     destination = Destination(options.output, [flag for flag, value in vars(options).items() if value], files.paths)
     for path in (destination.page, *destination.files.values()):
@@ -54,7 +59,7 @@ def run(options: argparse.Namespace) -> None:
 
     records = open_reviews(options, polarity=True)
     reviews = Reviews(records, **{flag: getattr(options, flag) for flag in OF_REVIEWS})
-    setup = ReportSetup(reviews, files, options.topic_model, options.compare, options.max_problems)
+    setup = ReportSetup(reviews, files, options.topic_model, options.compare, options.max_problems, llm)
     tagged = reviews if options.tagged else tag(load_extractor(options), reviews, len(reviews))
     if not is_main_process():
         deque(tagged, maxlen=0)  # This process does its share of the tagging.

@@ -12,7 +12,10 @@ from scd_hf.problems.finding import find_codebook
 
 
 class Reader(Protocol):
-    """`statements` has the columns `review`, `start`, `end`, `text`, `label`, `score` and `targets`."""
+    """Its methods are called in the order in which they stand here.
+
+    `statements` has the columns `review`, `start`, `end`, `text`, `label`, `score` and `targets`.
+    """
 
     @property
     def note(self) -> str:
@@ -24,7 +27,10 @@ class Reader(Protocol):
         """As `find_codebook` does."""
 
     def place(self, codebook: Codebook, statements: pd.DataFrame) -> pd.DataFrame:
-        """As `apply_codebook` does. A statement that is to count for nothing gets no row."""
+        """As `apply_codebook` does. It may change a `label`, and gives no row to what is no statement."""
+
+    def confirm(self, signals: pd.DataFrame) -> pd.Series:
+        """Whether each of the signals stands. They have the columns `review`, `start`, `end`, `text` and `label`."""
 
 
 class EncoderReader:
@@ -42,3 +48,6 @@ class EncoderReader:
 
     def place(self, codebook: Codebook, statements: pd.DataFrame) -> pd.DataFrame:
         return apply_codebook(codebook, statements, self._encoder)
+
+    def confirm(self, signals: pd.DataFrame) -> pd.Series:
+        return pd.Series(True, signals.index)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from scd_hf.problems import OTHER, PRODUCT, Codebook
 from scd_hf.problems.finding import MAX_PROBLEMS
 from scd_hf.problems.reader import Reader
-from scd_hf.report.statements import MENTION, STATEMENT, Statements, readable
+from scd_hf.report.statements import MENTION, REJECTED, SIGNAL, STATEMENT, Statements, readable
 
 NO_PROBLEM = ("", OTHER)
 CHUNK = 50_000
@@ -40,14 +40,19 @@ def place_statements(
     given: Codebook | None = None,
     names: Iterable[str] = (),
     max_problems: int = MAX_PROBLEMS,
-) -> Placement:
-    """`targets` are those of `find_topics`. The `names`, such as those of shops, name no topic and no problem."""
+) -> tuple[Statements, Placement]:
+    """The statements as the reader has read them, and where they count.
+
+    `targets` are those of `find_topics`. The `names`, such as those of shops, name no topic and no problem.
+    """
     table = statement_table(statements, _telling_targets(targets, given))
     codebook = reader.write_codebook(table, given, names, max_problems)
     placed = reader.place(codebook, table)
     rows = placed[["review", "label", "topic", "problem"]].reset_index(names="span")
     rows = rows.astype(dict.fromkeys(("label", "topic", "problem"), "category"))
-    return Placement(codebook, rows, _new_names(codebook, given), reader.note)
+    is_confirmed = reader.confirm(statements.spans[statements.spans["kind"] == SIGNAL])
+    statements = _as_read(statements, rows, is_confirmed)
+    return statements, Placement(codebook, rows, _new_names(codebook, given), reader.note)
 
 
 def statement_table(statements: Statements, targets: pd.DataFrame) -> pd.DataFrame:
@@ -59,6 +64,15 @@ def statement_table(statements: Statements, targets: pd.DataFrame) -> pd.DataFra
     texts = pd.concat(pd.Series(map(readable, chunk.tolist()), chunk.index, "string[pyarrow]") for chunk in chunks)
     table = chosen[["review", "start", "end", "label", "score"]].assign(text=texts)
     return table.assign(targets=_targets_of_spans(targets, len(spans))[table.index])
+
+
+def _as_read(statements: Statements, rows: pd.DataFrame, is_confirmed: pd.Series) -> Statements:
+    """With the labels that the reader gave, and without the signals that it rejected."""
+    spans = statements.spans
+    kinds = spans["kind"].mask(spans.index.isin(is_confirmed.index[~is_confirmed]), REJECTED)
+    labels = spans["label"].cat.add_categories(rows["label"].cat.categories.difference(spans["label"].cat.categories))
+    labels.iloc[rows["span"].to_numpy(int)] = rows["label"].cat.set_categories(labels.cat.categories).array
+    return replace(statements, spans=spans.assign(kind=kinds, label=labels))
 
 
 def _telling_targets(targets: pd.DataFrame, given: Codebook | None) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from scd_hf.corpora import as_records
 from scd_hf.errors import InputError
+from scd_hf.llm.settings import LlmSettings, llm_settings
 from scd_hf.problems import choose_encoder, codebook_text, read_codebook
 from scd_hf.problems.finding import MAX_PROBLEMS
 from scd_hf.problems.reader import EncoderReader, Reader
@@ -67,13 +68,23 @@ class ReportSetup:
         topic_model: str = "auto",
         compare: Sequence[object] | None = None,
         max_problems: int = MAX_PROBLEMS,
+        llm: LlmSettings | None = None,
     ) -> None:
         if not 1 <= max_problems <= MAX_PROBLEMS_LIMIT:
             raise InputError(f"--max_problems is {max_problems}; give 1 to {MAX_PROBLEMS_LIMIT}")
-        self.reviews, self.files, self.max_problems = reviews, files, max_problems
+        if llm and "topics" in files.paths:
+            raise InputError(
+                "--topics counts by targets, which leaves --llm nothing to read; give --categories instead"
+            )
+        self.reviews, self.files, self.max_problems, self.llm = reviews, files, max_problems, llm
         self.pair = find_pair(compare, reviews.table) if compare else None
         self.encoder = choose_encoder(topic_model, (record["text"] for record in reviews))
         self.reader: Reader = EncoderReader(self.encoder)
+        if llm:
+            from scd_hf.llm.reader import LlmReader  # It needs the extra.
+
+            self.reader = reader = LlmReader(llm, self.encoder, reviews.text_of)
+            reader.connect(record["text"] for record in reviews)
 
 
 class Report:
@@ -86,7 +97,8 @@ class Report:
         statements = collect_statements(tagged, reviews.table.index)
         if "rating" in reviews.table:
             check_one_scale(reviews.table, reviews.scale, statements.spans)
-        if not statements.has_polarity and (flags := files.paths.keys() - {"topics"}):
+        flags = files.paths.keys() - {"topics"} | ({"llm"} if setup.llm else set())
+        if not statements.has_polarity and flags:
             raise InputError(
                 f"--{min(flags)} is for complaints and praise, and these tags have no polarity; use a ready model"
             )
@@ -95,7 +107,7 @@ class Report:
         if files.topic_of or not statements.has_polarity:
             given = codebook_of_targets(targets, self.topics)
         groups = reviews.table["group"].cat.categories if "group" in reviews.table else ()
-        placement = place_statements(statements, targets, setup.reader, given, groups, setup.max_problems)
+        statements, placement = place_statements(statements, targets, setup.reader, given, groups, setup.max_problems)
         placement.new_names |= self.topics.new_topics
         self.counts = Counts(reviews, statements, targets, self.topics, placement, setup.pair)
         self.checks = None
@@ -138,6 +150,9 @@ def build_report(
     topic_model: str = "auto",
     compare: Sequence[object] | None = None,
     max_problems: int = MAX_PROBLEMS,
+    llm: str | None = None,
+    llm_url: str | None = None,
+    llm_limit: int | None = None,
     **columns: Any,
 ) -> Report:
     """The report on tagged records, such as those of `TargetExtractor.annotate`.
@@ -150,7 +165,8 @@ def build_report(
     `exported_on`, `rating_column`, `rating_scale`, `where`, `since`, `until` and `drop_repeats`.
     """
     files = UserFiles(topics, categories, corrections)
-    setup = ReportSetup(Reviews(as_records(records), **columns), files, topic_model, compare, max_problems)
+    settings = llm_settings(llm, llm_url, llm_limit)
+    setup = ReportSetup(Reviews(as_records(records), **columns), files, topic_model, compare, max_problems, settings)
     return Report(setup, setup.reviews, title)
 
 

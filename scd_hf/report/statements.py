@@ -23,7 +23,8 @@ from scd_hf.text.sentences import record_sentences
 
 # The kinds of span. A mention is a target that neither complains nor praises: a neutral one, or one with no polarity.
 # What is passed over is not the customer's own, such as a reply or a footer.
-STATEMENT, MENTION, SIGNAL, PASSED_OVER = range(4)
+# A rejected span is a signal that the reader did not confirm.
+STATEMENT, MENTION, SIGNAL, PASSED_OVER, REJECTED = range(5)
 MAX_CONTEXT = 200
 # Longer ones are a model's slips, and would swell every table.
 MAX_SPELLING = 100

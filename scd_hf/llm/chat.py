@@ -1,0 +1,103 @@
+"""Ask a model several things at once, and keep its answers, so that nothing is paid for twice."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from typing import Any, NamedTuple
+
+from scd_hf.errors import InputError
+from scd_hf.llm.server import Reply, Server
+from scd_hf.llm.settings import LlmSettings
+from scd_hf.storage.files import atomic_write, cache_root
+
+# In the cache, but never evicted, since answers cost money. The number is the version of their format.
+FOLDER = "llm-answers-1"
+
+
+class Patience(NamedTuple):
+    """How often a request is retried, and how long the server may answer none at all."""
+
+    retries: int
+    seconds: float
+
+
+# The retries outlast a limit of requests per minute.
+PATIENT = Patience(retries=12, seconds=1200)
+
+
+class Chat:
+    """`requests` and `tokens` count what this run has really sent."""
+
+    def __init__(self, settings: LlmSettings) -> None:
+        self.settings, self._server = settings, Server(settings)
+        self.requests = self.tokens = 0
+        self._unusable: list[Path] = []
+
+    def ask(self, prompt: str, patience: Patience = PATIENT, occasion: str = "") -> Reply:
+        """The same prompt is asked anew on another `occasion`."""
+        return self.first_done([self.start(prompt, patience, occasion)], patience).result()
+
+    def start(self, prompt: str, patience: Patience = PATIENT, occasion: str = "") -> Future[Reply]:
+        future: Future[Reply] = Future()
+        path = self._path(prompt, occasion)
+
+        def fetch() -> None:
+            try:
+                reply = self._server.ask(prompt, patience.retries)
+                with atomic_write(path) as file:
+                    json.dump({"text": reply.text, "refusal": reply.refusal}, file)
+                future.set_result(reply)
+            except Exception as error:
+                future.set_exception(error)
+
+        try:
+            future.set_result(Reply(**json.loads(path.read_bytes())))
+        except (OSError, ValueError, TypeError):
+            self.requests += 1
+            # A pool would make Ctrl-C wait for the requests that are under way.
+            Thread(target=fetch, daemon=True).start()
+        return future
+
+    def first_done(self, futures: Iterable[Future[Reply]], patience: Patience = PATIENT) -> Future[Reply]:
+        done, _ = wait(futures, patience.seconds, FIRST_COMPLETED)
+        if not done:
+            raise InputError(
+                f"{self.settings.host} gave no answer in {patience.seconds:.0f} seconds; "
+                "check the server, or choose a faster model"
+            )
+        future = done.pop()
+        self.tokens += future.result().tokens
+        return future
+
+    def reject(self, prompt: str, occasion: str = "") -> None:
+        """Note that the prompt's answer was of no use."""
+        self._unusable.append(self._path(prompt, occasion))
+
+    def give_up(self, fault: str, last: Reply) -> InputError:
+        """The error to end with. The unusable answers are forgotten, so that a mended server is asked again."""
+        for path in self._unusable:
+            with suppress(OSError):
+                path.unlink()
+        model, host = self.settings.model, self.settings.host
+        if last.refusal:
+            return InputError(f"{host} refuses the requests to {model} ({last.refusal}); check --llm and the server")
+        return InputError(
+            f"{model} is too weak for this job: {fault}. Choose a larger model, with a context of 16,000 tokens or more"
+        )
+
+    def _path(self, prompt: str, occasion: str) -> Path:
+        request = json.dumps([self.settings.url, self.settings.model, occasion, prompt])
+        return cache_root() / FOLDER / f"{hashlib.sha256(request.encode()).hexdigest()}.json"
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """The object in an answer, which may have thoughts and a code fence around it. It is empty if there is none."""
+    text = text.rpartition("</think>")[2]
+    try:
+        return json.loads(text[text.index("{") : text.rindex("}") + 1])
+    except (ValueError, RecursionError):
+        return {}

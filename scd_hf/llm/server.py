@@ -1,0 +1,98 @@
+"""One request to the user's server, and one clear line for each way in which it can fail."""
+
+import os
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import openai
+
+from scd_hf.errors import InputError
+from scd_hf.llm.settings import LlmSettings
+
+# Reasoning models refuse a temperature, and vLLM a limit beyond its context. Those are asked without either.
+OPTIONS: dict[str, Any] = {"temperature": 0, "max_completion_tokens": 16_000}
+# A local server works through its requests one by one, so each may wait for the others.
+TIMEOUT = openai.Timeout(900, connect=10)
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+# The request was too long, or a filter stopped it. A smaller one may pass.
+REFUSED = (400, 413, 422)
+# The client wants a key even for a server that has none.
+NO_KEY = "none"
+SHORTEST_SECRET = 8
+
+
+class Reply(NamedTuple):
+    """`text` is empty if the server or the model would not answer, and `refusal` then says why."""
+
+    text: str
+    refusal: str = ""
+    tokens: int = 0
+
+
+class Server:
+    def __init__(self, settings: LlmSettings) -> None:
+        self._settings, self._options = settings, OPTIONS
+        self._key = os.environ.get("OPENAI_API_KEY", "").strip() or NO_KEY
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError("OPENAI_API_KEY holds a character that no key has; set it again")
+        # The text goes where the user said: neither a redirect nor, for this machine, a proxy may take it elsewhere.
+        is_local = urlsplit(settings.url).hostname in THIS_MACHINE
+        http_client = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_local)
+        self._client = openai.OpenAI(base_url=settings.url, api_key=self._key, timeout=TIMEOUT, http_client=http_client)
+
+    def ask(self, prompt: str, retries: int) -> Reply:
+        """The client itself waits and retries after a rate limit, a time-out or a fault of the server."""
+        options = self._options
+        reply = self._request(prompt, options, retries)
+        if reply.refusal and options:
+            reply = self._request(prompt, {}, retries)
+            if not reply.refusal:
+                self._options = {}
+        return reply
+
+    def _request(self, prompt: str, options: dict[str, Any], retries: int) -> Reply:
+        chat = self._client.with_options(max_retries=retries).chat
+        host = self._settings.host
+        try:
+            completion = chat.completions.create(
+                model=self._settings.model, messages=[{"role": "user", "content": prompt}], **options
+            )
+            text = self._without_key(completion.choices[0].message.content or "")
+            return Reply(text, tokens=int(getattr(completion.usage, "total_tokens", None) or 0))
+        except openai.APIStatusError as error:
+            if error.status_code in REFUSED:
+                return Reply("", self._reason(error))
+            message = self._explanation(error)
+        except openai.APITimeoutError:
+            message = f"{host} did not answer in time; check that the server runs, and run the command again"
+        except openai.APIConnectionError as error:
+            cause = self._without_key(str(error.__cause__ or error))
+            message = f"Cannot reach {host} ({cause}); start the server, or correct --llm_url"
+        except (openai.APIError, AttributeError, LookupError, TypeError, ValueError):
+            message = f"{host} does not answer in OpenAI's chat protocol; check --llm_url, which usually ends in /v1"
+        # Outside the handlers, so that no traceback shows the server's own words, which may repeat the key.
+        raise InputError(message)
+
+    def _explanation(self, error: openai.APIStatusError) -> str:
+        host, model, status = self._settings.host, self._settings.model, error.status_code
+        if status == 401:
+            fault = "needs a key" if self._key == NO_KEY else "does not accept the key"
+            return f"{host} {fault}; set OPENAI_API_KEY to one of its own"
+        if status < 400:
+            return f"{host} redirects to another address, to which nothing was sent; give that one as --llm_url"
+        advice = {
+            403: f"check that the key in OPENAI_API_KEY may use {model!r}",
+            404: f"check that it has the model {model!r}, and --llm_url, which usually ends in /v1",
+            429: "check your quota, and run the command again later to go on",
+        }.get(status, "check the server, and run the command again to go on")
+        return f"{host} answered {status} ({self._reason(error)}); {advice}"
+
+    def _reason(self, error: openai.APIStatusError) -> str:
+        body = error.body
+        if isinstance(body, dict):
+            body = body.get("message") or body.get("detail") or body
+        words = " ".join(self._without_key(str(body or "no reason given")).split())
+        return "".join(filter(str.isprintable, words))[:200]
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if len(self._key) >= SHORTEST_SECRET else text
