@@ -1,6 +1,6 @@
 """The spans that one number on the page counts. A page has thousands, so this is NumPy and not pandas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -36,6 +36,7 @@ class Selection:
     index: Index
     rows: np.ndarray
     title: str
+    _sorted: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def one_a_review(self) -> np.ndarray:
@@ -53,9 +54,17 @@ class Selection:
         return self.index.quotes.behind(self.title, self.index.span[self.one_a_review], is_leading)
 
     def where(self, name: str, value: Any, called: str) -> "Selection":
+        """The part whose column `name` has the `value`. There may be thousands, so the rows are sorted only once."""
         column = self.index.columns[name]
-        code = column.categories.get_loc(value) if value in column.categories else -2
-        return self.part(column.codes[self.rows] == code, called)
+        if value not in column.categories:
+            return self.part(np.zeros(len(self.rows), bool), called)
+        if name not in self._sorted:
+            codes = column.codes[self.rows]
+            order = np.argsort(codes, kind="stable").astype(np.int32)
+            self._sorted[name] = order, np.searchsorted(codes[order], np.arange(len(column.categories) + 1))
+        order, starts = self._sorted[name]
+        code = column.categories.get_loc(value)
+        return self.part(order[starts[code] : starts[code + 1]], called)
 
     def between(self, first: str, last: str, called: str) -> "Selection":
         periods = self.index.columns["period"]
@@ -68,8 +77,9 @@ class Selection:
     def in_reviews(self, reviews: np.ndarray, called: str) -> "Selection":
         return self.part(np.isin(self.index.review[self.rows], reviews), called)
 
-    def part(self, is_chosen: np.ndarray, called: str) -> "Selection":
-        return Selection(self.index, self.rows[is_chosen], " · ".join(filter(None, (self.title, called))))
+    def part(self, chosen: np.ndarray, called: str) -> "Selection":
+        """`chosen` is a mask of the rows, or their places."""
+        return Selection(self.index, self.rows[chosen], " · ".join(filter(None, (self.title, called))))
 
     def telling(self, count: int, name: str = "") -> list[Quote]:
         return self.index.quotes.telling(self.index.span[self.one_a_review], count, name)

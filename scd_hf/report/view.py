@@ -114,13 +114,18 @@ class View:
             return signals
         return signals.in_reviews(item.selection.index.review[item.selection.rows], item.selection.title)
 
-    def riskiest(self, label: str) -> Item | None:
-        """The topic or problem whose share of reviews with a signal is surely the highest."""
+    def at_risk(self) -> list[Item]:
+        """The rows of the table on leaving and escalating."""
+        topics = [topic for topic in self.items.topics("NEG") if topic.reviews]
+        return [item for topic in topics[:MAX_TOPICS_LISTED] for item in (topic, *topic.problems)]
+
+    def most_leaving(self) -> Item | None:
+        """The topic whose share of leavers is surely the highest. A problem may be "I am leaving" itself."""
         lowest_share = {}
-        for item in self.items.complaints:
-            size, hits = item.selection.reviews if item.selection else 0, self.signal(label, item).reviews
-            if size >= MIN_REVIEWS and hits > 1 and not item.is_reserved:
-                lowest_share[item] = float(share_interval(np.array(hits), np.array(size))[0])
+        for topic in self.items.topics("NEG")[:MAX_TOPICS_LISTED]:
+            size, hits = topic.selection.reviews if topic.selection else 0, self.signal("LEAVING", topic).reviews
+            if size >= MIN_REVIEWS and hits > 1 and not topic.is_reserved:
+                lowest_share[topic] = float(share_interval(np.array(hits), np.array(size))[0])
         return max(lowest_share, key=lowest_share.__getitem__, default=None)
 
     def comparison(self) -> list[tuple[Row, list[Selection]]]:

@@ -1,4 +1,5 @@
 import html
+import re
 
 import numpy as np
 import pytest
@@ -96,6 +97,45 @@ def test_a_pair_that_the_reader_picks_gets_what_the_flag_gets(open_report, shops
     assert page.locator("#compare .given").count() == 0
     assert page.locator("#compare tr").all_inner_texts() == by_flag
     assert by_flag[1].endswith(f"more in {pair[1]}") and any(row.endswith("no clear difference") for row in by_flag)
+
+
+def test_a_picked_pair_opens_its_sentences_and_survives_a_reload(open_report, shops):
+    page = open_report(shops, **COLUMNS)
+    for picker, value in zip(page.locator("#compare select").all(), ("groups 2", "groups 0"), strict=True):
+        picker.select_option(value)
+    picked = page.locator("#compare tr").all_inner_texts()
+    page.get_by_role("link", name="Search").click()
+    page.reload()
+    assert page.locator("#compare tr").all_inner_texts() == picked and picked[0].startswith("East")
+
+    page.locator("#compare tr", has_text=SOUP).get_by_role("button").first.click()
+    quotes = page.locator("dialog blockquote").all_inner_texts()
+    assert len(quotes) == sum(SOUP in record["text"] and record["shop"] == "East" for record in shops)
+    assert all(SOUP in quote and "East" in quote for quote in quotes)
+
+
+def test_a_heading_sorts_its_table(open_report, said):
+    leaving, escalating = [("LEAVING", "Never again")], [("ESCALATING", "I rang my lawyer")]
+    records = [said(SOUP, signals=leaving * (at < 3)) for at in range(30)]
+    records += [said(WIFI, signals=escalating) for _ in range(20)] + [said(LIFT, signals=leaving) for _ in range(10)]
+    page = open_report(records)
+    for table in ("#first", "#risk"):
+        for heading, expected in [
+            ("Leaving", "lift"),
+            ("Escalating", "wifi"),
+            ("Reviews", "soup"),
+            ("Reviews", "lift"),
+        ]:
+            page.locator(table).get_by_role("button", name=re.compile(f"^{heading}")).click()
+            assert page.locator(f"{table} tbody th .name").first.inner_text() == expected
+
+
+def test_on_a_phone_headings_stand_over_their_columns(open_report, shops):
+    page = open_report(shops, compare=("North", "South"), **COLUMNS)
+    left_edges = "all => all.map(one => one.getBoundingClientRect().left)"
+    headings = page.locator("#compare thead th:visible").evaluate_all(left_edges)
+    assert len(headings) == 3 and page.locator("#compare tbody td").evaluate_all(left_edges)[:3] == headings
+    assert "Stars lost" in page.locator("#cost thead").first.inner_text()
 
 
 def test_it_fits_a_phone_and_the_brief_fits_a_page(open_report, shops):

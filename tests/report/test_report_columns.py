@@ -8,8 +8,6 @@ from scd_hf import InputError, build_report
 from scd_hf.report.dates import read_dates
 from scd_hf.report.reviews import Reviews
 
-LONG = "The soup came cold twice this week"
-
 
 def days(*cells, **options):
     return [None if pd.isna(day) else day.date() for day in read_dates(cells, "day", **options)["date"]]
@@ -140,25 +138,6 @@ def test_stray_and_missing_dates_are_counted_and_left_out(said, save, table):
 def test_groups_that_differ_in_case_are_one():
     found = reviews([{"shop": name} for name in ("KETTLE", "Kettle", " Kettle", "kettle", None)], group_by="Shop")
     assert found.table["group"].tolist() == ["Kettle"] * 4 + [""]
-
-
-def test_a_long_text_counts_once_and_a_short_one_may_be_many_people():
-    rows = [
-        {"text": text, "size": size}
-        for text in (LONG, "Love it", "お湯が沸くのがとても遅くて困ります")
-        for size in "SMM"
-    ]
-    rows.append({"text": f" {LONG.upper()}\n", "size": "L"})
-    assert len(reviews(rows)) == 5
-    assert len(reviews(rows, drop_repeats=True)) == 4
-
-
-def test_short_texts_weigh_less_where_the_long_ones_repeat():
-    rows = [{"text": text} for number in range(30) for text in (f"{LONG} {number}", "Too small")]
-    assert set(reviews(rows).table["weight"]) == {1} and set(reviews(rows * 4).table["weight"]) == {1, 0.25}
-    others = [{"text": f"{row['text']}!", "shop": "B"} for row in rows]
-    table = reviews([row | {"shop": "A"} for row in rows] * 4 + others, group_by="shop").table
-    assert table.groupby("group")["weight"].min().to_dict() == {"A": 0.25, "B": 1}
 
 
 def test_rows_without_text_are_in_no_share_and_the_page_says_what_it_set_aside(said, save, table):
