@@ -68,7 +68,7 @@ class Counts:
 
         self.tables = overall_tables(self._complains if self.has_polarity else None, reviews.table)
         self._count_targets(targets[targets["is_target"]], topics)
-        self.tables["topics"] = self._topic_table(topics)
+        self.tables["topics"] = self._topic_table()
         if self.has_polarity:
             self.tables["problems"] = self._problem_table()
         self.flags = self._leading_flags()
@@ -102,7 +102,7 @@ class Counts:
         if "group" in self.reviews.table:
             self.tables["groups"] = target_group_table(targets, ranked, self.reviews.table["group"], self.has_polarity)
 
-    def _topic_table(self, topics: Topics) -> pd.DataFrame:
+    def _topic_table(self) -> pd.DataFrame:
         table = count_reviews(self.placement.rows, ["topic"], self.has_polarity).set_index("topic")
         # That nobody speaks of a category is an answer, too.
         listed = [topic for topic in self.placement.codebook.topics if topic not in (PRODUCT, OTHER)]
@@ -111,7 +111,7 @@ class Counts:
         table["share_of_reviews"] = table["reviews"] / len(self.reviews)
         terms = self._terms_of_topics()
         table["wordings"] = [" | ".join(terms.get(topic, [])[:TERMS_LISTED]) for topic in table["topic"]]
-        table["new"] = table["topic"].isin({*topics.new_topics, *self.placement.new_names})
+        table["new"] = table["topic"].isin(self.placement.new_names)
         table = table.assign(**self._risks(self._complaints, table[["topic"]]))
         return table.sort_values(["reviews", "topic"], ascending=[False, True], ignore_index=True)
 

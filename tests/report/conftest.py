@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from scd_hf import build_report
-from scd_hf.problems import SentenceEncoder, choose_encoder
+from scd_hf.problems import OTHER, Codebook, SentenceEncoder, choose_encoder
 from scd_hf.report import report as chain
+from scd_hf.report.placing import Placement
+from scd_hf.report.statements import MENTION, STATEMENT
 
 # A text with "the" in it is the sum of its words. Any other word or text is unlike all the rest.
 SYNONYMS = [("seats", "seating", "chairs", "sofa"), ("crowded", "packed"), ("wifi", "internet"), ("great", "superb")]
@@ -109,3 +111,19 @@ def command(cli, tmp_path):
         return code, errors
 
     return run
+
+
+@pytest.fixture
+def placed_by_targets(monkeypatch):
+    """For tests of the counting and the page: a statement has its target's topic, and its text is its problem."""
+
+    def place(statements, targets, *_):
+        spans = statements.spans[statements.spans["kind"].isin([STATEMENT, MENTION])]
+        topics = targets.drop_duplicates("span").set_index("span")["topic"].astype(object)
+        rows = spans[["review", "label"]].assign(topic=topics.reindex(spans.index, fill_value=OTHER))
+        is_problem = (spans["kind"] == STATEMENT) & ~spans["text"].str.contains("somehow")
+        rows["problem"] = spans["text"].astype(object).where(is_problem, OTHER)
+        rows = rows.astype({"topic": "category", "problem": "category"}).reset_index(names="span")
+        return Placement(Codebook(()), rows, {"The lift is gone"})
+
+    monkeypatch.setattr(chain, "place_statements", place)

@@ -6,6 +6,8 @@ import pytest
 
 from scd_hf import build_report
 
+pytestmark = pytest.mark.usefixtures("placed_by_targets")
+
 MARKUP = "\"'></title></script><img src=x.png onerror=window.ran=1><script>window.ran=1</script>(7*7)"
 SOUP, WIFI, LIFT = "The soup is cold", "The wifi drops", "The lift broke"
 COLUMNS = {"group_by": "shop", "date_column": "day", "rating_column": "stars"}

@@ -8,7 +8,9 @@ import pytest
 from scd_hf import build_report
 from scd_hf.report import alerts
 
-SOUP, WIFI, LIFT = "The soup is cold", "The wifi drops", "The lift broke"
+pytestmark = pytest.mark.usefixtures("placed_by_targets")
+
+SOUP, WIFI = "The soup is cold", "The wifi drops"
 COLUMNS = {"group_by": "shop", "date_column": "day", "rating_column": "stars"}
 
 
@@ -65,12 +67,12 @@ def test_a_whole_that_moves_only_with_the_mix_of_groups_says_so(said, save):
 
 
 def test_a_row_says_what_goes_wrong_with_a_problem_or_else_an_example(said, page_of, review):
-    report = build_report([said(SOUP) for _ in range(9)] + [said(WIFI) for _ in range(5)])
-    rows = report.counts.placement.rows
-    rows["problem"] = rows["problem"].cat.set_categories([SOUP, "(other)"]).fillna("(other)")
-    report.counts.tables["problems"] = report.counts.tables["problems"].query("problem == @SOUP")
+    report = build_report([said(SOUP) for _ in range(9)] + [said("The wifi fails somehow") for _ in range(5)])
     first = words(page_of(report), "first")
-    assert f"1 soup “{SOUP}” at least 9 64% 9 reviews" in first and f"2 wifi For example: “{WIFI}” 36%" in first
+    assert (
+        f"1 soup “{SOUP}” at least 9 64% 9 reviews" in first
+        and "2 wifi For example: “The wifi fails somehow” 36%" in first
+    )
     first = words(page_of(build_report([review("Our [fan] rattles.", "ASP")])), "first")
     assert "1 fan For example: “Our fan rattles.” 100% 1 review" in first and "complain" not in first
 
@@ -93,13 +95,13 @@ def test_every_review_of_harm_can_be_read_and_harm_gets_the_room_first(said, sav
     monkeypatch.setattr(alerts, "MAX_BYTES", 21_000)
     page = save(records)
     assert words(page, "harm", "escalating").count("was burnt") == 130
-    assert re.search(r"120 reviews .* has room for \d;", words(page, "escalating", "topics"))
+    assert re.search(r"120 reviews .* has room for \d\d;", words(page, "escalating", "topics"))
 
 
 def test_the_page_says_how_much_it_passed_over_and_who_read_the_rest(said, page_of):
-    record = said(SOUP)
-    reply = " Reply: we are sorry".ljust(len(record["text"]), ".")
-    span = {"start": len(record["text"]), "end": 2 * len(reply), "text": reply, "label": "OTHER"}
+    record = said(SOUP, WIFI)
+    reply = "Reply: we are sorry".ljust(len(record["text"]), "y")
+    span = {"start": len(record["text"]), "end": len(record["text"] + reply), "text": reply, "label": "OTHER"}
     report = build_report([record | {"text": record["text"] + reply, "passed_over": [span]}])
     report.counts.placement.note = "Model <b> read 3 statements."
     page = page_of(report)
@@ -110,11 +112,10 @@ def test_the_page_says_how_much_it_passed_over_and_who_read_the_rest(said, page_
     assert "we are sorry" in sentences["quotes"][str(example)][1]
 
 
-def test_a_new_problem_is_marked_and_in_the_brief(said, save, tmp_path):
-    save([said(text) for text in (SOUP, WIFI) for _ in range(12)])
-    records = [said(text) for text in (SOUP, WIFI, LIFT) for _ in range(12)]
-    page = save(records, "next.html", categories=tmp_path / "r.categories.csv")
-    assert f"New since the earlier report “{LIFT}” new at least 12" in words(page, "answers", "leading")
+def test_a_new_problem_is_marked_and_in_the_brief(said, save, table):
+    page = save([said(text) for text in (SOUP, SOUP, "The lift is gone")])
+    assert "New since the earlier report “The lift is gone” new at least 1" in words(page, "answers", "leading")
+    assert [row["new"] for row in table("r.problems.csv")] == ["", "yes"]
     assert f"“{SOUP}” new" not in words(page)
 
 

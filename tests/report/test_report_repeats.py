@@ -5,6 +5,8 @@ import pytest
 from scd_hf import build_report
 from scd_hf.report.reviews import Reviews
 
+pytestmark = pytest.mark.usefixtures("placed_by_targets")
+
 LATE, COLD = "The parcel was late again", "The soup came cold twice this week"
 COLUMNS = {"group_by": "shop", "date_column": "day", "rating_column": "stars"}
 

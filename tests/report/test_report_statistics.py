@@ -10,6 +10,8 @@ from scd_hf.benchmark import false_findings
 from scd_hf.report.statistics import agreeing_interval, corrected, fisher_test, share_interval
 from scd_hf.report.stratified import exact_test, gap_interval, regress, saddlepoint_test
 
+pytestmark = pytest.mark.usefixtures("placed_by_targets")
+
 SOUP, WIFI, LIFT, DOOR, NOISE = (
     "The soup is cold",
     "The wifi drops",
