@@ -12,6 +12,7 @@ from scd_hf.text.contacts import contact_ranges
 from scd_hf.text.failures import blaming
 from scd_hf.text.language import detect_language
 from scd_hf.text.markup import after_entity, mask_markup
+from scd_hf.text.spans import grapheme_around
 
 # sentencex is quadratic on text that is not ASCII, so it reads a window at a time, with context on both sides.
 WINDOW = 1000
@@ -119,8 +120,14 @@ def _outside_contacts(text: str, cuts: list[int]) -> list[int]:
 
 def _after_trailing_marks(text: str, cut: int) -> int:
     """Move a cut past closing quotes, closing brackets and combining characters."""
-    while cut < len(text) and (text[cut] in TRAILING_MARKS or unicodedata.category(text[cut]) in ("Pe", "Mn", "Mc")):
-        cut += 1
+    while cut < len(text):
+        _, grapheme_end = grapheme_around(text, cut)
+        if grapheme_end > cut:
+            cut = grapheme_end
+        elif text[cut] in TRAILING_MARKS or unicodedata.category(text[cut]) in ("Pe", "Mn", "Mc"):
+            cut += 1
+        else:
+            break
     return cut
 
 

@@ -19,11 +19,11 @@ SPACED_LETTERS = regex.compile(r"(?V1)[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Kata
 def whole_span(text: str, start: int, end: int) -> tuple[int, int]:
     """The span without blanks at its edges, and with the whole of each accented letter, emoji or entity in it."""
     span = text[start:end]
-    start, end = end - len(span.lstrip()), start + len(span.rstrip())
-    if start >= end:
+    if not span.strip():
         return end, end
-    whole_start, _ = _grapheme_around(text, start)
-    _, whole_end = _grapheme_around(text, after_entity(text, end))
+    start, end = end - len(span.lstrip()), start + len(span.rstrip())
+    whole_start, _ = grapheme_around(text, start)
+    _, whole_end = grapheme_around(text, after_entity(text, end))
     # A combining mark after a blank makes one grapheme with it.
     return (start if text[whole_start].isspace() else whole_start), whole_end
 
@@ -32,7 +32,7 @@ def is_inside_word(text: str, offset: int) -> bool:
     return offset > 0 and bool(SPACED_LETTERS.match(text, offset - 1))
 
 
-def _grapheme_around(text: str, offset: int) -> tuple[int, int]:
+def grapheme_around(text: str, offset: int) -> tuple[int, int]:
     """The edges of the grapheme cluster that `offset` falls inside, or `offset` twice if it is an edge."""
     if not text[offset : offset + 1].isascii():
         for cluster in GRAPHEME.finditer(text, max(0, offset - LONGEST_GRAPHEME), offset + LONGEST_GRAPHEME):
