@@ -14,7 +14,7 @@ from scd_hf.inference.windows import Window
 from scd_hf.modeling.opinion_head import split_links
 from scd_hf.records import Opinion, Record, Span, Target
 from scd_hf.text.failures import blaming
-from scd_hf.text.spans import tags_to_spans
+from scd_hf.text.spans import tags_to_spans, without_overlaps
 
 if TYPE_CHECKING:
     from scd_hf.modeling import ScdConfig
@@ -119,6 +119,7 @@ class _Decoder:
                 found["implicit"] += self._link(targets, opinions, sentence)
         if self.config.statement_head:
             found |= read_statements(record, [(self.statement_rows[rows], words) for rows, words in sentences])
+            found["statements"] = without_overlaps(record["text"], found["statements"])
             drop_passed_over(found)
         # A head with voices has judged each answer itself, and a contented one keeps its praise.
         if not self.config.voices:

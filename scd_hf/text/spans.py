@@ -72,13 +72,21 @@ def tag_runs(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
 
 def tags_to_spans(text: str, words: Offsets, tags: Sequence[str], scores: Sequence[float]) -> list[dict[str, Any]]:
     """The targets of a record. A span's score is the mean of its words' scores."""
-    spans: list[dict[str, Any]] = []
+    spans = []
     for first, stop, label in tag_runs(tags):
         start, end = whole_span(text, int(words[first][0]), int(words[stop - 1][1]))
-        if spans and start < spans[-1]["end"]:  # One emoji can be several words.
-            start = whole_span(text, spans[-1]["end"], end)[0]
-        if start >= end:
-            continue
         score = round(float(sum(scores[first:stop])) / (stop - first), 4)
         spans.append({"start": start, "end": end, "text": text[start:end], "label": label, "score": score})
-    return spans
+    return without_overlaps(text, spans)
+
+
+def without_overlaps(text: str, spans: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One emoji can be several words, and so lie in two spans. The first keeps it, and a span left empty goes."""
+    kept: list[dict[str, Any]] = []
+    for span in spans:
+        if kept and span["start"] < kept[-1]["end"]:
+            start, end = whole_span(text, kept[-1]["end"], span["end"])
+            span = span | {"start": start, "end": end, "text": text[start:end]}
+        if span["text"]:
+            kept.append(span)
+    return kept

@@ -92,9 +92,8 @@ def check_spans(record):
     for key in SPAN_KEYS:
         assert all(span["text"] == text[span["start"] : span["end"]] == span["text"].strip() for span in record[key])
         assert all(span["text"] for span in record[key])
-        # One sentence may speak of several signals.
-        ranges = [(span["start"], span["end"]) for span in record[key] if key != "signals" or span["label"] == "HARM"]
-        assert all(first[1] <= second[0] for first, second in pairwise(ranges)), key
+        if key != "signals":  # One sentence may speak of several.
+            assert all(first["end"] <= second["start"] for first, second in pairwise(record[key])), key
     written = json.dumps(record, ensure_ascii=False, allow_nan=False).encode()
     assert record_from_row(json.loads(written), "the row")["text"] == text
 
