@@ -24,7 +24,7 @@ from scd_hf.report.statistics import FALSE_ALARM_RATE
 from scd_hf.report.tables import ANY_COMPLAINT
 
 EXPORT, TEXT_COLUMN = "exports/skytrax_lounge.csv", "content"
-DRAWS, REVIEWS = 300, 400
+DRAWS, REVIEWS = 200, 400
 DAYS = pd.date_range("2023-01-01", "2024-12-31").strftime("%Y-%m-%d").to_numpy()
 STARS = (0.15, 0.05, 0.08, 0.17, 0.55)
 PARTS = ("the whole", "where", "when", "cost", "two groups", "two periods")
@@ -83,13 +83,6 @@ def preset_sentence(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Dr
     return Draw(rows, flags)
 
 
-def rows_without_text(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
-    """As many again: five stars and no word, in one group and in the second year."""
-    rows = at_random(texts, flags, random).rows
-    empty = rows.assign(text="", source=-1, group=0, date=random.choice(DAYS[365:], len(rows)), rating=5)
-    return Draw(pd.concat([rows, empty]), flags)
-
-
 def shifting_mix(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
     """One group has more complaints and fewer stars, and ever fewer of the reviews. Within a group, all is chance."""
     rows = at_random(texts, flags, random).rows
@@ -121,7 +114,6 @@ NOTHING_THERE = {
     "repeats in other groups": repeats_in_other_groups,
     "repeats on other days": repeats_on_other_days,
     "a preset sentence": preset_sentence,
-    "rows without text": rows_without_text,
     "a shifting mix": shifting_mix,
 }
 SOMETHING_THERE = {

@@ -63,7 +63,7 @@ class Item:
     check: Row | None = None
     is_new: bool = False
     problems: list["Item"] = field(default_factory=list)  # the largest first
-    gaps: list[Cell] = field(default_factory=list)  # the groups that stand out, the surest first
+    gaps: list[Cell] = field(default_factory=list)  # the groups that stand out
     change: Row | None = None
     cost: Row | None = None
 
@@ -137,7 +137,10 @@ class Items:
                 item.selection = self._everything.part(self._everything.index.columns["label"] == "NEG", "Complaints")
                 item.check = self._checks.estimate("all", "NEG", "") if self._checks else None
                 item.reviews = round(item.check["estimate"]) if item.check else item.selection.reviews
-            item.gaps = _surest_first([cell for cell in self.cells(item, "group").values() if cell.stands_out])
+            gaps = [cell for cell in self.cells(item, "group").values() if cell.stands_out]
+            item.gaps = sorted(
+                gaps, key=lambda cell: -cell.value if cell.is_higher else cell.value
+            )  # The worst, or best, first.
             item.change = self._change_of_whole(item.name)
             items.append(item)
         return items

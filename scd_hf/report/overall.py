@@ -44,19 +44,22 @@ def _parts_of(reviews: pd.DataFrame) -> list[str]:
 
 
 def _means(measure: str, values: pd.Series, reviews: pd.DataFrame, by: str) -> pd.DataFrame:
-    names = pd.Series("", values.index) if by == "all" else reviews[by][values.index]
-    grouped = values.astype(float).groupby(names, observed=True)
-    sizes, sums = grouped.size(), grouped.sum()
+    """A row for each group or period that has any of the `values`, or one for all."""
+    parts = pd.Categorical([""] * len(values)) if by == "all" else reviews[by].reindex(values.index).array
+    is_in_part, numbers = parts.codes >= 0, values.to_numpy(float)
+    codes, sizes = np.unique(parts.codes[is_in_part], return_counts=True)
+    sums = np.bincount(parts.codes[is_in_part], numbers[is_in_part])[codes]
+    means = sums / sizes
     if measure == COMPLAINTS:
         low, high = share_interval(sums, sizes)
     else:
-        margins = Z_95 * values.std(ddof=0) / np.sqrt(sizes)
-        low, high = ((sums / sizes + sign * margins).clip(values.min(), values.max()) for sign in (-1, 1))
-    table = pd.DataFrame({"reviews": sizes, "mean": sums / sizes, "low": low, "high": high})
-    if by == "group":
-        others = sizes.sum() - sizes
-        table["mean_elsewhere"] = (sums.sum() - sums) / others.where(others > 0)
-    return table.reset_index(names="name").astype({"name": object}).assign(measure=measure, by=by)
+        margins = Z_95 * numbers.std() / np.sqrt(sizes)
+        low, high = np.clip([means - margins, means + margins], numbers.min(), numbers.max())
+    columns = {"measure": measure, "by": by, "name": parts.categories[codes].astype(object), "reviews": sizes}
+    columns |= {"mean": means, "low": low, "high": high}
+    if by == "group" and len(sizes) > 1:
+        columns["mean_elsewhere"] = (sums.sum() - sums) / (sizes.sum() - sizes)
+    return pd.DataFrame(columns)
 
 
 def _group_tests(measures: dict[str, pd.Series], reviews: pd.DataFrame) -> pd.DataFrame:
