@@ -12,6 +12,7 @@ Study = Callable[[Path, Path], str]
 # By the name that `--studies` takes: the study's module in this package, and its function.
 MEASUREMENTS: dict[str, str] = {
     "false-findings": "false_findings:study",
+    "report-growth": "report:study",
 }
 
 

@@ -13,15 +13,7 @@ import pandas as pd
 from scipy import stats
 
 from scd_hf.report.repeats import effective_weights
-from scd_hf.report.statistics import (
-    FALSE_ALARM_RATE,
-    MIN_REVIEWS,
-    Z_95,
-    agreeing_interval,
-    corrected,
-    corrected_z,
-    fisher_test,
-)
+from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, Z_95, corrected, corrected_z, fisher_test
 from scd_hf.report.stratified import MAX_NORMAL_Z, regress, saddlepoint_test
 
 
@@ -98,10 +90,8 @@ def stars_lost(flags: pd.DataFrame, reviews: pd.DataFrame, remainders: pd.DataFr
     table["stars_lost"], table["low"], table["high"] = lost, lost - Z_95 * errors, lost + Z_95 * errors
     table["p_corrected"] = corrected(2 * stats.norm.sf(abs(lost) / errors))
     table["stands_out"] = table["p_corrected"] < FALSE_ALARM_RATE
-    margins = corrected_z(table["p_corrected"].count()) * errors
-    table["low_corrected"], table["high_corrected"] = agreeing_interval(
-        lost - margins, lost + margins, table["stands_out"].to_numpy()
-    )
+    margins = corrected_z((table["p_corrected"] >= FALSE_ALARM_RATE).sum()) * errors
+    table["low_corrected"], table["high_corrected"] = lost - margins, lost + margins
     return table.dropna().sort_values("stars_lost", ascending=False, kind="stable", ignore_index=True)
 
 

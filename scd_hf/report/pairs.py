@@ -85,16 +85,16 @@ def compare(flags: pd.DataFrame, reviews: pd.DataFrame, pair: Pair) -> pd.DataFr
     smaller_side = np.bincount(pair.sides[is_compared], minlength=2).min()
     is_tested = np.minimum(flags.to_numpy()[is_compared].sum(0), smaller_side) >= MIN_REVIEWS
 
+    p_values = corrected(np.array([exact_test(*own) if is_tested[row] else np.nan for row, own in enumerate(counts)]))
+    differs = p_values < FALSE_ALARM_RATE
+    z = corrected_z((is_tested & ~differs).sum())
     gaps, wide_gaps = np.full((2, len(table), 3), np.nan)
-    p_values = np.full(len(table), np.nan)
     for row, (hits, sizes) in enumerate(counts if is_shared.any() else []):
         gaps[row] = gap_interval(hits, sizes)
         if is_tested[row]:
-            wide_gaps[row] = gap_interval(hits, sizes, corrected_z(is_tested.sum()))
-            p_values[row] = exact_test(hits, sizes)
+            wide_gaps[row] = gap_interval(hits, sizes, z)
     table[["gap", "low", "high"]] = gaps
-    table["p_corrected"] = corrected(p_values)
-    differs = table["p_corrected"].to_numpy() < FALSE_ALARM_RATE
+    table["p_corrected"] = p_values
     more = [f"more in {name}" for name in pair.names]
     table["verdict"] = np.select([~is_tested, ~differs, table["gap"] > 0], [TOO_FEW, NO_DIFFERENCE, more[0]], more[1])
     table["low_corrected"], table["high_corrected"] = agreeing_interval(wide_gaps[:, 1], wide_gaps[:, 2], differs)

@@ -38,13 +38,16 @@ def corrected(p_values: np.ndarray) -> np.ndarray:
     return result.clip(max=1)
 
 
-def corrected_z(tests: int) -> float:
-    """The standard errors on each side of intervals that hold all at once, at the level of the tests."""
-    return float(stats.norm.isf(FALSE_ALARM_RATE / 2 / max(1, tests)))
+def corrected_z(unclear: int) -> float:
+    """The z-score at which Holm's method stopped, if so many tests found nothing.
+
+    An interval of that many standard errors on each side leaves out 0 just where its test stands out.
+    """
+    return float(stats.norm.isf(FALSE_ALARM_RATE / 2 / max(1, unclear)))
 
 
 def agreeing_interval(low: np.ndarray, high: np.ndarray, stands_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An interval and its test can part at the very edge. There the interval ends at 0, so that both say the same."""
+    """An exact test and an approximate interval part at the edge. There it ends at 0, so that both say the same."""
     is_positive = low + high > 0
     low = np.where(stands_out, np.where(is_positive, np.maximum(low, 0), low), np.minimum(low, 0))
     high = np.where(stands_out, np.where(is_positive, high, np.minimum(high, 0)), np.maximum(high, 0))

@@ -124,6 +124,6 @@ def placed_by_targets(monkeypatch):
         is_problem = (spans["kind"] == STATEMENT) & ~spans["text"].str.contains("somehow")
         rows["problem"] = spans["text"].astype(object).where(is_problem, OTHER)
         rows = rows.astype({"topic": "category", "problem": "category"}).reset_index(names="span")
-        return Placement(Codebook(()), rows, {"The lift is gone"})
+        return statements, Placement(Codebook(()), rows, {"The lift is gone"})
 
     monkeypatch.setattr(chain, "place_statements", place)

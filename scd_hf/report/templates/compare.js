@@ -44,7 +44,7 @@ function gapInterval(strata, z) {
   return [gap, gap - Math.hypot(one.below, other.above), gap + Math.hypot(one.above, other.below)];
 }
 
-// An interval and its test can part at the very edge. There the interval ends at 0, so that both say the same.
+// An exact test and an approximate interval part at the edge. There it ends at 0, so that both say the same.
 function agreeingInterval(low, high, differs) {
   if (!differs) return [Math.min(low, 0), Math.max(high, 0)];
   return low + high > 0 ? [Math.max(low, 0), high] : [low, Math.min(high, 0)];
@@ -65,8 +65,9 @@ function compare(one, other) {
   });
   const tested = results.filter((result) => result.isTested).sort((first, second) => first.p - second.p);
   tested.every((result, rank) => (result.differs = result.p * (tested.length - rank) < falseAlarmRate)); // Holm's method
+  const z = correctedZ[tested.filter((result) => !result.differs).length];
   for (const result of results) {
-    const [gap, low, high] = shared.length ? gapInterval(result.strata, correctedZ[tested.length]) : [0, 0, 0];
+    const [gap, low, high] = shared.length ? gapInterval(result.strata, z) : [0, 0, 0];
     Object.assign(result, { gap, range: agreeingInterval(low, high, result.differs), size: Math.abs(gap).toFixed(9) });
   }
   return results.sort((a, b) => b.isTested - a.isTested || b.differs - a.differs || b.size - a.size);
