@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> None:
     from scd_hf.report.reviews import Reviews
 
     llm = llm_settings(options.llm, options.llm_url, options.llm_limit)
-    files = UserFiles(options.topics, options.categories, options.corrections, options.encoding)
+    files = UserFiles(options.topics, options.categories, options.corrections)
     destination = Destination(options.output, [flag for flag, value in vars(options).items() if value], files.paths)
     for path in (destination.page, *destination.files.values()):
         check_output(path, options.input)

@@ -9,22 +9,26 @@ from typing import Any
 import numpy as np
 
 from scd_hf.errors import InputError
+from scd_hf.labelling.choices import Choices
 from scd_hf.labelling.job import CONTEXT_CHARACTERS, Card, Job, context, quoted
 from scd_hf.labelling.report_tables import ReportTables
 from scd_hf.labelling.shared_file import Answers, SharedFile
-from scd_hf.problems import OTHER, PRODUCT, choose_encoder
 from scd_hf.problems.codebook import text_key
-from scd_hf.problems.encoder import unit
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.report.checks.answers import locate
-from scd_hf.report.checks.checked_counts import MIN_SAMPLE
-from scd_hf.report.checks.corrections_file import COLUMNS, Row, corrections_text, read_corrections
+from scd_hf.report.checks.corrections_file import COLUMNS, LEVELS, LISTED, NEW, Row, corrections_text, read_corrections
+from scd_hf.report.checks.sample import MIN_SAMPLE
 from scd_hf.report.checks.sampling import card_order
 from scd_hf.report.statements import readable, without_markup
 from scd_hf.text.contacts import mask_contacts
 
-EXAMPLES = 20
-MAX_NAME = 200
+MAX_NAME_LENGTH = 200
+# Of a long review, so much on each side of a sentence is read. Markup may take up much of it.
+CONTEXT_TO_READ = 4 * CONTEXT_CHARACTERS
+POINT_TYPES = {"start": int, "end": int, "label": str, "topic": str, "problem": str}
+
+# What a card shows and an answer holds, with the keys of POINT_TYPES. A rejected point has no label.
+CardPoint = dict[str, Any]
 
 
 class CorrectionsFile(SharedFile):
@@ -50,46 +54,38 @@ class CorrectionsFile(SharedFile):
 
 
 class CheckJob(Job):
-    """An answer is a list of points: `start`, `end`, `label` (empty for a rejected one), `topic` and `problem`."""
+    """A card's key names the input, the review and the sentence's start. Its answer is a list of points."""
 
     page = "checks.html"
 
     def __init__(self, report: ReportTables, labels: Path) -> None:
         self.report, sentences = report, report.sentences
-        self._keys = [
-            f"{report.input_id} {review} {start}" for review, start in np.c_[sentences.review, sentences.start]
-        ]
+        places = zip(sentences.review.tolist(), sentences.start.tolist(), strict=True)
+        self._keys = [f"{report.input_id} {review} {start}" for review, start in places]
         self._sentence_of = {key: sentence for sentence, key in enumerate(self._keys)}
         super().__init__(CorrectionsFile(labels, self._key_of))
-        self.labels.read()
-        # Under a user's own categories, those are what the page ranks, and all that a card asks about.
-        self.has_problems = not report.codebook.is_closed
-        points = [
-            (sentence, one.label, *self._names(one)) for sentence, own in report.statements.items() for one in own
-        ]
-        self._order, chances = card_order(len(sentences), points, int(report.input_id[1:], 16))
+        self.labels.read()  # A faulty file is refused before the page opens.
+
+        self._choices = Choices(report)
+        self._points: dict[int, list[CardPoint]] = defaultdict(list)
+        for point in report.points.to_dict("records"):
+            self._points[point["sentence"]].append({name: point[name] for name in POINT_TYPES})
+        self._order, chances = card_order(sentences.has_words, report.points, seed=int(report.input_id[1:], 16))
         self._chances = chances * len(report.texts) / report.reviews
-        self._choices, self._vectors = self._find_choices()
 
     def status(self) -> dict[str, Any]:
         own = [rows for key, rows in self.labels.read().items() if key in self._sentence_of]
         return super().status() | {
             "random": sum(any(row["probability"] for row in rows) for rows in own),
             "min_sample": MIN_SAMPLE,
-            "has_problems": self.has_problems,
+            "has_problems": self.report.asks_for_problems,
             "flag": f"--corrections {quoted(self.labels.path)}",
         }
 
     def card(self, key: str) -> Card:
-        """With the `choices`, the most alike in spelling first, and then those that the person has named."""
         card = super().card(key)
         text = "".join(part["text"] for part in card["parts"])
-        order = np.argsort(-self._vectors @ choose_encoder("none")([text])[0], kind="stable")
-        named = [row for rows in self.labels.read().values() for row in rows if row["label"] and row["topic"]]
-        choices = [self._choices[at] for at in order]
-        choices += [(row["label"], row["topic"], row["problem"] * self.has_problems) for row in named]
-        names = ("label", "topic", "problem")
-        return card | {"choices": [dict(zip(names, one, strict=True)) for one in dict.fromkeys(choices)]}
+        return card | {"choices": self._choices.for_sentence(text, self._rows())}
 
     def _queue(self, answers: Answers, taken: set[str]) -> Iterator[str]:
         return (key for sentence in self._order if (key := self._keys[sentence]) not in taken)
@@ -98,54 +94,61 @@ class CheckJob(Job):
         return key in self._sentence_of
 
     def _new_card(self, key: str) -> Card:
-        points = [
-            {"start": one.start, "end": one.end, "label": one.label}
-            | dict(zip(("topic", "problem"), self._names(one), strict=True))
-            for one in self.report.statements.get(self._sentence_of[key], ())
-        ]
-        return self._drawn(key, [one for at, one in enumerate(points) if one not in points[:at]])
+        return self._card_with(key, self._points.get(self._sentence_of[key], []))
 
     def _answered_card(self, key: str, stored: list[Row]) -> Card:
-        text = self._place(key)[1]
+        _, text, _, _ = self._place(key)
         points = [
-            {"start": span[0], "end": span[1], **{name: row[name] for name in ("label", "topic", "problem")}}
+            {"start": span[0], "end": span[1], **{name: row[name] for name in ("label", *LEVELS)}}
             for row in stored
             if (span := locate(row, text, self.report.input_id))
         ]
-        return self._drawn(key, points)
+        return self._card_with(key, points)
 
-    def _drawn(self, key: str, points: list[dict[str, Any]]) -> Card:
-        """The sentence is cut into `parts` at the edges of its statements. Contacts are masked, as on the page."""
+    def _card_with(self, key: str, points: list[CardPoint]) -> Card:
+        """The sentence is cut into `parts` at the edges of its points. Contacts are masked, as on the report's page."""
         _, text, start, end = self._place(key)
-        edges = sorted({start, end, *(min(max(one[edge], start), end) for one in points for edge in ("start", "end"))})
-        near = 4 * CONTEXT_CHARACTERS
-        edges = [max(0, start - near), *edges, end + near]
-        cuts = list(pairwise(edges))
-        plain = [without_markup(text[first:stop]) for first, stop in cuts]
-        masked, ends = mask_contacts("".join(plain)), np.cumsum([0, *map(len, plain)])
-        texts = [masked[first:stop] for first, stop in pairwise(ends)]
+        inner = {min(max(point[edge], start), end) for point in points for edge in ("start", "end")}
+        cuts = list(pairwise([max(0, start - CONTEXT_TO_READ), *sorted({start, *inner, end}), end + CONTEXT_TO_READ]))
+        # A contact may cross a cut, so the pieces are masked together.
+        pieces = [without_markup(text[first:stop]) for first, stop in cuts]
+        masked = mask_contacts("".join(pieces))
+        texts = [masked[first:stop] for first, stop in pairwise(np.cumsum([0, *map(len, pieces)]))]
         parts = [{"start": first, "end": stop, "text": text} for (first, stop), text in zip(cuts, texts, strict=True)]
         return context(texts[0], texts[-1]) | {"start": start, "end": end, "parts": parts[1:-1], "answer": points}
 
     def _to_store(self, key: str, answer: Any, known: list[Row] | None) -> list[Row]:
         review, text, start, end = self._place(key)
-        if not isinstance(answer, list) or not all(_is_point(one, start, end, len(text)) for one in answer):
-            raise InputError(f"The answer cannot be saved; keep a name under {MAX_NAME} characters, or reload the page")
+        if not isinstance(answer, list) or not all(_is_point(point, start, end, len(text)) for point in answer):
+            raise InputError(
+                f"The answer cannot be saved; keep a name under {MAX_NAME_LENGTH} characters, or reload the page"
+            )
         chance = self._chances[self._sentence_of[key]]
-        # A sentence stays in the sample, or outside it, and keeps the user's own columns.
-        shared = (
-            known[0] if known else {"probability": f"{chance:.6g}" if chance else "", "input": self.report.input_id}
-        )
-        rows = []
-        for one in answer or [{"start": start, "end": end, "label": ""}]:
-            names = {name: " ".join(one[name].split()) if one["label"] else "" for name in ("topic", "problem")}
-            place = {"review": str(review), "start": str(one["start"]), "end": str(one["end"])}
-            same = (row for row in known or () if row.items() >= place.items())
-            row = dict.fromkeys(COLUMNS, "") | next(same, shared) | place | names | {"label": one["label"]}
-            rows.append(row | {"text": readable(text[one["start"] : one["end"]]) or "…"})
+        drawn = {"probability": f"{chance:.6g}" if chance else "", "input": self.report.input_id}
+        rows: list[Row] = []
+        for point in answer or [{"start": start, "end": end, "label": ""}]:
+            place = {"review": str(review), "start": str(point["start"]), "end": str(point["end"])}
+            # A sentence stays in the sample, or outside it, and keeps the user's own columns.
+            earlier = next((row for row in known if row.items() >= place.items()), known[0]) if known else drawn
+            words = readable(text[point["start"] : point["end"]]) or "…"
+            row = dict.fromkeys(COLUMNS, "") | earlier | place | {"text": words} | self._cells(point, earlier)
+            if row not in rows:
+                rows.append(row)
         counted = {text_key(row["text"]) for row in rows if row["label"]}
-        rows = [row for row in rows if row["label"] or text_key(row["text"]) not in counted]
-        return [row for at, row in enumerate(rows) if row not in rows[:at]]
+        return [row for row in rows if row["label"] or text_key(row["text"]) not in counted]
+
+    def _cells(self, point: CardPoint, earlier: Row) -> Row:
+        """The label and the names, and whether each name is from the report's list."""
+        cells = {"label": point["label"]}
+        for level in LEVELS:
+            name = " ".join(point[level].split()) if point["label"] else ""
+            listed = name if not name or self._choices.is_listed(level, name) else NEW
+            is_unchanged = name and name == earlier.get(level)
+            cells |= {level: name, LISTED[level]: earlier[LISTED[level]] if is_unchanged else listed}
+        return cells
+
+    def _rows(self) -> list[Row]:
+        return [row for rows in self.labels.read().values() for row in rows]
 
     def _key_of(self, row: Row) -> str | None:
         review = int(row["review"] or 0)
@@ -155,37 +158,15 @@ class CheckJob(Job):
         return self._keys[self.report.sentences.at(review, span[0])] if span else None
 
     def _place(self, key: str) -> tuple[int, str, int, int]:
-        sentences, at = self.report.sentences, self._sentence_of[key]
-        review = int(sentences.review[at])
-        return review, self.report.texts[review], int(sentences.start[at]), int(sentences.end[at])
-
-    def _names(self, statement: Any) -> tuple[str, str]:
-        return statement.topic, statement.problem * self.has_problems
-
-    def _find_choices(self) -> tuple[list[tuple[str, str, str]], np.ndarray]:
-        """Each (label, topic, problem), and a vector of how its statements are spelt."""
-        examples: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-        for sentence, statements in self.report.statements.items():
-            text = self.report.texts[self.report.sentences.review[sentence]]
-            for one in statements:
-                if len(own := examples[one.label, *self._names(one)]) < EXAMPLES:
-                    own.append(text[one.start : one.end])
-        topics = dict.fromkeys([*(topic for _, topic, _ in examples), *self.report.codebook.topics])
-        for label in STATEMENT_LABELS:
-            for topic in [*topics, PRODUCT] if self.has_problems else topics:
-                examples.setdefault((label, topic, OTHER if self.has_problems and topic != PRODUCT else ""), [])
-        encoder = choose_encoder("none")
-        vectors = [encoder([" ".join(choice[1:]), *texts]).sum(0) for choice, texts in examples.items()]
-        return list(examples), unit(np.array(vectors))
+        """The review's number and text, and the sentence's start and end."""
+        review, start, end = self.report.sentences.place(self._sentence_of[key])
+        return review, self.report.texts[review], start, end
 
 
-def _is_point(one: Any, start: int, end: int, length: int) -> bool:
-    kinds = {"start": int, "end": int, "label": str, "topic": str, "problem": str}
-    if not isinstance(one, dict) or any(type(one.get(name)) is not kind for name, kind in kinds.items()):
+def _is_point(point: Any, start: int, end: int, length: int) -> bool:
+    if not isinstance(point, dict) or any(type(point.get(name)) is not kind for name, kind in POINT_TYPES.items()):
         return False
-    is_inside = 0 <= one["start"] < one["end"] <= length and one["start"] < end and start < one["end"]
-    return (
-        is_inside
-        and one["label"] in ("", *STATEMENT_LABELS)
-        and max(map(len, (one["topic"], one["problem"]))) < MAX_NAME
-    )
+    is_in_review = 0 <= point["start"] < point["end"] <= length
+    touches_sentence = point["start"] < end and start < point["end"]
+    has_short_names = all(len(point[level]) < MAX_NAME_LENGTH for level in LEVELS)
+    return is_in_review and touches_sentence and has_short_names and point["label"] in ("", *STATEMENT_LABELS)

@@ -1,6 +1,5 @@
 """A file of answers that several tabs and processes can change, and that a kill cannot damage."""
 
-import glob
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from scd_hf.errors import InputError
-from scd_hf.storage.files import atomic_write, can_be_folder, is_stream
+from scd_hf.storage.files import atomic_write, can_be_folder, is_stream, remove_leftovers
 
 # By their card's key, in the order of the file. An answer is replaced, and never changed in place.
 Answers = dict[str, Any]
@@ -26,8 +25,7 @@ class SharedFile(ABC):
         self._lock = FileLock(real.with_name(f".{real.name}.lock"))
         self._parsed: tuple[bytes | None, Answers] = (None, {})
         with self._lock:
-            for left_by_a_kill in real.parent.glob(f".{glob.escape(real.name)}.{'[0-9a-f]' * 8}.tmp"):
-                left_by_a_kill.unlink()
+            remove_leftovers(real)
 
     def read(self) -> Answers:
         with self._lock:

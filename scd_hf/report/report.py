@@ -16,6 +16,7 @@ from scd_hf.problems import choose_encoder, codebook_text, read_codebook
 from scd_hf.problems.finding import MAX_PROBLEMS
 from scd_hf.problems.reader import EncoderReader, Reader
 from scd_hf.records import Record
+from scd_hf.report.checks.correcting import apply_corrections
 from scd_hf.report.checks.corrections_file import read_corrections
 from scd_hf.report.destination import Destination
 from scd_hf.report.evidence import STAMPS, review_rows, statement_rows, with_exact_types
@@ -47,13 +48,12 @@ class UserFiles:
         topics: File | None = None,
         categories: File | None = None,
         corrections: File | None = None,
-        encoding: str | None = None,
     ) -> None:
         if topics and categories:
             raise InputError("--topics and --categories both name the topics; give one of them")
         paths = {"topics": topics, "categories": categories, "corrections": corrections}
         self.paths = {flag: Path(path) for flag, path in paths.items() if path}
-        self.corrections = read_corrections(corrections, encoding) if corrections else []
+        self.corrections = read_corrections(corrections) if corrections else []
         self.topic_of = read_topic_file(topics) if topics else {}
         self.categories = read_codebook(categories) if categories else None
 
@@ -109,8 +109,14 @@ class Report:
         groups = reviews.table["group"].cat.categories if "group" in reviews.table else ()
         statements, placement = place_statements(statements, targets, setup.reader, given, groups, setup.max_problems)
         placement.new_names |= self.topics.new_topics
-        self.counts = Counts(reviews, statements, targets, self.topics, placement, setup.pair)
         self.checks = None
+        if files.corrections:
+            statements, placement, self.checks = apply_corrections(
+                files.corrections, reviews, statements, targets, placement, setup.encoder
+            )
+        self.counts = Counts(reviews, statements, targets, self.topics, placement, setup.pair)
+        if self.checks:
+            self.checks.add_to(self.counts.tables)
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:

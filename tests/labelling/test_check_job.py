@@ -7,7 +7,8 @@ import pytest
 from scd_hf import InputError, build_report
 from scd_hf.labelling.check_job import CheckJob
 from scd_hf.labelling.report_tables import ReportTables
-from scd_hf.report.checks.corrections_file import read_corrections
+from scd_hf.problems import read_codebook
+from scd_hf.report.checks.corrections_file import corrections_text, read_corrections
 
 
 def open_job(page):
@@ -32,24 +33,62 @@ def test_answers_reveal_a_problem_that_the_model_never_saw(report_page, lounge_r
         for _ in range(40):
             judge(job, card := job.next_card())
             cards.append(card)
-    assert len({card["key"] for card in cards}) == 80 and job.status()["random"] == 80 - 12
+    assert len({card["key"] for card in cards}) == 80 and job.status()["random"] == 80
     shown = " ".join(card["before"] + text_of(card) + card["after"] for card in cards)
     assert "& it stank" in shown and "<b>" not in shown and "7946" not in shown + job.labels.path.read_text()
-    assert {"label": "NEG", "topic": "Dirt", "problem": "Dirty"} in cards[-1]["choices"]
+    assert cards[-1]["choices"][0] == {"label": "NEG", "topic": "Dirt", "problem": "Dirty"}
 
     report = build_report(lounge_reviews, topic_model="none", corrections=job.labels.path)
     dirty = report.tables["problems"].set_index("problem").loc["Dirty"]
     assert dirty["reviews"] == sum("Nobody" in text_of(card) for card in cards) < 30 < dirty["estimate"]
-    assert report.checks.leading.index[0] == "Dirty" and report.checks.finds[1].high < 0.8
+    assert report.tables["checked"]["name"][0] == "Dirt" and report.checks.finds.recall.high < 0.8
 
     report.save(report_page)
+    rows = read_codebook(tmp_path / "r.categories.csv").categories
+    assert {("Dirt", ""), ("Dirty", "Dirt")} <= {(row.name, row.topic) for row in rows}
     again = open_job(report_page)
     assert again.status()["answers"] == 80 and again.next_card()["key"] not in {card["key"] for card in cards}
+    for _ in range(20):  # The name is on the report's list now, and stays the person's.
+        judge(again, again.next_card())
+    report = build_report(lounge_reviews, topic_model="none", corrections=job.labels.path)
+    assert report.tables["problems"].set_index("problem")["reviews"]["Dirty"] > dirty["reviews"]
+
+
+def test_a_sentence_without_words_gets_no_card(tmp_path):
+    texts = [f'"\n\nIt broke on day {number}."' for number in range(9)] + ["👎"]
+    records = [{"text": text, "targets": [], "statements": []} for text in texts]
+    build_report(records, topic_model="none").save(tmp_path / "r.html")
+    job, shown = open_job(tmp_path / "r.html"), []
+    while card := job.next_card():
+        job.answer(card["key"], "", [])
+        shown.append(text_of(card))
+    assert len(job.report.sentences) > len(shown) == 10 and all("broke" in text or "👎" in text for text in shown)
+
+
+@pytest.mark.parametrize("says_what_was_listed", [True, False])
+def test_checks_made_under_categories_and_used_without_them_get_a_message(
+    says_what_was_listed, lounge_reviews, tmp_path, caplog
+):
+    names = ["The wifi dropping", "The coffee cold", "The seats hard", "Kind staff"]
+    (tmp_path / "list.csv").write_text("\n".join(["category", *names]))
+    build_report(lounge_reviews, topic_model="none", categories=tmp_path / "list.csv").save(tmp_path / "r.html")
+    job = open_job(tmp_path / "r.html")
+    for _ in range(60):
+        card = job.next_card()
+        job.answer(card["key"], "", card["answer"])
+    if not says_what_was_listed:
+        rows = [row | {"listed_topic": ""} for row in read_corrections(job.labels.path)]
+        job.labels.path.write_text(corrections_text(rows), newline="")
+
+    plain = build_report(lounge_reviews, topic_model="none")
+    report = build_report(lounge_reviews, topic_model="none", corrections=job.labels.path)
+    assert "--categories" in report.checks.fault and report.checks.fault in caplog.text
+    assert report.tables["statements"].equals(plain.tables["statements"]) and "checked" not in report.tables
 
 
 def test_rows_of_other_reports_and_a_users_columns_stay(report_page, tmp_path):
     (path := tmp_path / "checks.csv").write_bytes(
-        b"Text;Label;Topic;Review;Owner;Note\r\nCaf\xe9 shut;negative;Hours;1;;ask Kim\r\n"
+        b"Text;Label;Topic;Review;Owner;Note\r\nCaf\xc3\xa9 shut;negative;Hours;1;;ask Kim\r\n"
     )
     typed, job = read_corrections(path), open_job(report_page)
     assert job.status()["answers"] == 0 and job.earlier_card("") is None
@@ -79,7 +118,7 @@ def test_under_a_users_categories_a_card_asks_for_those_alone(lounge_reviews, tm
     (tmp_path / "list.csv").write_text("category\nwifi\ncoffee\nparking\n")
     build_report(lounge_reviews, topic_model="none", categories=tmp_path / "list.csv").save(tmp_path / "r.html")
     choices = open_job(tmp_path / "r.html").next_card()["choices"]
-    assert {one["topic"] for one in choices} == {"wifi", "coffee", "parking", "(other)"}
+    assert {one["topic"] for one in choices} == {"wifi", "coffee", "parking", "(other)", "(product)"}
     assert {one["problem"] for one in choices} == {""}
 
 

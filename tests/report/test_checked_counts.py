@@ -3,14 +3,12 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from scd_hf import InputError, build_report
-from scd_hf.benchmark.checked_corpora import Corpus, Opinion
-from scd_hf.benchmark.checked_counts import Simulation
-from scd_hf.problems import Category, Codebook
 from scd_hf.report.checks.corrections_file import corrections_text, read_corrections
-from scd_hf.report.checks.estimator import Checked, draw_counts, interval, strata_of
+from scd_hf.report.checks.estimator import Population, estimate_counts, observe
 from scd_hf.report.checks.sampling import card_order
 from scd_hf.report.checks.sentences import input_id
 
@@ -68,27 +66,25 @@ def test_a_sample_corrects_the_counts_and_the_ranking(checked, tmp_path):
     counted, low, high = (by_topic(report, name) for name in ("NEG", "estimate_low", "estimate_high"))
     assert all(low[topic] <= true[topic] <= high[topic] for topic in SHARES) and counted["wifi"] < low["wifi"]
     precision, recall = report.checks.finds
-    assert precision.value == 1 and recall.low < 0.65 < recall.high < 0.8  # In sample, the model would miss nothing.
-    assert report.checks.later_margin < report.checks.margin
+    assert precision.value == 1 and recall.low < 0.65 < recall.high < 0.8
+    assert report.checks.forecast.later_margin < report.checks.forecast.margin
     report.save(tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
+    assert report.checks.estimate("topic", "NEG", "The food")["answers"] == sum(
+        row["topic"] == "food" for row in sample(sentences, 500)
+    )
     assert f"✓&nbsp;{by_topic(report, 'estimate')['seats'] / 600:.0%}" in page and "How far to trust" in page
     assert (tmp_path / "r.checked.csv").read_text("utf-8-sig").startswith("level,label,name,estimate,")
     build_report(records).save(tmp_path / "other.html")
     assert "✓" not in (tmp_path / "other.html").read_text()
 
 
-def test_a_new_name_leaves_the_other_counts_corrected_and_an_old_name_does_not(checked):
+def test_a_topic_without_a_card_gets_no_estimate(checked):
     records, sentences = lounges(300)
-    rows = sample([one for one in sentences if one["topic"] != "food"])
-    missed = next(row for row in rows if " poor " in row["text"])
-    estimates = by_topic(
-        checked(records, [row | {"topic": "noise"} if row is missed else row for row in rows]), "estimate"
-    )
-    assert all(estimate > 0 for estimate in estimates.values())  # Also of the food, which no answer names.
-    rows = [row | {"topic": row["topic"].replace("seats", "benches")} for row in rows]
-    estimates = by_topic(checked(records, rows), "estimate")
-    assert np.isnan(estimates["seats"]) and estimates["food"] > 0
+    report = checked(records, sample([one for one in sentences if one["topic"] != "food"]))
+    estimates = by_topic(report, "estimate")
+    assert np.isnan(estimates["food"]) and estimates["seats"] > 0
+    assert report.checks.estimate("topic", "NEG", "The food") is None
 
 
 def test_to_check_every_sentence_gives_the_exact_counts(checked):
@@ -100,14 +96,14 @@ def test_to_check_every_sentence_gives_the_exact_counts(checked):
 
 @pytest.mark.parametrize("is_ours", [True, False])
 @pytest.mark.parametrize("has_grown", [True, False])
-def test_an_old_sample_teaches_but_corrects_no_count(is_ours, has_grown, checked, tmp_path):
+def test_an_old_sample_corrects_no_count(is_ours, has_grown, checked, tmp_path):
     (old, sentences), (new, _) = lounges(150), lounges(100, seed=7)
     source = input_id(enumerate((record["text"] for record in old), 1)) if is_ours else ""
     rows = sample(sentences, 100, input=source)
     assert not checked(old, rows).checks.fault
     report = checked(old + new if has_grown else new, rows)
     assert "other reviews" in report.checks.fault and "estimate" not in report.tables["topics"]
-    assert report.checks.sentences_here == 100 * has_grown
+    assert report.checks.answered == 100 * has_grown
     report.save(tmp_path / "r.html")
     assert "The counts are not corrected" in (page := (tmp_path / "r.html").read_text()) and "✓" not in page
 
@@ -118,7 +114,7 @@ def test_a_sample_that_cannot_show_the_misses_corrects_nothing(checked):
     assert "passed over" in checked(records, sample(found, 60)).checks.fault
     assert "it takes 30" in checked(records, sample(sentences, 29)).checks.fault
     without_topics = checked(records, [row | {"topic": ""} for row in sample(sentences)])
-    assert "checked" not in without_topics.tables and without_topics.checks.finds[1].high < 0.9
+    assert "checked" not in without_topics.tables and without_topics.checks.finds.recall.high < 0.9
 
 
 @pytest.mark.parametrize("keys", [(), ("review",), ("review", "start", "end")])
@@ -156,49 +152,61 @@ def test_last_months_answer_is_not_found_inside_another_review_of_its_number(che
 def test_an_answer_wins_over_the_topic_of_a_target(checked, review):
     records = [review(f"The [seats] were {{{word}}}.") for word in ("hard", "torn")]
     report = checked(records, [{"text": "The seats were torn", "label": "NEG", "topic": "decor"}], categories=None)
-    assert report.tables["statements"]["topic"].tolist() == ["seats", "The decor"]
+    assert report.tables["statements"]["topic"].tolist()[1] == "The decor" != report.tables["statements"]["topic"][0]
 
 
-@pytest.mark.parametrize(("draws", "learns"), [(60, False), (5, True)])
-def test_the_intervals_cover_and_beat_those_without_the_model(draws, learns, toy_encoder):
-    records, sentences = lounges(300)
-    opinions = [[] for _ in records]
-    for one in filter(lambda one: one["label"], sentences):
-        opinions[one["review"] - 1].append(Opinion(one["start"], "NEG", f"The {one['topic']}"))
-    corpus = Corpus([], opinions, Codebook(tuple(Category(f"The {topic}") for topic in SHARES)))
-    scores = Simulation(corpus, records, toy_encoder).scores(draws, 150, learns)
-    assert scores["covers"] >= 0.9 > scores["unchecked covers"] and scores["width"] < scores["width without the model"]
+def estimates_of_a_draw(reviews, truth, placed, cards, seed):
+    findings, sentences = np.nonzero(placed)
+    counted = pd.DataFrame({"sentence": sentences, "review": reviews[sentences], "topic": findings.astype(str)})
+    order, chances = card_order(np.ones(len(reviews), bool), counted.assign(label="NEG", problem=""), seed)
+    is_drawn = np.isin(np.arange(len(reviews)), order[:cards])
+    population = Population(reviews, ~is_drawn, is_drawn / chances)
+    pairs = zip(placed, np.where(is_drawn, truth, placed), strict=True)
+    return estimate_counts([observe(population, before, after, placed.any(0)) for before, after in pairs])
+
+
+def reviews_of_five_sentences(repeats, recall):
+    """Some of a review's sentences repeat the one before, and the model is wrong in both directions."""
+    generator, reviews = np.random.default_rng(0), np.repeat(np.arange(1000), 5)
+    rates = np.array([[0.08], [0.06], [0.04], [0.03], [0.02]])
+    truth = generator.random((len(rates), len(reviews))) < rates
+    is_repeat = (generator.random(len(reviews)) < repeats) & (np.diff(reviews, prepend=-1) == 0)
+    truth = np.where(is_repeat, np.roll(truth, 1, 1), truth)
+    false_alarms = np.where(truth.any(0), 1.0, 0.05) * rates
+    return reviews, truth, generator.random(truth.shape) < np.where(truth, recall, false_alarms)
+
+
+def in_reviews(flags):
+    return flags.reshape(len(flags), -1, 5).any(2).sum(1)
 
 
 @pytest.mark.parametrize("repeats", [0, 0.3])
-def test_the_estimator_counts_reviews_and_not_sentences(repeats):
-    """Some of a review's sentences repeat the one before, and the model is wrong in both directions."""
-    generator, reviews = np.random.default_rng(0), np.repeat(np.arange(4000), 5)
-    truth = generator.random((4, len(reviews))) < np.array([[0.15], [0.08], [0.04], [0.02]])
-    truth = np.where(
-        (generator.random(len(reviews)) < repeats) & (np.diff(reviews, prepend=-1) == 0), np.roll(truth, 1, 1), truth
-    )
-    placed = generator.random(truth.shape) < np.where(truth, 0.65, 0.01)
-    strata, true = strata_of(reviews, placed, placed.any(0)), truth.reshape(4, -1, 5).any(2).sum(1)
-    points = [(sentence, "NEG", str(finding), "") for finding, sentence in np.argwhere(placed)]
-    covered = []
-    for seed in range(50):
-        order, chances = card_order(len(reviews), points, seed)
-        drawn = order[:300]
-        weights = np.divide(1, chances[drawn], np.zeros(300), where=chances[drawn] > 0)
-        _, low, high = interval(
-            draw_counts(reviews, strata, Checked(drawn, weights, truth[:, drawn], strata[:, drawn]))
-        )
-        covered.append((low <= true) & (true <= high))
-    assert np.mean(covered) >= 0.93 and (high < truth.sum(1))[0]
+def test_the_estimates_are_nearer_to_the_truth_and_their_intervals_cover_it(repeats):
+    reviews, truth, placed = reviews_of_five_sentences(repeats, recall=0.45)
+    table = pd.concat(estimates_of_a_draw(reviews, truth, placed, 300, seed) for seed in range(30))
+    true = in_reviews(truth)[table.index]
+    assert ((table["estimate_low"] <= true) & (true <= table["estimate_high"])).mean() >= 0.93
+    assert abs(table["estimate"] - true).mean() < 2 / 3 * abs(in_reviews(placed) - in_reviews(truth)).mean()
 
 
-def test_each_sentence_comes_once_and_as_often_as_its_chance_says():
-    points = [(sentence, "NEG" if sentence < 10 else "POS", "a", "") for sentence in range(30)]
-    draws = [card_order(100, points, seed) for seed in range(1500)]
-    assert all(sorted(order) == list(range(100)) and chances[order[4]] == 0 for order, chances in draws)
-    drawn = np.bincount(np.digitize([order[0] for order, _ in draws], [10, 30])) / len(draws)
-    assert drawn == pytest.approx(np.add.reduceat(draws[0][1], [0, 10, 30]), abs=0.04)
+def test_a_small_sample_leaves_good_counts_nearly_alone():
+    reviews, truth, placed = reviews_of_five_sentences(0.3, recall=0.75)
+    table = pd.concat(estimates_of_a_draw(reviews, truth, placed, 30, seed) for seed in range(30))
+    assert (abs(table["estimate"] / in_reviews(placed)[table.index] - 1)).median() < 0.05
+
+
+def test_the_cards_go_to_the_leading_topics_each_as_often_as_its_chance_says():
+    topics = np.repeat([f"topic {number}" for number in range(20)], range(40, 20, -1))
+    sentences = np.arange(len(topics))
+    counted = pd.DataFrame({"sentence": sentences, "review": sentences, "label": "NEG", "topic": topics, "problem": ""})
+    draws = [card_order(np.arange(2001) < 2000, counted, seed) for seed in range(100)]
+    for order, _ in draws:
+        assert sorted(order) == list(range(2000))
+        cards = counted["topic"].reindex(order[:64]).value_counts()
+        assert all(cards[f"topic {number}"] >= 1 for number in range(10))
+    edges = [0, 40, 355, len(topics)]
+    drawn = np.bincount(np.digitize([order[:20] for order, _ in draws], edges[1:]).ravel()) / (20 * len(draws))
+    assert drawn == pytest.approx(np.add.reduceat(draws[0][1], edges), abs=0.01) and drawn[:2].sum() > 0.45
 
 
 @pytest.mark.parametrize(
@@ -206,7 +214,7 @@ def test_each_sentence_comes_once_and_as_often_as_its_chance_says():
     [
         b"text,label,topic,review,probability\nCaf\xc3\xa9 shut,NEG,Hours,1200,0.05\nHi,,,,\n",
         b"Checks\r\n\r\n Text ;LABEL;Category;Review;Probability\r\n"
-        b"Caf\xe9  shut;negative;Hours ;1.200;0,05\r\n;;;;\r\nHi;neutral\r\n",
+        b"Caf\xc3\xa9  shut;negative;Hours ;1.200;0,05\r\n;;;;\r\nHi;neutral\r\n",
         "text\tlabel\ttopic\treview\tprobability\nCafé shut\tcomplaint\tHours\t1200.0\t5%\nHi\tnone\t\t\t\n".encode(
             "utf-16"
         ),

@@ -1,1 +1,1 @@
-"""An analyst's answers: their file, their random sample, and the counts that it corrects."""
+"""An analyst's answers: their file, the statements that they correct, and the counts that their sample estimates."""

@@ -1,30 +1,34 @@
-"""What the random sample among the answers says: the true counts, and the model's precision and recall."""
+"""What the random sample among the answers says: the true counts, and the report's precision and recall."""
 
-from functools import cached_property
+import logging
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from scd_hf.problems import OTHER, PRODUCT
-from scd_hf.problems.codebook import fold
 from scd_hf.records import STATEMENT_LABELS
-from scd_hf.report.checks.answers import Answers
 from scd_hf.report.checks.estimator import (
     ESTIMATES,
+    LEADING,
     RANKS,
-    Checked,
-    draw_counts,
+    Finding,
+    Population,
     effective_counts,
-    estimate_table,
-    strata_of,
+    estimate_counts,
+    observe,
 )
+from scd_hf.report.checks.names import UNNAMED, NamedAnswers
+from scd_hf.report.checks.sample import random_sample
+from scd_hf.report.checks.sentences import Sentences
 from scd_hf.report.placing import Placement
 from scd_hf.report.statistics import share_interval
 
-FOLDS = 5
-MIN_SAMPLE = 30
+logger = logging.getLogger(__name__)
+
 MAX_FINDINGS = 60
+MORE_ANSWERS = 150
+KEY = ["level", "label", "name"]
+COLUMNS = [*ESTIMATES, *RANKS, "answers"]
 
 
 class Share(NamedTuple):
@@ -33,139 +37,175 @@ class Share(NamedTuple):
     high: float
 
 
-class CheckedCounts:
-    """A *level* is "problem" or "topic". For `accuracy` it may be "label", to ask only whether a sentence complains.
+class Accuracy(NamedTuple):
+    precision: Share
+    recall: Share
 
-    `fault` says why the answers correct no count, and is otherwise empty.
+
+class Forecast(NamedTuple):
+    """Half the mean width of the leading topics' intervals, in reviews: now, and after more answers."""
+
+    margin: float
+    more_answers: int
+    later_margin: float
+
+
+class CheckedCounts:
+    """The estimates of the true counts. A *level* is "topic" or "problem".
+
+    Attributes:
+        answers: The number of rows that were read.
+        answered: The number of sentences here that have an answer, of which `sample_size` were drawn at random.
+        moved: The number of unanswered statements that the corrections were carried over to.
+        fault: Why the answers correct no count, and otherwise empty.
+        table: A row of COLUMNS for each KEY that an answer of the sample is about.
+        finds: How well the report, without the answers, told the sentences that complain.
+        places: The same, where the topic must be right as well.
+        forecast: How much more answers would narrow the intervals.
     """
 
-    def __init__(self, answers: Answers, placer: Placement, placed: Placement) -> None:
-        self.answers, self._placer, self._codebook = answers, placer, placed.codebook
-        self._rows = self._by_sentence(placed.rows)
-        self._reviews = np.unique(answers.sentences.review, return_inverse=True)[1]
-        spans = placer.statements.spans.loc[placer.chosen, ["review", "start"]]
-        self._read = answers.sentences.at(*spans.to_numpy().T)  # the sentence of each statement that the model found
-        table = answers.table
-        self.answered = np.unique(table["sentence"][table["sentence"] >= 0])
-        drawn = table[table["probability"] != ""]
-        self._sample, self.fault = self._usable(drawn)
-        self.has_sample, self.sample_size = not drawn.empty, self._sample["sentence"].nunique()
-        first = self._sample.drop_duplicates("sentence")
-        weights = 1 / first["probability"].astype(float)
-        # Ours are chances at one draw, and a user's those of being in the sample.
-        weights /= weights.groupby(first["input"]).transform("mean")
-        self._weights = weights.set_axis(first["sentence"]).reindex(self.answered, fill_value=0).to_numpy()
-
-    @cached_property
-    def levels(self) -> list[str]:
-        """Those that the sample's answers name. What the model filled in for an empty cell is no check on it."""
+    def __init__(
+        self,
+        answers: NamedAnswers,
+        sentences: Sentences,
+        spans: pd.DataFrame,
+        before: Placement,
+        after: Placement,
+        moved: int,
+    ) -> None:
+        self._before, self._after = (_by_sentence(one.rows, spans, sentences) for one in (before, after))
+        answered = np.unique(answers.table["sentence"][answers.table["sentence"] >= 0])
+        counted = self._before["sentence"].unique()
+        sample = random_sample(answers.table, sentences, counted)
+        self.answers, self.answered, self.sample_size, self.moved = (
+            len(answers.table),
+            len(answered),
+            sample.size,
+            moved,
+        )
+        self.fault = _other_list(answers.foreign_topics) or sample.fault
+        logger.info("Obeyed the answers on %s sentences, and moved %s other statements", self.answered, moved)
         if self.fault:
-            return []
-        said = self._sample[self._sample["label"] != ""]
-        has_problem = said["problem"] != ""
-        has_topics = ((said["topic"] != "") | has_problem).sum() >= 0.9 * len(said)
-        has_problems = has_topics and 2 * has_problem.sum() > (said["topic"] != PRODUCT).sum()
-        return [*["topic"] * bool(has_topics), *["problem"] * bool(has_problems)]
+            is_unexpected = answers.foreign_topics or (answers.table["probability"] != "").any()
+            logger.log(logging.WARNING if is_unexpected else logging.INFO, "They correct no count: %s", self.fault)
 
-    def estimates(self, level: str, label: str, more_answers: int = 0) -> pd.DataFrame:
-        """In reviews, as `estimate_table` gives them."""
-        names = self._names(level, label)
+        self.table = pd.DataFrame(columns=[*KEY, *COLUMNS]).set_index(KEY)
+        self.finds: Accuracy | None = None
+        self.places: Accuracy | None = None
+        self.forecast: Forecast | None = None
+        if self.fault:
+            return
+        is_open = sentences.has_words.copy()
+        is_open[counted], is_open[answered] = True, False
+        reviews = np.unique(sentences.review, return_inverse=True)[1]
+        self._population = Population(reviews, is_open, sample.weights(len(sentences)))
+        self.finds = self._accuracy("label")
+        self.places = self._accuracy("topic") if sample.levels else None
+        tables = {
+            (level, label): self._estimates(level, label) for level in sample.levels for label in STATEMENT_LABELS
+        }
+        if tables := {key: table for key, table in tables.items() if len(table)}:
+            self.table = _nested(pd.concat(tables, names=KEY), self._after)
+
+    @property
+    def has_estimates(self) -> bool:
+        return not self.table.empty
+
+    def estimate(self, level: str, label: str, name: str) -> dict[str, int] | None:
+        """The COLUMNS of one topic or problem, or `None` if no answer of the sample is about it."""
+        key = level, label, name
+        return self.table.loc[key].to_dict() if key in self.table.index else None
+
+    def add_to(self, tables: dict[str, pd.DataFrame]) -> None:
+        """Give the tables `topics` (its complaints) and `problems` their estimates, and add `checked` with all."""
+        if not self.has_estimates:
+            return
+        tables["checked"] = self.table.reset_index()
+        problems = tables["problems"]
+        keys = {
+            "problems": [("problem", *pair) for pair in zip(problems["label"], problems["problem"], strict=True)],
+            "topics": [("topic", "NEG", topic) for topic in tables["topics"]["topic"]],
+        }
+        for name, rows in keys.items():
+            if any(row in self.table.index for row in rows):
+                columns = [*ESTIMATES, "answers"]
+                tables[name][columns] = self.table[columns].reindex(rows).to_numpy(float)
+
+    def _estimates(self, level: str, label: str) -> pd.DataFrame:
+        before, after = (rows[rows["label"] == label] for rows in (self._before, self._after))
+        named = after[~after[level].isin(UNNAMED)]
+        names = named.groupby(level)["review"].nunique().nlargest(MAX_FINDINGS).index
         if names.empty:
-            return pd.DataFrame(columns=[*ESTIMATES, *RANKS], dtype=int)
-        placed, held_out = (self._flags(rows, level, label, names) for rows in (self._rows, self._held_out))
-        strata, held_out_strata = (
-            strata_of(self._reviews, flags, self._flags(rows, "label", label, pd.Index([label]))[0])
-            for flags, rows in ((placed, self._rows), (held_out, self._held_out))
-        )
-        checked = Checked(self.answered, self._weights, placed[:, self.answered], held_out_strata[:, self.answered])
-        draws = draw_counts(self._reviews, strata, checked, 1 + more_answers / self.sample_size)
-        return estimate_table(draws, names)
+            return pd.DataFrame()
+        has_polarity = self._flags(before[before["problem"] != ""])
+        findings, answers = [], []
+        for name in names:
+            own_before, own_after = (self._flags(rows[rows[level] == name]) for rows in (before, after))
+            findings.append(observe(self._population, own_before, own_after, has_polarity))
+            answers.append(np.count_nonzero(self._population.weights[own_before | own_after]))
+        table = estimate_counts(findings).set_axis(names).assign(answers=answers)
+        table = table[table["answers"] > 0].sort_values("estimate", ascending=False, kind="stable")
+        if (level, label) == ("topic", "NEG") and len(table):
+            self.forecast = self._forecast(findings, names, table[:LEADING])
+        return table
 
-    def accuracy(self, level: str, label: str) -> tuple[Share, Share] | None:
-        """Precision and recall, in sentences, of a model that has learnt from the other answers."""
-        names = self._names(level, label)
-        true, found = (
-            self._flags(rows, level, label, names)[:, self.answered] for rows in (self._rows, self._held_out)
-        )
+    def _forecast(self, findings: list[Finding], names: pd.Index, leading: pd.DataFrame) -> Forecast:
+        more = min(MORE_ANSWERS, int(self._population.is_open.sum()))
+        later = estimate_counts(findings, 1 + more / self.sample_size).set_axis(names).loc[leading.index]
+        return Forecast(_mean_margin(leading), more, _mean_margin(later))
+
+    def _accuracy(self, column: str) -> Accuracy | None:
+        """Of the sampled sentences that complain, each with its value in that column."""
+        weights = self._population.weights
+        sides = []
+        for rows in (self._before, self._after):
+            rows = rows[(rows["label"] == "NEG") & (weights[rows["sentence"]] > 0) & ~rows[column].isin(UNNAMED)]
+            sides.append(sorted(set(zip(rows["sentence"], rows[column], strict=True))))
+        if not all(sides):
+            return None
         shares = []
-        for among in (found, true):
-            hits, trials = effective_counts((among * self._weights).ravel(), (true & found).ravel())
-            if not trials:
-                return None
+        for own, other in (sides, sides[::-1]):
+            is_shared = pd.Index(own).isin(other)
+            hits, trials = effective_counts(weights[[sentence for sentence, _ in own]], is_shared)
             shares.append(Share(*map(float, (hits / trials, *share_interval(hits, trials)))))
-        return shares[0], shares[1]
+        return Accuracy(*shares)
 
-    def _usable(self, drawn: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-        typed = drawn[drawn["input"] == ""]
-        is_typed_here = len(typed) and (typed["sentence"] >= 0).mean() >= 0.9 and self._spans_all(typed["sentence"])
-        sample = drawn[drawn["input"].isin([self.answers.input_id, *[""] * bool(is_typed_here)])]
-        sample = sample[sample["sentence"] >= 0]
-        size = sample["sentence"].nunique()
-        if drawn.empty:
-            return sample, "none of them was drawn at random"
-        if not size:
-            return sample, "their random sample was drawn from other reviews"
-        if size < MIN_SAMPLE:
-            return sample, f"it takes {MIN_SAMPLE} sentences drawn at random, and they have {size}"
-        read = np.unique(self._read)
-        if sample["sentence"].isin(read).all() and (len(read) / len(self._reviews)) ** size < 1e-3:
-            return sample, "their random sample has no sentence that the model passed over"
-        return sample, ""
-
-    def _spans_all(self, sentences: pd.Series) -> bool:
-        """A sample of last month's export lies in one part of an export that has grown since."""
-        found = sentences[sentences >= 0].unique()
-        return len(found) * ((np.ptp(found) + 1) / len(self.answers.sentences)) ** (len(found) - 1) > 1e-3
-
-    @cached_property
-    def _held_out(self) -> pd.DataFrame:
-        """The sample's reviews, each as it is placed without the answers on it or on the rest of its fold."""
-        table = self.answers.table
-        own = pd.to_numeric(table["review"], errors="coerce")
-        sampled = np.unique(self.answers.sentences.review[self._sample["sentence"]])
-        is_answered, parts = np.isin(self._read, self.answered), []
-        for fold_reviews in (sampled[at::FOLDS] for at in range(FOLDS)):
-            is_needed = np.isin(self.answers.sentences.review[self._read], fold_reviews) | is_answered
-            rows = self._placer.place_some(self._placer.chosen[is_needed], self.answers, table[~own.isin(fold_reviews)])
-            parts.append(self._by_sentence(rows[rows["review"].isin(fold_reviews)]))
-        return pd.concat(parts)
-
-    def _by_sentence(self, rows: pd.DataFrame) -> pd.DataFrame:
-        rows = rows[rows["label"].isin(STATEMENT_LABELS)]
-        starts = self.answers.statements.spans["start"].to_numpy()[rows["span"]]
-        rows = rows[["review", "label", "topic", "problem"]]
-        return rows.assign(sentence=self.answers.sentences.at(rows["review"].to_numpy(), starts))
-
-    def _names(self, level: str, label: str) -> pd.Index:
-        if level == "label":
-            return pd.Index([label])
-        rows = self._rows[self._rows["label"] == label].drop_duplicates(["review", level])
-        names = [*rows[level].astype(object).value_counts().index]
-        names += sorted(self._codebook.described_topics - {*names}) if level == "topic" else []
-        left_out = {"", OTHER, PRODUCT, *self._renamed[level]}
-        return pd.Index([name for name in names if name not in left_out][:MAX_FINDINGS], dtype=object)
-
-    @cached_property
-    def _renamed(self) -> dict[str, set[str]]:
-        """Names that no answer has, though the answers give their statements a name that the codebook lacks.
-
-        They were probably renamed since the checking, which then says nothing about their counts.
-        """
-        table, chosen = self.answers.table, self._placer.chosen[np.isin(self._read, self.answered)]
-        untaught = self._by_sentence(self._placer.place_some(chosen, self.answers, table[:0]))
-        pairs = untaught.merge(table, on=["sentence", "label"], suffixes=("", "_given"))
-        known = {*map(fold, ["", OTHER, PRODUCT, *self._codebook.topics])}
-        known |= {fold(one.name) for one in self._codebook.categories}
-        renamed = {}
-        for level in ("topic", "problem"):
-            given = set(map(fold, table[level]))
-            names = pairs[[level, f"{level}_given"]].to_numpy()
-            renamed[level] = {own for own, other in names if fold(own) not in given and fold(other) not in known}
-        return renamed
-
-    def _flags(self, rows: pd.DataFrame, level: str, label: str, names: pd.Index) -> np.ndarray:
-        """Findings by sentences."""
-        found = np.where(rows["label"] == label, names.get_indexer(rows[level].astype(object)), -1)
-        flags = np.zeros((len(names), len(self._reviews)), bool)
-        flags[found[found >= 0], rows["sentence"].to_numpy()[found >= 0]] = True
+    def _flags(self, rows: pd.DataFrame) -> np.ndarray:
+        flags = np.zeros(len(self._population.reviews), bool)
+        flags[rows["sentence"]] = True
         return flags
+
+
+def _by_sentence(rows: pd.DataFrame, spans: pd.DataFrame, sentences: Sentences) -> pd.DataFrame:
+    rows = rows[rows["label"].isin(STATEMENT_LABELS)]
+    return rows.assign(sentence=sentences.at(rows["review"], spans["start"].to_numpy()[rows["span"]]))
+
+
+def _other_list(topics: list[str]) -> str:
+    if not topics:
+        return ""
+    names = ", ".join(f"“{topic}”" for topic in topics)
+    return (
+        f"they were given on another list of names, with {names}; give that report's categories file as "
+        "--categories, or check this report into a new file"
+    )
+
+
+def _nested(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """No problem shows more reviews than its topic, whether their numbers are estimates or counts."""
+    estimates = dict(zip(table.index, table[ESTIMATES].to_numpy(copy=True), strict=True))
+    of_topics = rows.groupby(["label", "topic"], observed=True)["review"].nunique()
+    named = rows[~rows["problem"].isin(UNNAMED)]
+    of_problems = named.groupby(["label", "topic", "problem"], observed=True)["review"].nunique()
+    for (label, topic, problem), count in of_problems.items():
+        if ("problem", label, problem) not in estimates and (whole := ("topic", label, topic)) in estimates:
+            estimates[whole] = np.maximum(estimates[whole], [count, 0, count])  # Its interval may still begin lower.
+    for label, topic, problem in of_problems.index:
+        if (part := ("problem", label, problem)) in estimates:
+            most = estimates.get(("topic", label, topic), of_topics[label, topic])
+            estimates[part] = np.minimum(estimates[part], most)
+    return table.assign(**dict(zip(ESTIMATES, np.array(list(estimates.values())).T, strict=True)))
+
+
+def _mean_margin(estimates: pd.DataFrame) -> float:
+    return float((estimates["estimate_high"] - estimates["estimate_low"]).mean() / 2)

@@ -8,39 +8,37 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from scd_hf.corpora import find_column, read_records
+from scd_hf.corpora import find_column, read_sheet
 from scd_hf.errors import InputError
 from scd_hf.problems.codebook import fold
 from scd_hf.problems.codebook_file import LABEL_OF
 from scd_hf.storage.formulas import as_text, from_text
-from scd_hf.storage.spreadsheet import BYTE_ORDER_MARK, sheet_encoding
+from scd_hf.storage.spreadsheet import BYTE_ORDER_MARK
 
 FORMAT = 1
 # The heading of an empty column, where it survives sorting and deleting rows.
 STAMP = re.compile(r"scd-hf corrections (\d+)", re.IGNORECASE)
-COLUMNS = ("text", "label", "topic", "problem", "review", "start", "end", "probability", "input")
+LEVELS = ("topic", "problem")
+# The labelling page repeats here a name that it took from the report's list, and writes NEW for one of the person's.
+# So a name that a later report lacks can be told from a new one.
+LISTED = {"topic": "listed_topic", "problem": "listed_problem"}
+NEW = "(new)"
+COLUMNS = ("text", "label", *LEVELS, "review", "start", "end", "probability", "input", *LISTED.values())
 OTHER_NAMES = {"topic": "category", "label": "polarity"}
 LABELS = LABEL_OF | dict.fromkeys(("neither", "none", "neutral", "neu"), "")
 MAX_ROWS = 20_000
+# As spreadsheets write them: 1200, 1,200, 1.200 or 1200.0.
+WHOLE_NUMBER = re.compile(r"(\d{1,9}|\d{1,3}(?:[ ,.']\d{3}){1,2})(?:[.,]00?)?")
 HEADER_HINT = "needs a header row with the columns text, label and topic"
 
 # Every cell is a string: those of COLUMNS in one spelling, and then the user's own.
 Row = dict[str, str]
 
 
-def read_corrections(path: str | os.PathLike[str], encoding: str | None = None) -> list[Row]:
-    rows = []
-    try:
-        for record in read_records(path, text_column="text", encoding=sheet_encoding(path, encoding), is_sheet=True):
-            if row := _row(record, path):
-                rows.append(row)
-            if len(rows) > MAX_ROWS:
-                raise InputError(f"{path}: has over {MAX_ROWS:,} rows; keep only those that someone has checked")
-    except InputError as error:
-        if "--text_column" in str(error):
-            raise InputError(f"{path}: {HEADER_HINT}") from None
-        if "holds no records" not in str(error):
-            raise
+def read_corrections(path: str | os.PathLike[str]) -> list[Row]:
+    rows = [row for record in read_sheet(path, "text", HEADER_HINT) if (row := _row(record, path))]
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"{path}: has over {MAX_ROWS:,} rows; keep only those that someone has checked")
     return rows
 
 
@@ -53,18 +51,11 @@ def corrections_text(rows: Iterable[Row], own_columns: Iterable[str] = ()) -> st
 
 
 def _row(record: Any, path: object) -> Row | None:
-    cells = {from_text(name): "" if cell is None else from_text(str(cell)) for name, cell in record.items()}
-    for name in list(cells):
-        if stamp := STAMP.fullmatch(name.strip()):
-            if int(stamp[1]) > FORMAT:
-                raise InputError(f"{path}: has format {stamp[1]}, and this version reads {FORMAT}; upgrade scd-hf")
-            del cells[name]
-        elif name != "text" and fold(name) in ("text", "text.1"):  # The reader tidied the text, and kept the cell here.
-            cells["text"] = cells.pop(name)
-    found = {name: find_column(cells, name) or find_column(cells, OTHER_NAMES.get(name, name)) for name in COLUMNS}
-    if not found["label"] or not (found["topic"] or found["problem"]):
+    cells = _cells(record, path)
+    columns = {name: find_column(cells, name) or find_column(cells, OTHER_NAMES.get(name, name)) for name in COLUMNS}
+    if not columns["label"] or not (columns["topic"] or columns["problem"]):
         raise InputError(f"{path}: {HEADER_HINT}")
-    row = {name: " ".join(cells.pop(column, "").split()) if column else "" for name, column in found.items()}
+    row = {name: " ".join(cells.pop(column, "").split()) if column else "" for name, column in columns.items()}
     if not row["text"]:
         if rest := next(filter(None, row.values()), ""):
             raise InputError(f"{path}: the row with {rest[:40]!r} has no text; copy it in, or delete the row")
@@ -75,13 +66,29 @@ def _row(record: Any, path: object) -> Row | None:
             f"{place} has the label {row['label'][:40]!r}; write NEG or POS, or leave it empty for neither"
         )
     row["label"] = LABELS[fold(row["label"])]
-    for name in filter(row.get, ("review", "start", "end")):
-        if not (match := re.fullmatch(r"(\d{1,9}|\d{1,3}(?:[ ,.']\d{3}){1,2})(?:[.,]00?)?", row[name])):
-            raise InputError(f"{place} has {row[name][:40]!r} as its {name}; write a whole number, or leave it empty")
-        row[name] = str(int(re.sub(r"\D", "", match[1])))
-    if row["probability"]:
-        row["probability"] = _probability(row["probability"], place)
+    for name in ("review", "start", "end"):
+        row[name] = row[name] and _whole_number(row[name], name, place)
+    row["probability"] = row["probability"] and _probability(row["probability"], place)
     return row | cells
+
+
+def _cells(record: Any, path: object) -> dict[str, str]:
+    """As they were typed, without the column of the format's version."""
+    cells = {from_text(name): "" if cell is None else from_text(str(cell)) for name, cell in record.items()}
+    for name in list(cells):
+        if stamp := STAMP.fullmatch(name.strip()):
+            if int(stamp[1]) > FORMAT:
+                raise InputError(f"{path}: has format {stamp[1]}, and this version reads {FORMAT}; upgrade scd-hf")
+            del cells[name]
+        elif name != "text" and fold(name) in ("text", "text.1"):  # The reader tidied the text, and kept the cell here.
+            cells["text"] = cells.pop(name)
+    return cells
+
+
+def _whole_number(cell: str, column: str, place: str) -> str:
+    if not (match := WHOLE_NUMBER.fullmatch(cell)):
+        raise InputError(f"{place} has {cell[:40]!r} as its {column}; write a whole number, or leave it empty")
+    return str(int(re.sub(r"\D", "", match[1])))
 
 
 def _probability(cell: str, place: str) -> str:

@@ -1,121 +1,103 @@
 """From a random sample of sentences to the number of reviews that make each point: a stratified estimate.
 
-For one finding, the model's decisions sort all sentences into strata. The sample says how often a stratum's sentences
-truly make the point, and a review counts if any of its sentences does. Every result is a set of draws from the
-posterior, whose quantiles are the intervals.
+A *finding* is a topic or a problem, on the side of the complaints or of the praise. For each, the report's decisions
+sort all sentences into strata. The sample says how often the report is wrong in each stratum, and a review counts if
+any of its sentences truly makes the point. So a sample that shows no error leaves every count as it is.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
-STRATA = range(7)
-# A sentence is placed in the finding, as the only one of its review, one of two, or one of more; it stands beside one
-# that is, or beside several; it has the finding's polarity; or none of these. A lone one is wrong far more often.
-ALONE, ONE_OF_TWO, ONE_OF_MORE, BESIDE_ONE, BESIDE_SEVERAL, SAME_POLARITY, REST = STRATA
+# A sentence is counted for the finding, as the only one of its review or as one of several. Or it is not, and stands
+# beside one that is, or makes another point of the same polarity, or neither.
+ALONE, REPEATED, BESIDE, SAME_POLARITY, REST = range(5)
+STRATA = 5
+COUNTED, UNCOUNTED = slice(BESIDE), slice(BESIDE, None)
 DRAWS = 1000
-LOG_ODDS = np.linspace(-14, 8, 221)
-# How fast the prior of a stratum's log-odds falls below and above what all findings show together. Both tails are long,
-# so a finding that is unlike the others shows after few answers.
-PRIOR_SLOPES = 0.5, 0.75
+# A finding's log-odds of an error differ from those of all findings by an offset with a logistic prior. Its tails are
+# long, so a finding that is unlike the others shows after few answers.
+OFFSETS = np.linspace(-10, 10, 161)
+OFFSET_SCALE = 1.2
 # Sentences that make one point tend to share a review, and single cards cannot show how much. So a review's n sentences
-# count as n ** (1 - x) independent ones, where each draw takes an x between 0 and this. The draws favour
-# both ends, so that the intervals also hold there.
-MAX_DEPENDENCE = 0.5
+# count as n ** (1 - x) independent ones. The estimate takes this x, and the draws any from 0 to twice as much.
+DEPENDENCE = 0.3
+# The share of a correction's variance that is taken for noise in shrinking it.
+NOISE_SHARE = 0.35
 # A 95% interval leaves out this much on each side. With 0.025, leading findings were covered too seldom.
 TAIL = 0.0125
+LEADING = 10
 ESTIMATES = ["estimate", "estimate_low", "estimate_high"]
 RANKS = ["best_rank", "worst_rank"]
 
 
 @dataclass(frozen=True)
-class Checked:
-    """The sentences that a person has answered. `truth` and `strata` are findings by those sentences."""
+class Population:
+    """All sentences. Each array has an entry for each."""
 
-    sentences: np.ndarray
-    weights: np.ndarray  # in proportion to 1 / the chance of being drawn, and 0 for one that was not drawn at random
-    truth: np.ndarray
-    strata: np.ndarray  # by a model that has not learnt from the sentence's answer
-
-
-def strata_of(reviews: np.ndarray, placed: np.ndarray, has_polarity: np.ndarray) -> np.ndarray:
-    """Findings by sentences, as `placed` is. `reviews` numbers each sentence's review from 0."""
-    strata = np.tile(np.where(has_polarity, SAME_POLARITY, REST).astype(np.int8), (len(placed), 1))
-    for row, flags in zip(strata, placed, strict=True):
-        in_review = np.bincount(reviews, flags)[reviews]
-        row[in_review == 1], row[in_review > 1] = BESIDE_ONE, BESIDE_SEVERAL
-        row[flags] = np.minimum(ALONE + in_review[flags] - 1, ONE_OF_MORE)
-    return strata
+    reviews: np.ndarray  # numbered from 0
+    is_open: np.ndarray  # It has no answer, and might make a point.
+    weights: np.ndarray  # in proportion to 1 / the chance of being drawn, and 0 outside the sample
 
 
-def interval(draws: np.ndarray) -> np.ndarray:
-    """The estimate and the two ends of its 95% interval, for each row."""
-    return np.quantile(draws, [0.5, TAIL, 1 - TAIL], axis=-1, method="nearest")
+@dataclass(frozen=True)
+class Finding:
+    """What the estimate needs to know of one topic or problem."""
+
+    count: int  # of reviews, in the corrected report
+    confirmed: int  # reviews in which an answer says so
+    sentences: int  # that the report counted before any answer
+    errors: np.ndarray  # in the sample, for each stratum
+    trials: np.ndarray
+    shapes: np.ndarray  # of the other reviews: each distinct row of open sentences by stratum
+    reviews_of_shapes: np.ndarray
 
 
-def estimate_table(draws: np.ndarray, names: pd.Index) -> pd.DataFrame:
-    """By name: the ESTIMATES, and the RANKS that each may have. The largest comes first."""
-    best, worst = interval((draws[:, None] < draws).sum(1) + 1)[1], interval((draws[:, None] <= draws).sum(1))[2]
-    table = pd.DataFrame(np.c_[interval(draws).T, best, worst], names, [*ESTIMATES, *RANKS]).astype(int)
-    return table.sort_values("estimate", ascending=False, kind="stable")
+def observe(population: Population, before: np.ndarray, after: np.ndarray, has_polarity: np.ndarray) -> Finding:
+    """`before` and `after` flag the finding's sentences in the report without and with the answers."""
+    reviews = population.reviews
+    in_review = np.bincount(reviews, before)[reviews]
+    strata = np.select(
+        [before & (in_review == 1), before, in_review > 0, has_polarity], [ALONE, REPEATED, BESIDE, SAME_POLARITY], REST
+    )
+    sample = np.flatnonzero(population.weights)
+    weights = (strata[sample] == np.arange(STRATA)[:, None]) * population.weights[sample]
+    errors, trials = effective_counts(weights, before[sample] != after[sample])
+
+    confirmed = np.unique(reviews[after & ~population.is_open])
+    is_unknown = population.is_open & ~np.isin(reviews, confirmed)
+    shapes, sizes = _shapes(reviews[is_unknown], strata[is_unknown])
+    return Finding(len(np.unique(reviews[after])), len(confirmed), int(before.sum()), errors, trials, shapes, sizes)
 
 
-def draw_counts(reviews: np.ndarray, strata: np.ndarray, checked: Checked, more: float = 1) -> np.ndarray:
-    """Findings by draws. With `more`, it is as if a sample so many times as large had shown the same."""
+def estimate_counts(findings: Sequence[Finding], growth: float = 1) -> pd.DataFrame:
+    """A row for each finding, with its ESTIMATES in reviews and the RANKS that it may have. Give the largest first.
+
+    With a `growth`, it is as if a sample so many times as large had shown the same.
+    """
     generator = np.random.default_rng(0)
-    # A sentence of a long review adds less to a count, so it has less say in the rates.
-    weights = checked.weights * np.bincount(reviews)[reviews[checked.sentences]] ** -0.25
-    rates = _draw_rates(checked, weights, (strata < BESIDE_ONE).sum(1), more, generator)
-    dependence = MAX_DEPENDENCE * generator.beta(0.5, 0.5, DRAWS).astype(np.float32)
-    is_open = np.ones(len(reviews), bool)
-    is_open[checked.sentences] = False
-    counts = np.empty((len(strata), DRAWS))
-    for finding, log_misses in enumerate(np.log1p(-rates).astype(np.float32)):
-        certain = np.unique(reviews[checked.sentences[checked.truth[finding]]])
-        unknown = is_open & ~np.isin(reviews, certain)
-        shapes, sizes = _shapes(reviews[unknown], strata[finding, unknown])
-        log_none = np.zeros((len(shapes), DRAWS), np.float32)
-        for part in (slice(BESIDE_ONE), slice(BESIDE_ONE, None)):
-            lengths, index = np.unique(shapes[:, part].sum(1).clip(1), return_inverse=True)
-            log_none += (shapes[:, part] @ log_misses[part]) * (lengths[:, None] ** -dependence)[index]
-        none = np.exp(log_none)
-        mean, variance = sizes @ (1 - none), sizes @ (none * (1 - none))
-        unchecked = mean + np.sqrt(variance) * generator.standard_normal(DRAWS)
-        counts[finding] = len(certain) + unchecked.round().clip(0, sizes.sum())
-    return counts
+    model = _ErrorModel(findings, growth)
+    expected = [
+        _reviews(finding, rates[:, None], np.array([DEPENDENCE]))[0][0]
+        for finding, rates in zip(findings, model.expected_rates(), strict=True)
+    ]
+    dependence = 2 * DEPENDENCE * generator.beta(0.5, 0.5, DRAWS)
+    draws = np.empty((len(findings), DRAWS))
+    for row, finding, rates in zip(draws, findings, model.draw_rates(generator), strict=True):
+        mean, variance = _reviews(finding, rates, dependence)
+        most = finding.confirmed + finding.reviews_of_shapes.sum()
+        row[:] = generator.normal(mean, np.sqrt(variance)).round().clip(finding.confirmed, most)
 
-
-def _shapes(reviews: np.ndarray, strata: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Reviews with as many sentences in each stratum are alike. The distinct rows of counts, and their numbers."""
-    cells = np.bincount(reviews * len(STRATA) + strata, minlength=(reviews.max(initial=0) + 1) * len(STRATA))
-    rows = cells.reshape(-1, len(STRATA))
-    rows = rows[rows.any(1)]
-    codes, _ = pd.factorize(np.ravel_multi_index(tuple(rows.T), rows.max(0, initial=0) + 1))
-    _, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
-    return rows[firsts].astype(np.float32), sizes
-
-
-def _draw_rates(
-    checked: Checked, weights: np.ndarray, sizes: np.ndarray, more: float, generator: np.random.Generator
-) -> np.ndarray:
-    """Findings by strata by draws. `sizes` are the sentences that the model places in each finding."""
-    in_stratum = checked.strata[:, None] == np.array(STRATA)[:, None]
-    hits, trials = effective_counts(in_stratum * weights, checked.truth[:, None])
-    # A few answers say little of one finding's misses, but more of all findings' together. Where the model sees nothing
-    # of a finding, a large one is missed more often than a small one.
-    relative = np.ones(hits.shape)
-    relative[:, SAME_POLARITY:] = (1 + (sizes + 1) / (sizes + 1).mean())[:, None] / 2
-    usual = (hits.sum(0) + 0.5) / ((relative * trials).sum(0) + 1)
-    distance = LOG_ODDS - logit((relative * usual).clip(1e-4, 0.95))[..., None]
-    log_prior = PRIOR_SLOPES[0] * distance - sum(PRIOR_SLOPES) * np.logaddexp(0, distance)
-    log_posterior = log_prior + more * (hits[..., None] * LOG_ODDS - trials[..., None] * np.logaddexp(0, LOG_ODDS))
-    density = np.exp(log_posterior - log_posterior.max(-1, keepdims=True)).reshape(-1, len(LOG_ODDS))
-    below = (density.cumsum(1) - density / 2) / density.sum(1, keepdims=True)
-    quantiles = (np.arange(DRAWS) + 0.5) / DRAWS
-    draws = [np.interp(generator.permutation(quantiles), cumulative, LOG_ODDS) for cumulative in below]
-    return expit(draws).reshape(*hits.shape, DRAWS)
+    counts = np.array([finding.count for finding in findings])
+    estimates = np.rint(counts + _shrunk(np.array(expected) - counts, draws.var(1)))
+    low, high = _interval(draws)
+    best, _ = _interval((draws[:, None] < draws).sum(1) + 1)
+    _, worst = _interval((draws[:, None] <= draws).sum(1))
+    columns = np.c_[estimates, np.minimum(low, estimates), np.maximum(high, estimates), best, worst]
+    return pd.DataFrame(columns.astype(int), columns=[*ESTIMATES, *RANKS])
 
 
 def effective_counts(weights: np.ndarray, flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -123,3 +105,88 @@ def effective_counts(weights: np.ndarray, flags: np.ndarray) -> tuple[np.ndarray
     total = weights.sum(-1)
     scale = total / (weights**2).sum(-1).clip(1e-300)
     return (weights * flags).sum(-1) * scale, total * scale
+
+
+class _ErrorModel:
+    """A few answers say little about one finding's errors, and more about those of all findings together.
+
+    So each stratum has a pooled rate, and each finding two offsets from those: for what it wrongly counts, and for what
+    it misses. The arrays are findings by strata.
+    """
+
+    def __init__(self, findings: Sequence[Finding], growth: float) -> None:
+        self.errors = growth * np.array([finding.errors for finding in findings])
+        self.trials = growth * np.array([finding.trials for finding in findings])
+        # Where a review shows nothing of a finding, a large one is missed more often than a small one.
+        sizes = np.array([finding.sentences + 1 for finding in findings])
+        self.exposure = np.ones(self.errors.shape)
+        self.exposure[:, SAME_POLARITY:] = (1 + sizes / sizes.mean())[:, None] / 2
+        self.all_errors, self.all_trials = self.errors.sum(0), (self.exposure * self.trials).sum(0)
+
+    def expected_rates(self) -> np.ndarray:
+        """They are 0 in a stratum where the sample shows no error."""
+        pooled = self.all_errors / self.all_trials.clip(1e-9)
+        rates = np.empty(self.errors.shape)
+        for side in (COUNTED, UNCOUNTED):
+            log_odds, posterior = self._posterior(pooled, side)
+            rates[:, side] = (expit(log_odds) * posterior[:, None]).sum(-1)
+        return rates * (self.all_errors > 0)
+
+    def draw_rates(self, generator: np.random.Generator) -> np.ndarray:
+        """Findings by strata by draws. Jeffreys' prior allows for errors that the sample happened not to show."""
+        wrong, right = self.all_errors + 0.5, (self.all_trials - self.all_errors).clip(0) + 0.5
+        pooled = generator.beta(wrong, right, (DRAWS, STRATA)).T
+        log_odds = _log_odds(self.exposure[..., None] * pooled)
+        for side in (COUNTED, UNCOUNTED):
+            _, posterior = self._posterior(wrong / (wrong + right), side)
+            log_odds[:, side] += np.array([generator.choice(OFFSETS, DRAWS, p=own) for own in posterior])[:, None]
+        return expit(log_odds)
+
+    def _posterior(self, pooled: np.ndarray, side: slice) -> tuple[np.ndarray, np.ndarray]:
+        """For each of the OFFSETS, the log-odds of an error in the side's strata, and the offset's probability."""
+        log_odds = _log_odds(self.exposure * pooled)[:, side, None] + OFFSETS
+        errors, trials = self.errors[:, side, None], self.trials[:, side, None]
+        log_likelihood = (errors * log_odds - trials * np.logaddexp(0, log_odds)).sum(1)
+        log_prior = OFFSETS / OFFSET_SCALE - 2 * np.logaddexp(0, OFFSETS / OFFSET_SCALE)
+        return log_odds, softmax(log_prior + log_likelihood, axis=1)
+
+
+def _log_odds(rates: np.ndarray) -> np.ndarray:
+    return logit(rates.clip(1e-9, 0.95))
+
+
+def _reviews(finding: Finding, rates: np.ndarray, dependence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of the number of reviews, for each column of error `rates` and its `dependence`."""
+    shapes, rates = finding.shapes, rates.clip(1e-12, 1 - 1e-12)
+    counted = shapes[:, COUNTED].sum(1, keepdims=True).clip(1)
+    other_points = shapes[:, BESIDE:REST].sum(1, keepdims=True).clip(1)
+    log_all_wrong = shapes[:, COUNTED] @ np.log(rates[COUNTED]) * counted**-dependence
+    log_none_missed = shapes[:, UNCOUNTED] @ np.log1p(-rates[UNCOUNTED]) * other_points**-dependence
+    makes_point = 1 - np.exp(log_all_wrong + log_none_missed)
+    sizes = finding.reviews_of_shapes
+    return finding.confirmed + sizes @ makes_point, sizes @ (makes_point * (1 - makes_point))
+
+
+def _shrunk(corrections: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """James and Stein's rule: as far as the leading corrections are noise, all are drawn back towards 0.
+
+    Without it, a small sample spoils counts that were good. As Efron and Morris advise, none is drawn back by more than
+    its standard deviation.
+    """
+    noise = NOISE_SHARE * variances[:LEADING].sum()
+    share = min(1, noise / max((corrections[:LEADING] ** 2).sum(), 1e-9))
+    return corrections - np.sign(corrections) * np.minimum(share * abs(corrections), np.sqrt(variances))
+
+
+def _interval(draws: np.ndarray) -> np.ndarray:
+    return np.quantile(draws, [TAIL, 1 - TAIL], axis=-1, method="nearest")
+
+
+def _shapes(reviews: np.ndarray, strata: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Reviews with as many sentences in each stratum are alike. The distinct rows of counts, and their numbers."""
+    cells = np.bincount(reviews * STRATA + strata, minlength=(reviews.max(initial=0) + 1) * STRATA)
+    rows = cells.reshape(-1, STRATA)
+    rows = rows[rows.any(1)]
+    codes, _ = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(rows), index=False))
+    _, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
+    return rows[firsts], sizes

@@ -1,7 +1,8 @@
 """The sentences of a report's reviews: what a sample is drawn from."""
 
+import re
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import xxhash
@@ -11,21 +12,39 @@ from scd_hf.problems.codebook import text_key
 from scd_hf.report.statements import readable
 from scd_hf.text.sentences import split_sentences
 
+# A letter, a digit, or a symbol such as an emoji.
+WORD = re.compile(r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]")
+
 
 class Sentences:
-    """`review`, `start` and `end` have a number for each. The `texts` come in the order of their reviews' numbers."""
+    """`review`, `start`, `end` and `has_words` have an entry for each. The `texts` come in the order of their numbers.
+
+    `input_id` names the reviews, as `input_id(texts)` does.
+    """
 
     def __init__(self, texts: Iterable[tuple[int, str]]) -> None:
-        numbers, keys = array("q"), array("Q")
-        for review, text in texts:
-            for start, end in split_sentences(text) or [(0, len(text))]:
-                numbers.extend((review, start, end))
-                keys.append(_hash(readable(text[start:end])))
+        numbers, keys, has_words = array("q"), array("Q"), array("b")
+
+        def read() -> Iterator[tuple[int, str]]:
+            for review, text in texts:
+                for start, end in split_sentences(text) or [(0, len(text))]:
+                    sentence = readable(text[start:end])
+                    numbers.extend((review, start, end))
+                    keys.append(_hash(sentence))
+                    has_words.append(bool(WORD.search(sentence)))
+                yield review, text
+
+        self.input_id = input_id(read())
         self.review, self.start, self.end = np.array(numbers).reshape(-1, 3).T
+        self.has_words = np.array(has_words, bool)
         self._keys, self._places = np.array(keys), (self.review << 32) + self.start
 
     def __len__(self) -> int:
         return len(self.review)
+
+    def place(self, sentence: int) -> tuple[int, int, int]:
+        """Its review, start and end."""
+        return int(self.review[sentence]), int(self.start[sentence]), int(self.end[sentence])
 
     def at(self, reviews: ArrayLike, offsets: ArrayLike) -> np.ndarray:
         """The sentence in which each offset lies."""

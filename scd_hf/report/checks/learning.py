@@ -1,0 +1,134 @@
+"""Carry corrections over to other statements, but only if answers that were held out show that this helps.
+
+A softmax regression on the statements' vectors learns from the answers that changed a topic. Those that confirmed one
+teach nothing, and only test what was learnt. It may change a topic, and never whether a statement complains or praises.
+"""
+
+import numpy as np
+import pandas as pd
+from xxhash import xxh3_64_intdigest
+
+from scd_hf.problems import OTHER, PRODUCT, SentenceEncoder
+from scd_hf.problems.codebook import text_key
+from scd_hf.problems.encoder import unit
+from scd_hf.problems.mentions import blocks_of_reviews, read_mentions, sample_of_reviews
+from scd_hf.problems.softmax import fit_softmax
+
+FOLDS = 10
+# Before learning, a topic's log-odds are so many times the similarity to its centre, plus TRUST for the report's own.
+SIMILARITY_WEIGHT = 12
+TRUST = 1
+# Of the prior on the weights and on the bias.
+SPREADS = 3.0, 0.5
+# The centres come from a sample of the report's decisions. A few of those also hold the regression in place, and
+# together they weigh as much as so many corrections.
+SAMPLE_SIZE = 5000
+ANCHORS = 200
+ANCHOR_WEIGHT = 15
+# Without confirmations, no test could show any harm.
+MIN_CONFIRMATIONS = 10
+# Of the held-out answers, it must mend so many more than it spoils, and half a standard deviation more.
+MIN_NET_GAIN = 3
+IMPOSSIBLE = -1e4
+BLOCK = 20_000
+
+
+def carry_over(
+    rows: pd.DataFrame, points: pd.DataFrame, statements: pd.DataFrame, encoder: SentenceEncoder
+) -> pd.DataFrame:
+    """The `rows` of a placement, with the topics that the answers teach.
+
+    Args:
+        rows: All complaints and praise, as the report placed them.
+        points: The answered ones, as `obey` gives them. Those of other reviews have the span -1.
+        statements: By their spans, as `statement_table` gives them.
+        encoder: For their vectors.
+    """
+    points = points[(points["given_topic"] != "") | (points["given_problem"] != "")]
+    points = points.sort_values(["text", "label", "topic", "shown_topic", "span"], ignore_index=True)
+    corrections = int((points["topic"] != points["shown_topic"]).sum())
+    if corrections < MIN_NET_GAIN or len(points) - corrections < MIN_CONFIRMATIONS or rows.empty:
+        return rows
+
+    rows = rows.assign(shown_topic=rows["topic"])
+    sample = sample_of_reviews(rows.assign(text=statements["text"].loc[rows["span"]].array), SAMPLE_SIZE)
+    learner = _Learner(sample, _vectors(sample, statements, encoder), points["topic"], encoder.scale)
+    vectors = _vectors(points, statements, encoder)
+    if not _helps(learner, points, vectors):
+        return rows.drop(columns="shown_topic")
+
+    learner.fit(points, vectors)
+    blocks = blocks_of_reviews(rows, BLOCK)
+    topics = pd.concat(learner.predict(block, _vectors(block, statements, encoder)) for block in blocks).loc[rows.index]
+    problems = np.select([topics == rows["topic"], topics == PRODUCT], [rows["problem"], ""], OTHER)
+    return rows.drop(columns="shown_topic").assign(topic=topics, problem=problems)
+
+
+class _Learner:
+    """Its tables have a `label` and a `shown_topic`, and those that it learns from also the right `topic`."""
+
+    def __init__(self, sample: pd.DataFrame, vectors: np.ndarray, answered_topics: pd.Series, scale: float) -> None:
+        self._topics = pd.Index(sorted({*sample["topic"], *answered_topics}), dtype=object)
+        self._sums = self._sums_by_topic(sample, vectors)
+        anchors = np.unique(np.linspace(0, len(sample) - 1, ANCHORS).astype(int))
+        self._anchors, self._anchor_vectors = sample.iloc[anchors], vectors[anchors]
+        self._scale = scale
+
+    def fit(self, points: pd.DataFrame, vectors: np.ndarray) -> None:
+        is_correction = (points["topic"] != points["shown_topic"]).to_numpy()
+        corrections, vectors = points[is_correction], vectors[is_correction]
+        self._centres = unit(self._sums + self._sums_by_topic(corrections, vectors))
+        self._destinations = corrections[["label", "topic"]].drop_duplicates().to_numpy()
+
+        examples, vectors = pd.concat([corrections, self._anchors]), np.r_[vectors, self._anchor_vectors]
+        weights = np.ones(len(examples))
+        weights[len(corrections) :] = ANCHOR_WEIGHT / len(self._anchors)
+        classes = self._topics.get_indexer(examples["topic"])
+        self._weights = fit_softmax(vectors, self._prior_logits(examples, vectors), classes, *SPREADS, weights)
+
+    def predict(self, rows: pd.DataFrame, vectors: np.ndarray) -> pd.Series:
+        logits = self._prior_logits(rows, vectors) + vectors @ self._weights[:, :-1].T + self._weights[:, -1]
+        topics = pd.Series(self._topics[logits.argmax(1)], rows.index, object)
+        return topics.where(rows["shown_topic"].isin(self._topics), rows["shown_topic"])
+
+    def _prior_logits(self, rows: pd.DataFrame, vectors: np.ndarray) -> np.ndarray:
+        """A statement stays, or goes where a correction has put another of its polarity."""
+        is_shown = self._topics.get_indexer(rows["shown_topic"])[:, None] == np.arange(len(self._topics))
+        is_possible, labels = is_shown.copy(), rows["label"].to_numpy(object)
+        for label, topic in self._destinations:
+            is_possible[labels == label, self._topics.get_loc(topic)] = True
+        logits = SIMILARITY_WEIGHT * vectors @ self._centres.T / self._scale + TRUST * is_shown
+        return np.where(is_possible, logits, IMPOSSIBLE)
+
+    def _sums_by_topic(self, rows: pd.DataFrame, vectors: np.ndarray) -> np.ndarray:
+        sums = np.zeros((len(self._topics), vectors.shape[1]), np.float32)
+        np.add.at(sums, self._topics.get_indexer(rows["topic"]), vectors)
+        return sums
+
+
+def _helps(learner: _Learner, points: pd.DataFrame, vectors: np.ndarray) -> bool:
+    """By cross-validation. Equal texts share a fold, or one would give the other away."""
+    folds = np.array([xxh3_64_intdigest(text_key(text).encode(errors="replace")) % FOLDS for text in points["text"]])
+    was_right = (points["shown_topic"] == points["topic"]).to_numpy()
+    is_right = was_right.copy()
+    for fold in np.unique(folds):
+        is_held_out = folds == fold
+        learner.fit(points[~is_held_out], vectors[~is_held_out])
+        is_right[is_held_out] = (
+            learner.predict(points[is_held_out], vectors[is_held_out]) == points["topic"][is_held_out]
+        )
+    mended, spoilt = (is_right & ~was_right).sum(), (was_right & ~is_right).sum()
+    return bool(mended - spoilt >= max(MIN_NET_GAIN, np.sqrt(mended + spoilt) / 2))
+
+
+def _vectors(rows: pd.DataFrame, statements: pd.DataFrame, encoder: SentenceEncoder) -> np.ndarray:
+    """Of each row's statement, drawn towards its targets and its review, as for placing it."""
+    is_here = (rows["span"] >= 0).to_numpy()
+    spans = rows["span"][is_here]
+    mentions = read_mentions(statements[statements["review"].isin(statements["review"].loc[spans])], encoder)
+    sums = pd.DataFrame(mentions.subjects).groupby(mentions.column("statement").astype(int)).sum()
+    vectors = np.empty((len(rows), sums.shape[1]), np.float32)
+    vectors[is_here] = unit(sums.loc[spans].to_numpy())
+    if not is_here.all():
+        vectors[~is_here] = encoder(rows["text"][~is_here])
+    return vectors
