@@ -1,8 +1,6 @@
 """CSV that a spreadsheet opens safely."""
 
 import csv
-import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,17 +23,6 @@ def to_csv(table: pd.DataFrame, header: bool = True) -> str:
         + pd.DataFrame(columns=table.columns.map(as_text)).to_csv(index=False, lineterminator="\r\n")
         + rows
     )
-
-
-def sheet_encoding(path: str | os.PathLike[str], encoding: str | None) -> str | None:
-    """Of a file that we wrote in UTF-8 and a user edited. Excel's plain "CSV" saves it in the system's code page."""
-    try:
-        Path(path).read_bytes().decode()
-    except UnicodeDecodeError:
-        return encoding or "cp1252"
-    except OSError:  # The reader says why.
-        pass
-    return None
 
 
 def _cells(column: pd.Series) -> Any:

@@ -36,10 +36,10 @@ Row = dict[str, str]
 
 
 def read_corrections(path: str | os.PathLike[str]) -> list[Row]:
-    rows = [row for record in read_sheet(path, "text", HEADER_HINT) if (row := _row(record, path))]
-    if len(rows) > MAX_ROWS:
+    records = read_sheet(path, "text", HEADER_HINT, max_rows=MAX_ROWS + 1)
+    if len(records) > MAX_ROWS:
         raise InputError(f"{path}: has over {MAX_ROWS:,} rows; keep only those that someone has checked")
-    return rows
+    return [row for record in records if (row := _row(record, path))]
 
 
 def corrections_text(rows: Iterable[Row], own_columns: Iterable[str] = ()) -> str:
