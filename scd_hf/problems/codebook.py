@@ -13,6 +13,7 @@ RESERVED = (OTHER, PRODUCT, IGNORED, VERDICT)
 # As they may be typed, folded. A list's own "Other" means the rest.
 RESERVED_SPELLINGS = {"other": OTHER, **{name: name for name in RESERVED}}
 LABELS = ("NEG", "POS")
+STRAIGHT_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,8 @@ def fold(text: str) -> str:
 
 
 def text_key(text: str) -> str:
-    """To match an answer: a statement leaves out its sentence's last marks, and a spreadsheet may respace it."""
-    folded = fold(text)
+    """To match an answer: a statement leaves out its sentence's last marks, and an editor may curl its quotes."""
+    folded = fold(text).translate(STRAIGHT_MARKS)
     return folded.strip(" .!?,;…。！？") or folded
 
 

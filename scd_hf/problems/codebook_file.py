@@ -31,7 +31,7 @@ FORMAT = 2
 COLUMNS = ["category", "topic", "label", "description", "examples", "targets", "min_similarity", "found_as"]
 MAX_CATEGORIES = 1000
 # The heading of an empty column, where it survives sorting and deleting rows.
-STAMP = re.compile(r"scd-hf categories (?P<format>\d+)", re.IGNORECASE)
+STAMP = re.compile(r"scd.hf categories (?P<format>\d+)", re.IGNORECASE)
 # A spreadsheet would turn "007" into 7, and "3/4" or "2 May" into a date.
 CONVERTIBLE = r"(?='*(?:[$€£(.]?\d|[^\W\d]{3,9}[ -]\d+$))"
 WHOLE_PERCENT = re.compile(r"(100|[1-9]\d?)(?:[.,]0+)? ?%?")

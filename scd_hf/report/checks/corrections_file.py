@@ -17,7 +17,7 @@ from scd_hf.storage.spreadsheet import BYTE_ORDER_MARK
 
 FORMAT = 1
 # The heading of an empty column, where it survives sorting and deleting rows.
-STAMP = re.compile(r"scd-hf corrections (\d+)", re.IGNORECASE)
+STAMP = re.compile(r"scd.hf corrections (\d+)", re.IGNORECASE)
 LEVELS = ("topic", "problem")
 # The labelling page repeats here a name that it took from the report's list, and writes NEW for one of the person's.
 # So a name that a later report lacks can be told from a new one.
@@ -80,8 +80,6 @@ def _cells(record: Any, path: object) -> dict[str, str]:
             if int(stamp[1]) > FORMAT:
                 raise InputError(f"{path}: has format {stamp[1]}, and this version reads {FORMAT}; upgrade scd-hf")
             del cells[name]
-        elif name != "text" and fold(name) in ("text", "text.1"):  # The reader tidied the text, and kept the cell here.
-            cells["text"] = cells.pop(name)
     return cells
 
 

@@ -41,7 +41,7 @@ def read_topic_file(path: str | os.PathLike[str]) -> dict[str, str]:
     if not rows:
         raise wrong_table
     for name in rows[0]:
-        if (newer := re.match(r"scd-hf topics (\d+)", name, re.IGNORECASE)) and int(newer[1]) > FORMAT:
+        if (newer := re.match(r"scd.hf topics (\d+)", name, re.IGNORECASE)) and int(newer[1]) > FORMAT:
             raise InputError(f"{path}: has format {newer[1]}, and this version reads format {FORMAT}; upgrade scd-hf")
     if not (column := find_column(rows[0], "topic")):
         raise wrong_table
