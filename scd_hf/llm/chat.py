@@ -12,10 +12,7 @@ from typing import Any, NamedTuple
 from scd_hf.errors import InputError
 from scd_hf.llm.server import Reply, Server
 from scd_hf.llm.settings import LlmSettings
-from scd_hf.storage.files import atomic_write, cache_root
-
-# In the cache, but never evicted, since answers cost money. The number is the version of their format.
-FOLDER = "llm-answers-1"
+from scd_hf.storage.files import atomic_write
 
 
 class Patience(NamedTuple):
@@ -91,7 +88,7 @@ class Chat:
 
     def _path(self, prompt: str, occasion: str) -> Path:
         request = json.dumps([self.settings.url, self.settings.model, occasion, prompt])
-        return cache_root() / FOLDER / f"{hashlib.sha256(request.encode()).hexdigest()}.json"
+        return self.settings.answers_folder / f"{hashlib.sha256(request.encode()).hexdigest()}.json"
 
 
 def json_object(text: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from scd_hf.problems.encoder import SentenceEncoder
 from scd_hf.problems.mentions import blocks_of_reviews, read_mentions
 from scd_hf.problems.softmax import fit_softmax
 
-# Of the weights and of the bias.
+# Of the weights and of the bias. With these, the chances were about as high as the share of right guesses.
 PRIOR_SPREADS = 3.0, 3.0
 # A problem's count is a floor, so it takes only the statements that more likely make it than not.
 MIN_PROBLEM_CHANCE = 0.5

@@ -2,13 +2,17 @@
 
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from scd_hf.errors import InputError, require_extra
+from scd_hf.storage.files import cache_root
 
 DEFAULT_LIMIT = 20_000
 # A classifier can learn nothing from fewer answers.
 MIN_LIMIT = 100
+# In the cache, but never evicted, since answers cost money. The number is the version of their format.
+ANSWERS_FOLDER = "llm-answers-1"
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,7 @@ class LlmSettings:
     model: str
     url: str = field(repr=False)
     limit: int = DEFAULT_LIMIT
+    answers_folder: Path = field(default_factory=lambda: cache_root() / ANSWERS_FOLDER)
 
     @property
     def host(self) -> str:

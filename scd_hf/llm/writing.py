@@ -1,5 +1,6 @@
 """Have the model write a codebook from a sample of statements, or add to one."""
 
+import logging
 import math
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,8 @@ from scd_hf.problems.codebook import (
     fold,
 )
 from scd_hf.text.contacts import mask_contacts
+
+logger = logging.getLogger(__name__)
 
 PROMPT = """\
 Write the list by which an analyst will count the complaints and praise in customer reviews. Answer with compact JSON \
@@ -71,7 +74,9 @@ def write_codebook(chat: Chat, sample: Sequence[Excerpt], given: Codebook | None
     if not sample:
         return _Draft(sample, given, max_problems).start
     needs_points = given is None and len(sample) >= MIN_STATEMENTS_WITH_A_POINT
-    for _ in range(ATTEMPTS):
+    for attempt in range(ATTEMPTS):
+        if attempt:
+            logger.warning("The model's list of problems was of no use; asking again, with %d statements", len(sample))
         draft = _Draft(sample, given, max_problems)
         reply = chat.ask(draft.prompt)
         codebook = draft.completed(json_object(reply.text))
