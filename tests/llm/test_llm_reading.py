@@ -99,6 +99,21 @@ def test_targets_and_ignored_rows_of_a_codebook_hold(report, orders, review, tmp
     assert places(made, "My card was charged twice") == []
 
 
+def test_a_persons_corrections_win_and_leave_the_rest_as_the_model_read_it(report, orders, review, counts, tmp_path):
+    rows = [
+        "text,label,problem",
+        "It was late and wet,NEG,Boxes are crushed",
+        "It came on Monday,NEG,Parcels come late",
+    ]
+    (tmp_path / "checks.csv").write_text("\n".join(rows))
+    records = [*orders, review("<NEG It was late and wet>."), review("<NEG It came on Monday>.")]
+    made = report(records, corrections=tmp_path / "checks.csv")
+    assert places(made, "It was late and wet") == [("NEG", "Delivery", "Boxes are crushed")]
+    assert places(made, "It came on Monday") == [("NEG", "Delivery", "Parcels come late")]
+    assert counts(made) == COUNTS | {"Parcels come late": 61, "Boxes are crushed": 31}
+    assert "big read all 122" in made.counts.placement.note
+
+
 def test_max_problems_bounds_the_list(report, orders, counts):
     assert counts(report(orders, max_problems=1)) == {"Parcels come late": 60, "Agents are kind": 10}
 
