@@ -6,13 +6,14 @@ import shutil
 import pytest
 import torch
 from datasets.fingerprint import Hasher
-from transformers import pipeline
+from transformers import AutoTokenizer, ModernBertConfig, ModernBertModel, pipeline
 
 from scd_hf import InputError, ScdForTokenClassification, TargetExtractor
-from scd_hf.inference.backends import choice, onnx_files, onnx_graph
+from scd_hf.inference.backends import choice, devices, onnx_files, onnx_graph
 from scd_hf.inference.backends.devices import in_float32_on
 from scd_hf.inference.loading import load_checkpoint
 from scd_hf.inference.windows import cut_windows, pad
+from scd_hf.modeling.encoders import LastLayer
 from scd_hf.storage.fingerprints import fingerprint
 
 SENTENCE = "I love the keyboard, but the trackpad is far too small."
@@ -127,6 +128,39 @@ def test_in_8_bits_a_sentence_does_not_depend_on_its_neighbours(checkpoint, rest
     for window, together in zip(windows, encoder(**pad(windows, model)), strict=True):
         (alone,) = encoder(**pad([window], model))
         assert torch.allclose(alone, together[: len(alone)], atol=1e-5)
+
+
+def test_an_encoder_whose_attention_is_local_stays_so_on_a_long_sentence(tiny_encoder):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_encoder)
+    shape = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    ids = {f"{name}_token_id": 0 for name in ("pad", "bos", "eos", "cls", "sep")}
+    config = ModernBertConfig(
+        vocab_size=len(tokenizer), max_position_embeddings=256, local_attention=80, **shape, **ids
+    )
+    torch.manual_seed(0)
+    encoder = LastLayer(ModernBertModel(config)).eval()
+    encoder.transformer.layers[1].attn.Wo.weight.data *= 1000
+    input_ids = torch.tensor([[7] * 100 + [9] * 100])
+    with torch.no_grad():
+        expected = encoder(input_ids, torch.ones_like(input_ids))
+    features = onnx_files.load_onnx_encoder(encoder, tokenizer).features(input_ids.numpy())
+    assert abs(features - expected.numpy()).max() < 0.15
+
+
+@pytest.mark.parametrize(
+    ("library", "has_driver", "is_asked"),
+    [
+        ("", True, False),
+        ("libtorch_cuda.so", False, False),
+        ("libtorch_cuda.so", True, True),
+        ("torch_hip", False, True),
+    ],
+)
+def test_pytorch_is_asked_for_a_gpu_only_where_it_could_find_one(library, has_driver, is_asked, monkeypatch):
+    monkeypatch.setattr(devices, "_torch_libraries", lambda: ["libtorch_cpu.so", library])
+    monkeypatch.setattr(devices, "_has_cuda_driver", lambda: has_driver)
+    monkeypatch.setattr(devices, "usable_device", lambda name: torch.device("cuda"))
+    assert devices.device_name(None) == ("cuda" if is_asked else "cpu")
 
 
 def test_a_cached_graph_serves_other_heads_and_is_remade_if_damaged(checkpoint, cache, monkeypatch):

@@ -43,6 +43,13 @@ def test_a_later_run_encodes_before_any_large_import_and_tags_as_the_model_does(
     assert [json.loads(line)["targets"] for line in first.splitlines()] == expected
 
 
+def test_the_quick_exit_of_a_later_run_loses_no_output(command, cli, python, tmp_path):
+    first = cli(*command)[1]
+    assert python("-m", "scd_hf.cli", *command) == first
+    python("-m", "scd_hf.cli", *command, "--output", "out.jsonl")
+    assert (tmp_path / "out.jsonl").read_text() == first and not (tmp_path / "out.jsonl.partial").exists()
+
+
 @pytest.mark.parametrize("kind", ["snapshots", "onnx"])
 def test_a_damaged_snapshot_is_made_again(kind, command, cli, tmp_path):
     first = cli(*command)[1]

@@ -1,6 +1,8 @@
 """Where a model runs."""
 
 import copy
+import ctypes
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -30,7 +32,7 @@ def usable_device(name: "str | torch.device | None") -> "torch.device":
 
 def device_name(name: "str | torch.device | None") -> str:
     """Of the `usable_device`. Where that can only be the CPU, PyTorch is not imported to ask."""
-    if name == "cpu" or (name is None and not _is_built_for_gpus()):
+    if name == "cpu" or (name is None and not _may_have_gpu()):
         return "cpu"
     device = usable_device(name)
     return "cpu" if device.type == "cpu" else str(device)
@@ -46,8 +48,24 @@ def in_float32_on(module: Module, device: str) -> Module:
     return module if is_there and is_float32 else copy.deepcopy(module).to(device).float()
 
 
-def _is_built_for_gpus() -> bool:
+def _may_have_gpu() -> bool:
+    """The usual PyTorch for Linux is built for CUDA, on machines without a GPU too."""
+    libraries = _torch_libraries()
+    if not any("torch_cpu" in name for name in libraries):  # A system's package may keep them elsewhere.
+        return True
+    if any("torch_cuda" in name for name in libraries):
+        return _has_cuda_driver()
+    return any("torch_hip" in name for name in libraries)
+
+
+def _torch_libraries() -> list[str]:
     spec = find_spec("torch")
-    libraries = [path.name for path in Path(spec.origin).with_name("lib").glob("*")] if spec and spec.origin else []
-    is_known = any("torch_cpu" in name for name in libraries)  # A system's package may keep them elsewhere.
-    return not is_known or any("torch_cuda" in name or "torch_hip" in name for name in libraries)
+    return [path.name for path in Path(spec.origin).with_name("lib").glob("*")] if spec and spec.origin else []
+
+
+def _has_cuda_driver() -> bool:
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True

@@ -41,8 +41,8 @@ class OnnxEncoder:
     def features(self, input_ids: np.ndarray) -> np.ndarray:
         """(sentences, tokens, features), for sentences of one length."""
         input_ids = input_ids.astype(np.int64)
-        inputs = {"input_ids": input_ids, "attention_mask": np.ones_like(input_ids)}
-        inputs["embeddings"] = self.embeddings[input_ids]
+        inputs = {"input_ids": input_ids, "embeddings": self.embeddings[input_ids]}
+        inputs["attention_mask"] = np.ones_like(input_ids)  # A graph that an earlier release exported takes one.
         return self.session.run(None, {name: inputs[name] for name in self._input_names})[0]
 
     def packed_features(self, sentences: Sequence[np.ndarray], width: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from scd_hf.errors import InputError, require_extra
 from scd_hf.inference.backends.devices import in_float32_on
 from scd_hf.inference.backends.onnx_encoder import OnnxEncoder
 from scd_hf.inference.backends.weights import used_weights
+from scd_hf.inference.windows import pad_ids
 from scd_hf.modeling.network import Network
 from scd_hf.storage.files import atomic_write
 from scd_hf.storage.fingerprints import fingerprint
@@ -22,8 +23,9 @@ logger = logging.getLogger(__name__)
 ONNX_NAME = "encoder-int8.onnx"
 # Format 1 has only the encoder's fingerprint in its metadata.
 FORMAT_VERSION = 2
-# The graph is traced on one batch and checked on others, of other shapes.
-TRACED_TEXTS = ["The soup was cold.", "Fine."]
+# The graph is traced on the longest input that it may get. On a shorter one, a model whose attention reaches only so
+# far would leave out the mask that says so. It is checked on other shapes.
+TRACED_TOKENS = 512
 CHECKED_TEXTS = [
     "The battery life is great, but the screen scratches far too easily and the charger broke within a week.",
     "Our waiter was friendly and the fresh pasta came quickly.",
@@ -75,21 +77,17 @@ def _prepare(encoder: nn.Module, tokenizer: Any, key: str) -> OnnxEncoder:
 
     from scd_hf.inference.backends.onnx_graph import quantise, trace
 
-    def inputs(texts: list[str]) -> tuple[torch.Tensor, torch.Tensor]:
-        rows = [torch.tensor(ids[:CHECKED_TOKENS]) for ids in tokenizer(texts, verbose=False)["input_ids"]]
-        input_ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=tokenizer.pad_token_id or 0)
-        return input_ids, nn.utils.rnn.pad_sequence(list(map(torch.ones_like, rows)), batch_first=True)
-
-    embeddings, (input_ids, mask) = _embeddings(encoder), inputs(CHECKED_TEXTS)
-    expected = encoder.eval()(input_ids, mask)[mask.bool()]
+    embeddings = _embeddings(encoder)
+    sentences = [np.array(ids[:CHECKED_TOKENS]) for ids in tokenizer(CHECKED_TEXTS, verbose=False)["input_ids"]]
+    input_ids, mask = map(torch.from_numpy, pad_ids(sentences, tokenizer.pad_token_id or 0))
+    expected = encoder.eval()(input_ids, mask.long())[mask]
 
     def difference(graph: bytes) -> torch.Tensor:
-        sentences = [row[:length] for row, length in zip(input_ids.numpy(), mask.sum(1).tolist(), strict=True)]
         features = OnnxEncoder(graph, embeddings, key).packed_features(sentences, expected.shape[1])
         return torch.from_numpy(features) - expected
 
     try:
-        graph = trace(encoder, *inputs(TRACED_TEXTS))
+        graph = trace(encoder, torch.from_numpy(np.resize(sentences[0], (2, _longest_input(encoder)))))
         float_error = difference(graph).abs().max()
         graph = quantise(graph)
         int8_error = (difference(graph) / expected.std(0)).square().mean().sqrt()
@@ -105,6 +103,12 @@ def _prepare(encoder: nn.Module, tokenizer: Any, key: str) -> OnnxEncoder:
     ending.metadata_props.add(key="checksum", value="0" * CHECKSUM_DIGITS)
     graph += ending.SerializeToString()[:-CHECKSUM_DIGITS]
     return OnnxEncoder(graph + _checksum(graph), embeddings, f"{key}-{FORMAT_VERSION}")
+
+
+def _longest_input(encoder: nn.Module) -> int:
+    """RoBERTa and its kin spend two of their positions on padding."""
+    positions = getattr(encoder.transformer.config, "max_position_embeddings", None)
+    return min(TRACED_TOKENS, positions - 2) if positions else TRACED_TOKENS
 
 
 @torch.no_grad()

@@ -16,10 +16,10 @@ WEIGHT_RANGE = 64
 LEAST_SCALE = np.float32(1e-12)
 
 
-def trace(encoder: nn.Module, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> bytes:
-    """The float32 graph. Tracing drops what the features do not need, such as a pooler."""
+def trace(encoder: nn.Module, input_ids: torch.Tensor) -> bytes:
+    """The float32 graph, for sentences without padding. Tracing drops what is not needed, such as a pooler."""
     embeddings = encoder.transformer.get_input_embeddings()(input_ids).detach()
-    inputs = {"input_ids": input_ids, "attention_mask": attention_mask, "embeddings": embeddings}
+    inputs = {"input_ids": input_ids, "embeddings": embeddings}
     axes = {name: {0: "sentences", 1: "tokens"} for name in (*inputs, "features")}
     names = {"input_names": list(inputs), "output_names": ["features"], "dynamic_axes": axes}
     file = io.BytesIO()
@@ -37,9 +37,9 @@ class _WithoutVocabulary(nn.Module):
         super().__init__()
         self.encoder = encoder
 
-    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, embeddings: torch.Tensor) -> torch.Tensor:
+    def forward(self, input_ids: torch.Tensor, embeddings: torch.Tensor) -> torch.Tensor:
         with self.encoder.transformer.get_input_embeddings().register_forward_hook(lambda *_: embeddings):
-            return self.encoder(input_ids, attention_mask)
+            return self.encoder(input_ids, attention_mask=None)
 
 
 def quantise(traced: bytes) -> bytes:
