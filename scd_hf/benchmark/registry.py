@@ -13,6 +13,10 @@ Study = Callable[[Path, Path], str]
 MEASUREMENTS: dict[str, str] = {
     "false-findings": "false_findings:study",
     "report-growth": "report:study",
+    "speed": "speed:study",
+    "speed-large": "speed:large_study",
+    "speed-adapting": "speed:adapting_study",
+    "speed-backends": "backends:study",
 }
 
 
