@@ -9,6 +9,7 @@ import pandas as pd
 from scd_hf.llm.batches import ask_in_batches
 from scd_hf.llm.chat import Chat
 from scd_hf.llm.choices import Place
+from scd_hf.llm.cost import estimate_tokens
 from scd_hf.llm.excerpts import excerpts_of, shuffled, text_hash
 from scd_hf.llm.learning import guess_places
 from scd_hf.llm.placing import PlacingQuestion
@@ -22,15 +23,12 @@ from scd_hf.problems.encoder import SentenceEncoder
 
 logger = logging.getLogger(__name__)
 
-# The codebook is written from a quarter of the complaints, within these bounds, and a third as much praise.
-SAMPLE_SHARE, SAMPLE_BOUNDS, PRAISE_SHARE = 1 / 4, (250, 500), 1 / 3
+# The codebook is written from a third of the complaints, within these bounds, and a third as much praise.
+SAMPLE_SHARE, SAMPLE_BOUNDS, PRAISE_SHARE = 1 / 3, (300, 500), 1 / 3
+# With fewer usable answers than this, no page is written.
 MIN_ANSWERED_SHARE = 0.9
 # Signals to confirm, as a share of the limit.
 SIGNAL_SHARE = 0.1
-# For the estimate of the cost, as measured on English reviews.
-BYTES_PER_STATEMENT = 70
-TOKENS_PER_STATEMENT = 48
-TOKENS_FOR_CODEBOOK = 8000
 
 
 class LlmReader:
@@ -47,15 +45,14 @@ class LlmReader:
 
     def connect(self, texts: Iterable[str]) -> None:
         """Say where the reviews will go and what that costs, and then try the model on statements of our own."""
-        size, checksum = 0, 0
+        sizes, checksum = [], 0
         for text in texts:
-            size += max(len(text.encode(errors="replace")), BYTES_PER_STATEMENT)
+            sizes.append(len(text.encode(errors="replace")))
             checksum += text_hash(text)
-        statements = min(size / BYTES_PER_STATEMENT, self._settings.limit)
-        tokens = TOKENS_FOR_CODEBOOK + TOKENS_PER_STATEMENT * statements
+        model, host, tokens = self._settings.model, self._settings.host, estimate_tokens(sizes, self._settings.limit)
         logger.warning(
-            "The reviews' text goes to %s at %s, with contacts masked: about %s tokens, less what it answered before",
-            *(self._settings.model, self._settings.host, f"{float(f'{tokens:.2g}'):,.0f}"),
+            f"The reviews' text goes to {model} at {host}, with contacts masked. "
+            f"That takes about {tokens:,} tokens, or fewer if answers are kept from an earlier run."
         )
         try_model(self._chat, str(checksum))
 

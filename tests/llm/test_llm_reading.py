@@ -2,12 +2,16 @@ import json
 import logging
 import random
 
+import pandas as pd
 import pytest
 
 from scd_hf import build_report
 from scd_hf.errors import InputError
+from scd_hf.llm.choices import Place
+from scd_hf.llm.cost import estimate_tokens
 from scd_hf.llm.excerpts import Excerpt, review_lines
-from scd_hf.problems import read_codebook
+from scd_hf.llm.learning import guess_places
+from scd_hf.problems import choose_encoder, read_codebook
 
 COUNTS = {"Parcels come late": 60, "Boxes are crushed": 30, "Cards are charged twice": 20, "Agents are kind": 10}
 
@@ -23,7 +27,7 @@ def test_the_command_counts_by_the_models_list_and_says_who_read(cli, arguments,
     assert cli(*arguments(orders))[0] == 0
     page = (tmp_path / "r.html").read_text()
     assert "Parcels come late" in page and "The language model big read all 120 statements." in page
-    assert any(server.host in line and "about 14,000 tokens" in line for line in said_before)
+    assert any(server.host in line and "about 9,800 tokens" in line for line in said_before)
     assert [len(server.prompts(kind)) for kind in ("trial", "codebook", "placing")] == [1, 1, 2]
     assert "This was order 7. [" in "".join(server.prompts("placing"))
 
@@ -131,6 +135,26 @@ def test_past_the_limit_a_classifier_places_the_rest_and_the_model_reads_the_dou
     server.requests.clear()
     report(records, llm_limit=120)
     assert not server.requests
+
+
+def test_the_classifier_gives_a_problem_only_where_that_is_likelier_than_not():
+    texts = ["The parcel came late"] * 31 + ["It was bad"] * 31
+    statements = pd.DataFrame({"review": range(62), "text": texts, "label": "NEG"})
+    answers = {row: [Place("NEG", "Delivery", "Late")] for row in range(30)}
+    answers |= {row: [Place("NEG", "Delivery", ["Late", "Wet", "Lost"][row % 3])] for row in range(31, 61)}
+    guesses = guess_places(statements, answers, choose_encoder("none"))
+    assert guesses[["topic", "problem"]].to_numpy().tolist() == [["Delivery", "Late"], ["Delivery", "(other)"]]
+
+
+def test_long_statements_go_whole_in_smaller_batches(report, orders, review, server, counts):
+    made = report(orders + [review(f"<NEG Parcel {number} came {'very ' * 200}late>.") for number in range(60)])
+    assert counts(made) == COUNTS | {"Parcels come late": 120}
+    assert max(map(len, server.prompts("placing"))) < 14_000
+
+
+def test_the_estimate_grows_with_the_text_up_to_the_limit():
+    small, large, huge, larger = (estimate_tokens([300] * reviews, 20_000) for reviews in (100, 1000, 10_000, 100_000))
+    assert small < large < huge == larger
 
 
 @pytest.mark.parametrize("marked", ["Nothing to say.", "<NEG Awful>.", "<POS The agent was kind>."])
