@@ -39,24 +39,26 @@ MIN_HINDI_SHARE = 0.2
 
 
 def detect_language(text: str, expected: str = ENGLISH) -> str | None:
-    """`None` if the text is short or doubtful, which it also is if it could pass for the `expected` language."""
+    """The text's language, or `None` if it is too short to tell or could also pass for the `expected` one."""
     with blaming(text):
         return _detect(_words(text), expected)
 
 
 def main_language(texts: Sequence[str]) -> str:
-    """The commonest. Without any sign of another, it is English."""
+    """The commonest language of the texts. Without any sign of another, it is English."""
     return _commonest(_votes(texts, list(map(detect_language, texts))))
 
 
 def tell_languages(records: Iterable[Record]) -> Iterator[str]:
+    """Each record's language, as `chunks_with_languages` tells it."""
     for _, languages in chunks_with_languages(records):
         yield from languages
 
 
 def chunks_with_languages(records: Iterable[Record]) -> Iterator[tuple[list[Record], list[str]]]:
-    """A short or doubtful text goes with its record's own `language`, if that is a code, or else with the main one.
+    """The records a chunk at a time, each chunk with its records' languages.
 
+    A short or doubtful text goes with its record's own `language`, if that is a code, or else with the main one.
     The main language is that of all records up to the end of the chunk, so a stream gives what a file gives.
     """
     votes: Counter[str] = Counter()
@@ -67,7 +69,9 @@ def chunks_with_languages(records: Iterable[Record]) -> Iterator[tuple[list[Reco
             detected = list(map(detect_language, texts))
             votes += _votes(texts, detected)
             main = _commonest(votes)
-            languages = [_settled(record, language, main) for record, language in zip(chunk, detected, strict=True)]
+            languages = [
+                _record_language(record, language, main) for record, language in zip(chunk, detected, strict=True)
+            ]
         records_before += len(chunk)
         yield chunk, languages
 
@@ -82,7 +86,7 @@ def language_name(code: str) -> str:
     return LANGUAGE_NAMES.get(code, code)
 
 
-def _settled(record: Record, detected: str | None, main: str) -> str:
+def _record_language(record: Record, detected: str | None, main: str) -> str:
     """`detected` is the record's language if English is expected."""
     expected = _stated_language(record) or main
     if expected not in (ENGLISH, detected):
@@ -96,7 +100,7 @@ def _stated_language(record: Record) -> str | None:
 
 
 def _votes(texts: Sequence[str], detected: Sequence[str | None]) -> Counter[str]:
-    """A survey may have only short answers. Together they tell their language."""
+    """How many texts each language has. A survey may have only short answers, so the doubtful are read as one text."""
     votes = Counter(filter(None, detected))
     doubtful = [text for text, language in zip(texts, detected, strict=True) if not language and _WORD.search(text)]
     words = [word for text in islice(dict.fromkeys(doubtful), SHORT_TEXTS_READ) for word in _words(text)]
@@ -119,14 +123,15 @@ def _detect(words: list[str], expected: str) -> str | None:
     is_other_script = not sample.isascii() and 2 * len(_OTHER_SCRIPT.findall(sample)) > len(sample)
     if len(words) < MIN_WORDS and not is_other_script:
         return None
-
     if _is_hindi(words):
         return HINDI
+    sample = f" {sample} "  # The detector goes by how words begin and end, too.
     language, probability = likeliest_language(sample)
     if language == expected:
         return language
-    is_clear = probability >= MIN_PROBABILITY and probability >= MIN_ODDS * probability_of(expected, sample)
-    return language if is_clear else None
+    if probability < MIN_PROBABILITY and not is_other_script:
+        return None
+    return language if probability >= MIN_ODDS * probability_of(expected, sample) else None
 
 
 def _is_hindi(words: list[str]) -> bool:

@@ -31,6 +31,11 @@ def test_a_review_is_told_alone_and_among_english_ones(text, language):
     assert languages(text) == [language] and languages(ENGLISH, text, ENGLISH) == ["en", language, "en"]
 
 
+@pytest.mark.parametrize("text", ["Норм", "Супер", "差", "ممتاز"])
+def test_one_word_in_another_script_is_not_english(text):
+    assert languages(ENGLISH, text, ENGLISH)[1] != "en"
+
+
 @pytest.mark.parametrize("text", ["", "ok", "Top", "5/5", "⭐️⭐️⭐️⭐️⭐️", "Fast claim payouts", "Café Olé"])
 def test_a_short_text_goes_with_the_main_language(text):
     french = "Le personnel était vraiment très aimable avec nous."
