@@ -1,4 +1,4 @@
-"""Find the targets in each record, and write the records as JSON Lines, CSV or Parquet."""
+"""Mark what each review praises and complains about, and write the records as JSON Lines, CSV or Parquet."""
 
 import argparse
 import sys
@@ -9,7 +9,7 @@ from scd_hf.cli.options import add_model, add_output
 from scd_hf.cli.outputs import check_suffix, guarded_output, write_records
 from scd_hf.cli.progress import with_progress
 from scd_hf.cli.streams import is_distributed
-from scd_hf.cli.tagging import Survey, load_extractor, open_reviews, survey, tag, with_warnings
+from scd_hf.cli.tagging import InputSummary, load_extractor, open_reviews, read_through, tag, with_warnings
 from scd_hf.corpora.writers import TABLE_WRITERS, json_line
 from scd_hf.storage.files import is_stream
 
@@ -29,23 +29,27 @@ def run(options: argparse.Namespace) -> None:
 
 def _predict(options: argparse.Namespace) -> None:
     to_file = options.output not in (None, "-") and not is_stream(Path(options.output))
-    # The reader of a pipe, such as `head`, should not have to wait for a survey.
-    found = survey(options) if to_file or sys.stdout.seekable() else None
-    if found and to_file and not is_distributed():
-        _write_resumably(options, found)
+    # The reader of a pipe, such as `head`, should not have to wait until the input is read through.
+    summary = read_through(options) if to_file or sys.stdout.seekable() else None
+    if summary and to_file and not is_distributed():
+        _write_resumably(options, summary)
     else:
         records = open_reviews(options)
-        write_records(tag(load_extractor(options), records, found.records if found else None), options.output)
+        write_records(tag(load_extractor(options), records, summary.records if summary else None), options.output)
 
 
-def _write_resumably(options: argparse.Namespace, found: Survey) -> None:
+def _write_resumably(options: argparse.Namespace, summary: InputSummary) -> None:
     from scd_hf.storage.partial_output import partial_output
 
     path = Path(options.output)
     with partial_output(path, TABLE_WRITERS.get(path.suffix.lower())) as output:
         extractor = load_extractor(options)
-        job = {"input": found.digest, "model": extractor.fingerprint()}
-        memo = output.resume(job, lambda: list(map(json_line, next(extractor.annotate_chunks(open_reviews(options))))))
+
+        def first_lines() -> list[str]:
+            first_chunk = next(extractor.annotate_chunks(open_reviews(options)))
+            return list(map(json_line, first_chunk))
+
+        memo = output.resume({"input": summary.digest, "model": extractor.fingerprint()}, first_lines)
         chunks = extractor.annotate_chunks(open_reviews(options), memo=memo, skip=output.records)
-        for chunk in with_progress(with_warnings(chunks, extractor), found.records, output.records):
+        for chunk in with_progress(with_warnings(chunks, extractor), summary.records, output.records):
             output.append(list(map(json_line, chunk)), memo)

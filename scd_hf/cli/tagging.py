@@ -13,6 +13,7 @@ from scd_hf.cli.streams import is_distributed, quiet_readers
 from scd_hf.inference import AUTO, resolve_model
 from scd_hf.records import Record
 from scd_hf.storage.files import is_stream
+from scd_hf.text.language import chunks_with_languages, with_language
 
 if TYPE_CHECKING:
     from scd_hf.inference.extractor import TargetExtractor
@@ -23,13 +24,13 @@ logger = logging.getLogger(__name__)
 MAX_CHARACTERS_PER_TARGET = 2000
 
 
-class Survey(NamedTuple):
+class InputSummary(NamedTuple):
     records: int
     digest: str
 
 
 def load_extractor(options: argparse.Namespace, texts: Sequence[str] | None = None) -> "TargetExtractor":
-    """With `texts`, it has one model: for `auto`, that of their main language."""
+    """The extractor that the options describe. With `texts`, `auto` is the one model of their main language."""
     from scd_hf.inference.extractor import TargetExtractor
 
     device, processes = options.device, None
@@ -47,18 +48,21 @@ def open_reviews(options: argparse.Namespace, polarity: bool = False) -> Iterato
     """The records of `--input`. Under `auto`, each of several inputs has a main language of its own."""
     if options.model != AUTO or len(options.input) == 1:
         return open_records(options.input, options, polarity)
-    from scd_hf.text.language import chunks_with_languages, with_language
+    first = open_records(options.input[0], options, polarity)  # At once, so that a wrong column is named early.
+    others = (open_records(path, options, polarity) for path in options.input[1:])
+    return _with_languages(chain([first], others))
 
-    inputs = chain(
-        [open_records(options.input[0], options, polarity)],
-        (open_records(path, options, polarity) for path in options.input[1:]),
-    )
-    chunks = chain.from_iterable(map(chunks_with_languages, inputs))
-    return chain.from_iterable(map(with_language, *pair) for pair in chunks)
+
+def _with_languages(inputs: Iterable[Iterable[Record]]) -> Iterator[Record]:
+    for records in inputs:
+        for chunk, languages in chunks_with_languages(records):
+            yield from map(with_language, chunk, languages)
 
 
 def tag(extractor: "TargetExtractor", records: Iterable[Record], total: int | None) -> Iterator[Record]:
-    return chain.from_iterable(with_progress(with_warnings(extractor.annotate_chunks(records), extractor), total))
+    """The tagged records, with progress and warnings on standard error."""
+    chunks = with_warnings(extractor.annotate_chunks(records), extractor)
+    return chain.from_iterable(with_progress(chunks, total))
 
 
 def with_warnings(chunks: Iterable[list[Record]], extractor: "TargetExtractor") -> Iterator[list[Record]]:
@@ -78,8 +82,8 @@ def with_warnings(chunks: Iterable[list[Record]], extractor: "TargetExtractor") 
         logger.warning("Found only %d targets. Is the text reviews, in a language that the model reads?", targets)
 
 
-def survey(options: argparse.Namespace) -> Survey | None:
-    """Read `--input` through, unless it can be read only once. So a fault in its last line costs no hour of tagging."""
+def read_through(options: argparse.Namespace) -> InputSummary | None:
+    """Read all of `--input` first, so that a fault in its last line costs no hour of tagging. A pipe gives `None`."""
     import xxhash
 
     if any(path in ("-", "/dev/stdin") or is_stream(Path(path)) for path in input_files(options.input)):
@@ -89,4 +93,4 @@ def survey(options: argparse.Namespace) -> Survey | None:
         for record in open_records(options.input, options):
             count += 1
             digest.update(ascii(record).encode())
-    return Survey(count, digest.hexdigest())
+    return InputSummary(count, digest.hexdigest())

@@ -54,11 +54,11 @@ class TargetExtractor:
         self,
         model: "str | os.PathLike[str] | Network" = AUTO,
         *,
-        backend: str | None = "auto",
+        backend: str = "auto",
         device: "str | torch.device | None" = None,
         processes: "PartialState | None" = None,
     ) -> None:
-        self._backend_name = backend or "auto"
+        self._backend_name = backend
         self._processes = processes
         check_backend(self._backend_name)
         self.is_auto = model == AUTO and is_ready_model(AUTO)

@@ -24,14 +24,15 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parents[1]
+CHECKPOINT_FILES = ("*config.json", "tokenizer.json", "*.safetensors", "*.onnx")
 Name = str | os.PathLike[str]
 
 
 def load_backend(name: Name, backend: str, device: str) -> Backend:
-    """From the model's snapshot, if it has run in ONNX Runtime before."""
+    """The model, ready to run. If it has run in ONNX Runtime before, it starts from its snapshot in the cache."""
     may_be_onnx = has_onnx() and (backend == "onnx" or (backend == "auto" and device == "cpu"))
-    # The files of a model on the Hub can change unseen.
-    if not may_be_onnx or not (is_ready_model(name) or Path(name).is_dir()) or is_unfinished(Path(name)):
+    is_local = is_ready_model(name) or Path(name).is_dir()  # The files of a model on the Hub can change unseen.
+    if not (may_be_onnx and is_local) or is_unfinished(Path(name)):
         return open_backend(load_checkpoint(name).to(device), backend)
 
     from scd_hf.inference.backends.onnx_backend import OnnxBackend
@@ -46,12 +47,14 @@ def load_backend(name: Name, backend: str, device: str) -> Backend:
 
 
 def source_digest(name: Name) -> str:
-    """Of all the files that a local or ready model is made from, so a changed or damaged one is checked anew."""
-    patterns = () if is_ready_model(name) else ("*config.json", "tokenizer.json", "*.safetensors", "*.onnx")
-    files = sorted(file for pattern in patterns for file in Path(name).glob(pattern))
+    """A hash of the files and the code that a local or ready model is made from. If one changes, so does the hash."""
+    digest, files = xxhash.xxh3_128(), []
+    if is_ready_model(name):
+        digest.update(str(name).encode())  # Its heads are among the package's files.
+    else:
+        files += sorted(file for pattern in CHECKPOINT_FILES for file in Path(name).glob(pattern))
     for part in ("modeling", "inference"):
         files += sorted(file for file in (PACKAGE / part).rglob("*") if file.suffix in (".py", ".json", ".safetensors"))
-    digest = xxhash.xxh3_128(b"" if patterns else str(name).encode())
     for file in files:
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, xxhash.xxh3_128).digest())
@@ -59,7 +62,7 @@ def source_digest(name: Name) -> str:
 
 
 def load_checkpoint(name: Name) -> "ScdForTokenClassification":
-    """Without text to go by, `auto` is the English model."""
+    """The model in Transformers, in float32. Without text to go by, `auto` is the English model."""
     from scd_hf.modeling import ScdForTokenClassification
 
     if is_ready_model(name):
@@ -71,7 +74,7 @@ def load_checkpoint(name: Name) -> "ScdForTokenClassification":
         logger.warning("%s: a later run into this folder did not finish, so this is still the earlier model", name)
     with explaining_load_errors(name):
         model = ScdForTokenClassification.from_pretrained(name, dtype="float32")
-        _ = model.tokenizer
+        _ = model.tokenizer  # It loads on first use, and its faults must be explained too.
     return model
 
 
@@ -87,6 +90,7 @@ def _load_ready(name: str) -> "ScdForTokenClassification":
 
 @contextmanager
 def explaining_load_errors(name: Name) -> Iterator[None]:
+    """Turn what the block raises, as it loads the model `name`, into an `InputError` that gives the cause."""
     from scd_hf.inference.download_faults import download_fault
     from scd_hf.modeling.downloads import damaged_file
 

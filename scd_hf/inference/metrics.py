@@ -32,20 +32,23 @@ class Seqeval(evaluate.Metric):
 
 def score_records(predicted: Iterable[Record], gold: Iterable[Record], model_types: Iterable[str]) -> dict[str, Any]:
     """`score_targets`, and where types count, the F1 of the spans alone and of (target, opinion, polarity)."""
-    found, true = ([record["targets"] for record in side] for side in (predicted, gold))
+    found = [record["targets"] for record in predicted]
+    true = [record["targets"] for record in gold]
+    model_types = set(model_types)
     scores = score_targets(found, true, model_types)
-    if len(model_types := set(model_types)) > 1 and any(t["label"] in model_types for targets in true for t in targets):
+    if len(model_types) > 1 and not model_types.isdisjoint(_types(true)):
         scores["f1_spans"] = overlap(found, true)
-        if all(any("opinions" in target for targets in side for target in targets) for side in (found, true)):
+        if _has_opinions(found) and _has_opinions(true):
             scores["f1_triplets"] = exact_match(_triplets(found), _triplets(true))["f1"]
     return scores
 
 
 def score_targets(predicted: Iterable[Targets], gold: Iterable[Targets], model_types: Iterable[str]) -> dict[str, Any]:
     """A prediction is right if its first character, last character and type are."""
-    pairs = list(zip(predicted, gold, strict=True))
-    found, true = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-    gold_types = {target["label"] for targets in true for target in targets}
+    found, true = list(predicted), list(gold)
+    if len(found) != len(true):
+        raise ValueError(f"{len(found)} predictions cannot be scored against {len(true)} labelled records")
+    gold_types = _types(true)
     is_typed = not gold_types.isdisjoint(model_types)
     if gold_types and not is_typed:
         logger.warning("The model has none of the labels %s, so only the offsets are scored.", sorted(gold_types))
@@ -62,9 +65,7 @@ def exact_match(predicted: Items, gold: Items) -> dict[str, Any]:
     """Precision, recall and F1 of items, which are right if they have the gold type. Several types get an F1 each."""
     # Each item is one tag for seqeval. Tags by word would lose overlaps and spans that end inside a word.
     items = [*{**predicted, **gold}]
-    guesses, truths = (
-        ["O", *(f"B-{side[key]}" if key in side else "O" for key in items)] for side in (predicted, gold)
-    )
+    guesses, truths = _as_tags(items, predicted), _as_tags(items, gold)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # Without any span, seqeval takes the mean of no types.
         report = Seqeval(keep_in_memory=True).compute(predictions=[guesses], references=[truths])
@@ -76,6 +77,19 @@ def exact_match(predicted: Items, gold: Items) -> dict[str, Any]:
     return {name: round(float(value), 4) for name, value in scores.items()} | counts
 
 
+def _as_tags(items: Sequence[Any], types: Items) -> list[str]:
+    """The first "O" keeps the list from being empty."""
+    return ["O", *(f"B-{types[item]}" if item in types else "O" for item in items)]
+
+
+def _types(tagging: Iterable[Targets]) -> set[str]:
+    return {target["label"] for targets in tagging for target in targets}
+
+
+def _has_opinions(tagging: Iterable[Targets]) -> bool:
+    return any("opinions" in target for targets in tagging for target in targets)
+
+
 def _spans(tagging: Iterable[Targets], is_typed: bool) -> Items:
     return {
         (number, target["start"], target["end"]): target["label"] if is_typed else UNTYPED
@@ -85,10 +99,10 @@ def _spans(tagging: Iterable[Targets], is_typed: bool) -> Items:
 
 
 def _triplets(tagging: Iterable[Targets]) -> Items:
-    return {
-        (number, target["start"], target["end"], opinion["start"], opinion["end"], label): UNTYPED
-        for number, targets in enumerate(tagging)
-        for target in targets
-        for opinion in target.get("opinions", ())
-        for label in [opinion.get("label", target["label"])]
-    }
+    triplets = {}
+    for number, targets in enumerate(tagging):
+        for target in targets:
+            for opinion in target.get("opinions", ()):
+                polarity = opinion.get("label", target["label"])
+                triplets[number, target["start"], target["end"], opinion["start"], opinion["end"], polarity] = UNTYPED
+    return triplets

@@ -69,5 +69,6 @@ def save_heads(model: ScdForTokenClassification, path: str | os.PathLike[str]) -
 
 
 def encoder_fingerprint(encoder: Encoder) -> str:
-    """Of the values alone, since a release of Transformers may rename the weights. A pooler may be random."""
-    return fingerprint(sorted(fingerprint(value) for name, value in encoder.named_parameters() if "pooler" not in name))
+    """A hash of the values alone, since a release of Transformers may rename the weights."""
+    weights = [value for name, value in encoder.named_parameters() if "pooler" not in name]  # A pooler may be random.
+    return fingerprint(sorted(map(fingerprint, weights)))

@@ -73,7 +73,8 @@ def adapt_tokenizer(pretrained: PreTrainedTokenizerFast, max_length: float) -> P
     probe = pretrained("a", return_special_tokens_mask=True)
     frame = pretrained.convert_ids_to_tokens(probe["input_ids"])
     is_special = probe["special_tokens_mask"]
-    before, after = frame[: is_special.index(0)], frame[len(frame) - is_special[::-1].index(0) :]
+    in_text = [position for position, flag in enumerate(is_special) if not flag]
+    before, after = frame[: in_text[0]], frame[in_text[-1] + 1 :]
     backend.post_processor = processors.TemplateProcessing(
         single=[*before, "$A", *after], special_tokens=[(name, backend.token_to_id(name)) for name in before + after]
     )

@@ -21,7 +21,10 @@ class Excerpt(NamedTuple):
 
 
 def split_into_windows(ids: np.ndarray, kinds: np.ndarray, max_tokens: int) -> Iterator[Excerpt]:
-    """The sentence itself if it fits, and else overlapping windows that together own each word once."""
+    """The sentence itself if it fits, and else overlapping windows that together own each word once.
+
+    `kinds` has the kind of each of the `ids`.
+    """
     (in_text,) = np.nonzero(kinds != NOT_TEXT)
     if len(in_text) == 0:
         return
@@ -31,20 +34,30 @@ def split_into_windows(ids: np.ndarray, kinds: np.ndarray, max_tokens: int) -> I
         yield Excerpt(ids, words, slice(0, len(words)))
         return
 
-    before, after = ids[: in_text[0]], ids[in_text[-1] + 1 :]
-    room = min(max_tokens, WINDOW_TOKENS) - len(before) - len(after)
-    margin = max(room // 5, 1)
+    opening, closing = ids[: in_text[0]], ids[in_text[-1] + 1 :]  # The special tokens, which each window gets.
+    room = min(max_tokens, WINDOW_TOKENS) - len(opening) - len(closing)
+    context = max(room // 5, 1)
     # A word of very many tokens, such as an encoded picture, is judged by its first ones and keeps its whole span.
-    tokens = [word[:margin] for word in np.split(ids[in_text], bounds[1:-1])]
-    bounds = np.cumsum([0, *map(len, tokens)])
-    done = 0
-    while done < len(words):
-        first = int(np.searchsorted(bounds, bounds[done] - margin))
-        stop = int(np.searchsorted(bounds, bounds[first] + room, side="right")) - 1
-        owned_stop = stop if stop == len(words) else int(np.searchsorted(bounds, bounds[stop] - margin))
-        input_ids = np.concatenate([before, *tokens[first:stop], after])
-        yield Excerpt(input_ids, words[first:stop], slice(done - first, owned_stop - first))
-        done = owned_stop
+    tokens_of_words = [tokens[:context] for tokens in np.split(ids[in_text], bounds[1:-1])]
+    for read, owned in _overlapping_ranges(list(map(len, tokens_of_words)), room, context):
+        input_ids = np.concatenate([opening, *tokens_of_words[read], closing])
+        yield Excerpt(input_ids, words[read], slice(owned.start - read.start, owned.stop - read.start))
+
+
+def _overlapping_ranges(token_counts: list[int], room: int, context: int) -> Iterator[tuple[slice, slice]]:
+    """For each window of `room` tokens, the words that it reads and those that it owns.
+
+    It reads up to `context` tokens on either side of those that it owns.
+    """
+    tokens_before = np.cumsum([0, *token_counts])
+    owned_start = 0
+    while owned_start < len(token_counts):
+        start = int(np.searchsorted(tokens_before, tokens_before[owned_start] - context))
+        stop = int(np.searchsorted(tokens_before, tokens_before[start] + room, side="right")) - 1
+        is_last = stop == len(token_counts)
+        owned_stop = stop if is_last else int(np.searchsorted(tokens_before, tokens_before[stop] - context))
+        yield slice(start, stop), slice(owned_start, owned_stop)
+        owned_start = owned_stop
 
 
 def split_into_sentences(ids: np.ndarray, kinds: np.ndarray, end_ids: Collection[int]) -> Iterator[np.ndarray]:
@@ -52,11 +65,13 @@ def split_into_sentences(ids: np.ndarray, kinds: np.ndarray, end_ids: Collection
     (in_text,) = np.nonzero(kinds != NOT_TEXT)
     if len(in_text) == 0:
         return
-    before, tokens, after = ids[: in_text[0]], ids[in_text], ids[in_text[-1] + 1 :]
-    bounds = _word_bounds(kinds[in_text])
-    is_end = np.isin(tokens[bounds[1:] - 1], list(end_ids))
-    for start, stop in pairwise([0, *bounds[1:-1][is_end[:-1] & ~is_end[1:]], len(tokens)]):
-        yield np.concatenate([before, tokens[start:stop], after])
+    opening, tokens, closing = ids[: in_text[0]], ids[in_text], ids[in_text[-1] + 1 :]
+    word_ends = _word_bounds(kinds[in_text])[1:]
+    is_mark = np.isin(tokens[word_ends - 1], list(end_ids))
+    is_last_of_run = is_mark[:-1] & ~is_mark[1:]
+    cuts = word_ends[:-1][is_last_of_run]
+    for start, stop in pairwise([0, *cuts, len(tokens)]):
+        yield np.concatenate([opening, tokens[start:stop], closing])
 
 
 def _word_bounds(kinds: np.ndarray) -> np.ndarray:

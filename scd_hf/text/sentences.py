@@ -67,30 +67,31 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
 
 
 def _split(text: str) -> list[tuple[int, int]]:
-    cuts = [0]
-    for proposed in sorted({*_sentencex_ends(text), *(match.end() for match in MISSED_END.finditer(text))}):
-        if proposed > cuts[-1] and text[proposed : proposed + 1] == " ":  # The usual case needs no further check.
-            cuts.append(proposed)
-        elif proposed > cuts[-1]:
-            cut = _after_trailing_marks(text, proposed)
-            if cut < len(text) and text[cut] not in ",;" and not _is_inside_word(text, cut):
-                cuts.append(cut)
-    if word := GLUED_TAIL.search(text, max(cuts[-1], len(text) - LONGEST_TAIL)):
-        cuts.append(word.end())
-
-    if len(cuts) > 1:
-        cuts = _outside_contacts(text, cuts)
-
     sentences: list[tuple[int, int]] = []
-    for start, end in pairwise([*cuts, len(text)]):
+    for start, end in pairwise([*_cuts(text), len(text)]):
         piece = text[start:end]
         if not piece.strip():
             continue
         start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
         if sentences and not LETTER_OR_DIGIT.search(piece):  # A smiley belongs to the sentence before it.
-            start = sentences.pop()[0]
+            start, _ = sentences.pop()
         sentences.append((start, end))
     return sentences
+
+
+def _cuts(text: str) -> list[int]:
+    """Where the sentences start, with the blanks before them."""
+    proposals = {*_sentencex_ends(text), *(match.end() for match in MISSED_END.finditer(text))}
+    cuts = [0]
+    for proposed in sorted(proposals):
+        if proposed <= cuts[-1]:
+            continue
+        cut = _after_trailing_marks(text, proposed)
+        if cut < len(text) and text[cut] not in ",;" and not _is_inside_word(text, cut):
+            cuts.append(cut)
+    if word := GLUED_TAIL.search(text, max(cuts[-1], len(text) - LONGEST_TAIL)):
+        cuts.append(word.end())
+    return _outside_contacts(text, cuts) if len(cuts) > 1 else cuts
 
 
 def _sentencex_ends(text: str) -> Iterator[int]:

@@ -38,9 +38,9 @@ class Backend(ABC):
 
     @abstractmethod
     def fingerprint(self) -> str:
-        """Of all that the decisions depend on, beside the text."""
+        """A hash of all that the decisions depend on, beside the text."""
 
 
 def public_settings(config: Any) -> dict[str, Any]:
-    """Without the folder that it was loaded from."""
+    """The configuration as a dict, without the folder that it was loaded from."""
     return {name: value for name, value in config.to_dict().items() if not name.startswith("_")}

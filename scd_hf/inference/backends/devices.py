@@ -16,7 +16,7 @@ Module = TypeVar("Module", bound="torch.nn.Module")
 
 
 def usable_device(name: "str | torch.device | None") -> "torch.device":
-    """By default a CUDA GPU if there is one."""
+    """The device of that name, if this machine has it. The default is a CUDA GPU if there is one."""
     import torch
 
     try:
@@ -31,7 +31,7 @@ def usable_device(name: "str | torch.device | None") -> "torch.device":
 
 
 def device_name(name: "str | torch.device | None") -> str:
-    """Of the `usable_device`. Where that can only be the CPU, PyTorch is not imported to ask."""
+    """The name of the `usable_device`. Where that can only be the CPU, PyTorch is not imported to ask."""
     if name == "cpu" or (name is None and not _may_have_gpu()):
         return "cpu"
     device = usable_device(name)

@@ -135,7 +135,7 @@ def _open_exported(path: Path, encoder: nn.Module) -> OnnxEncoder | None:
         graph = OnnxEncoder(content, _embeddings(encoder), f"{_key(encoder)}-{_checksum(content).decode()}")
     except Exception:  # ONNX Runtime's errors share no base class.
         return None
-    if graph.metadata.keys() == {"encoder"}:
+    if graph.metadata.keys() == {"encoder"}:  # Format 1.
         return graph if graph.metadata["encoder"] == fingerprint(encoder) else None
     is_whole = content.endswith(_checksum(memoryview(content)[:-CHECKSUM_DIGITS]))
     return graph if is_whole and graph.metadata.get("encoder") == _key(encoder) else None

@@ -25,8 +25,8 @@ LOW_PRECISION = {"bf16": torch.bfloat16, "torch": torch.float16}
 
 class TorchBackend(Backend):
     def __init__(self, model: Network, name: str) -> None:
-        if name != "bf16":
-            name = "torch" if name != "float32" and model.device.type == "cuda" else "float32"
+        if name in ("auto", "torch"):
+            name = "torch" if model.device.type == "cuda" else "float32"
         self.name, self.model, self.config = name, model, model.config
         self.max_batch_tokens = CPU_BATCH_TOKENS if model.device.type == "cpu" else ACCELERATOR_BATCH_TOKENS
 
