@@ -27,12 +27,10 @@ def timed(function: Callable[[], Any], clock: Callable[[], float] = time.perf_co
     return clock() - start
 
 
-def command_usage(cache: Path, *arguments: object, checkout: Path = THIS_CHECKOUT, threads: int | None = None) -> Usage:
+def command_usage(cache: Path, *arguments: object, checkout: Path = THIS_CHECKOUT) -> Usage:
     """Of a whole `scd-hf` command, run from the source in `checkout`."""
     command = [sys.executable, "-P", "-m", "scd_hf.cli", *map(str, arguments)]
     environment = os.environ | {"SCD_HF_CACHE": str(cache), "PYTHONPATH": str(checkout)}
-    if threads:
-        environment |= {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
     start, processor_start, peak_kb = time.perf_counter(), _seconds_of_children(), 0
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:

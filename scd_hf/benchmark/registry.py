@@ -15,7 +15,6 @@ MEASUREMENTS: dict[str, str] = {
     "report-growth": "report:study",
     "speed": "speed:study",
     "speed-large": "speed:large_study",
-    "speed-adapting": "speed:adapting_study",
     "speed-backends": "backends:study",
 }
 

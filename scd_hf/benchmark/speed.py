@@ -12,7 +12,7 @@ from transformers import pipeline
 
 from scd_hf.benchmark.meters import THIS_CHECKOUT, Usage, command_usage, figure_table, hardware, timed
 from scd_hf.benchmark.pairs import Data
-from scd_hf.corpora.downloads.public_files import public_file, read_public
+from scd_hf.corpora.downloads.public_files import public_file
 from scd_hf.errors import InputError
 
 MODELS = ("ready", "ready-fast")
@@ -24,7 +24,7 @@ STOCK_SENTENCES = 300
 APP_REVIEWS = "rated/google_play_apps.csv"
 # A first run on so many other texts prepares the models.
 WARM_UP_TEXTS = 64
-FEW_REVIEWS, MANY_REVIEWS, ADAPTED_REVIEWS = 1_000, 10_000, 1_000
+FEW_REVIEWS, MANY_REVIEWS = 1_000, 10_000
 # The folder, in the output's, that holds the source of the version to compare with.
 OTHER_CHECKOUT = "checkout"
 
@@ -43,27 +43,6 @@ def large_study(data_dir: Path, output_dir: Path) -> str:
     checkouts = _checkouts(output_dir)
     with tempfile.TemporaryDirectory() as name:
         return f"{hardware()}\n\n{_page_table(data_dir, Path(name), checkouts, MANY_REVIEWS)}"
-
-
-def adapting_study(data_dir: Path, output_dir: Path) -> str:
-    """`train` on raw reviews against one `predict` of them, in the processor time of one thread."""
-    texts = [record["text"] for record in read_public(data_dir, "unlabelled/electronics.txt")]
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        run = partial(command_usage, folder / "cache", threads=1)
-        reviews = _text_file(folder / "reviews.txt", texts[:ADAPTED_REVIEWS])
-        run("predict", "--model", "ready", "--input", _text_file(folder / "few.txt", texts[-1:]))
-        usages = {
-            "`predict`": run("predict", "--model", "ready", "--input", reviews),
-            "`train`": run("train", "--model", "ready", "--target", reviews, "--output_dir", folder / "model"),
-        }
-    baseline = usages["`predict`"]["processor_seconds"]
-    rows = [
-        [name, f"{usage['processor_seconds']:.0f}", f"{usage['processor_seconds'] / baseline:.1f}", _memory(usage)]
-        for name, usage in usages.items()
-    ]
-    table = figure_table([f"{ADAPTED_REVIEWS:,} reviews", "processor seconds", "ratio", "peak memory"], rows)
-    return f"{hardware(cores=1)}\n\n{table}"
 
 
 def restaurant_sentences(data_dir: Path) -> list[str]:
