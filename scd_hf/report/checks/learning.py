@@ -50,18 +50,23 @@ def carry_over(
     if corrections < MIN_NET_GAIN or len(points) - corrections < MIN_CONFIRMATIONS or rows.empty:
         return rows
 
-    rows = rows.assign(shown_topic=rows["topic"])
-    sample = sample_of_reviews(rows.assign(text=statements["text"].loc[rows["span"]].array), SAMPLE_SIZE)
-    learner = _Learner(sample, _vectors(sample, statements, encoder), points["topic"], encoder.scale)
-    vectors = _vectors(points, statements, encoder)
+    # Answers on other reviews come without their targets and context, so then all are read without.
+    reads_context = bool((points["span"] >= 0).all())
+
+    def embed(table: pd.DataFrame) -> np.ndarray:
+        return _subjects(table["span"], statements, encoder) if reads_context else encoder(table["text"])
+
+    placed = rows.assign(shown_topic=rows["topic"], text=statements["text"].loc[rows["span"]].array)
+    sample = sample_of_reviews(placed, SAMPLE_SIZE)
+    learner, vectors = _Learner(sample, embed(sample), points["topic"], encoder.scale), embed(points)
     if not _helps(learner, points, vectors):
-        return rows.drop(columns="shown_topic")
+        return rows
 
     learner.fit(points, vectors)
-    blocks = blocks_of_reviews(rows, BLOCK)
-    topics = pd.concat(learner.predict(block, _vectors(block, statements, encoder)) for block in blocks).loc[rows.index]
+    topics = pd.concat(learner.predict(block, embed(block)) for block in blocks_of_reviews(placed, BLOCK))
+    topics = topics.loc[rows.index]
     problems = np.select([topics == rows["topic"], topics == PRODUCT], [rows["problem"], ""], OTHER)
-    return rows.drop(columns="shown_topic").assign(topic=topics, problem=problems)
+    return rows.assign(topic=topics, problem=problems)
 
 
 class _Learner:
@@ -121,14 +126,8 @@ def _helps(learner: _Learner, points: pd.DataFrame, vectors: np.ndarray) -> bool
     return bool(mended - spoilt >= max(MIN_NET_GAIN, np.sqrt(mended + spoilt) / 2))
 
 
-def _vectors(rows: pd.DataFrame, statements: pd.DataFrame, encoder: SentenceEncoder) -> np.ndarray:
-    """Of each row's statement, drawn towards its targets and its review, as for placing it."""
-    is_here = (rows["span"] >= 0).to_numpy()
-    spans = rows["span"][is_here]
+def _subjects(spans: pd.Series, statements: pd.DataFrame, encoder: SentenceEncoder) -> np.ndarray:
+    """The vectors of those statements, drawn towards their targets and their reviews, as for placing them."""
     mentions = read_mentions(statements[statements["review"].isin(statements["review"].loc[spans])], encoder)
     sums = pd.DataFrame(mentions.subjects).groupby(mentions.column("statement").astype(int)).sum()
-    vectors = np.empty((len(rows), sums.shape[1]), np.float32)
-    vectors[is_here] = unit(sums.loc[spans].to_numpy())
-    if not is_here.all():
-        vectors[~is_here] = encoder(rows["text"][~is_here])
-    return vectors
+    return unit(sums.loc[spans].to_numpy())
