@@ -9,10 +9,8 @@ from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, public_file, re
 from scd_hf.corpora.public.safe_xml import parse_xml
 from scd_hf.corpora.rows.labels import polarity_label
 from scd_hf.problems import Category, Codebook
-from scd_hf.ready.languages import FRENCH_FILES
 from scd_hf.records import STATEMENT_LABELS
 
-ENGLISH, FRENCH, ROAST = "SemEval 2016 restaurants", "SemEval 2016 restaurants, French", "ROAST phones"
 # For each of a corpus's names, ours and a description.
 RESTAURANTS = {
     "RESTAURANT": ("Overall", "the restaurant as a whole, general satisfaction and recommendation"),
@@ -53,9 +51,8 @@ class Corpus(NamedTuple):
 
 def corpora(data_dir: Path) -> dict[str, Corpus]:
     return {
-        ENGLISH: restaurants(data_dir, *SPLIT_DOMAINS["EN"]),
-        FRENCH: restaurants(data_dir, *FRENCH_FILES),
-        ROAST: phones(data_dir, "roast/en/dev.txt", "roast/en/test.txt"),
+        "SemEval 2016 restaurants": restaurants(data_dir, *SPLIT_DOMAINS["EN"]),
+        "ROAST phones": phones(data_dir, "roast/en/dev.txt", "roast/en/test.txt"),
     }
 
 

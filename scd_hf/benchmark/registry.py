@@ -11,6 +11,8 @@ Study = Callable[[Path, Path], str]
 
 # By the name that `--studies` takes: the study's module in this package, and its function.
 MEASUREMENTS: dict[str, str] = {
+    "checked-counts": "checked_counts:study",
+    "checked-categories": "checked_categories:study",
     "false-findings": "false_findings:study",
     "report-growth": "report:study",
     "speed": "speed:study",

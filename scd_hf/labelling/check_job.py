@@ -16,7 +16,16 @@ from scd_hf.labelling.shared_file import Answers, SharedFile
 from scd_hf.problems.codebook import text_key
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.report.checks.answers import locate
-from scd_hf.report.checks.corrections_file import COLUMNS, LEVELS, LISTED, NEW, Row, corrections_text, read_corrections
+from scd_hf.report.checks.corrections_file import (
+    COLUMNS,
+    CONFIRMED,
+    LEVELS,
+    LISTED,
+    NEW,
+    Row,
+    corrections_text,
+    read_corrections,
+)
 from scd_hf.report.checks.sample import MIN_SAMPLE
 from scd_hf.report.checks.sampling import card_order
 from scd_hf.report.statements import readable, without_markup
@@ -131,15 +140,19 @@ class CheckJob(Job):
             # A sentence stays in the sample, or outside it, and keeps the user's own columns.
             earlier = next((row for row in known if row.items() >= place.items()), known[0]) if known else drawn
             words = readable(text[point["start"] : point["end"]]) or "…"
-            row = dict.fromkeys(COLUMNS, "") | earlier | place | {"text": words} | self._cells(point, earlier)
+            row = dict.fromkeys(COLUMNS, "") | earlier | place | {"text": words} | self._cells(key, point, earlier)
             if row not in rows:
                 rows.append(row)
         counted = {text_key(row["text"]) for row in rows if row["label"]}
         return [row for row in rows if row["label"] or text_key(row["text"]) not in counted]
 
-    def _cells(self, point: CardPoint, earlier: Row) -> Row:
-        """The label and the names, and whether each name is from the report's list."""
-        cells = {"label": point["label"]}
+    def _cells(self, key: str, point: CardPoint, earlier: Row) -> Row:
+        """The label and the names, whether each name is from the report's list, and whether the card showed it."""
+        shown = self._points.get(self._sentence_of[key], [])
+        is_confirmed = any(all(one[name] == point[name] for name in ("start", "end", "topic")) for one in shown)
+        cells = {"label": point["label"], CONFIRMED: point["topic"] if point["label"] and is_confirmed else ""}
+        if point["label"] and point["topic"] == earlier.get("topic"):
+            cells[CONFIRMED] = earlier[CONFIRMED]
         for level in LEVELS:
             name = " ".join(point[level].split()) if point["label"] else ""
             listed = name if not name or self._choices.is_listed(level, name) else NEW

@@ -38,6 +38,9 @@ def test_answers_reveal_a_problem_that_the_model_never_saw(report_page, lounge_r
     assert "& it stank" in shown and "<b>" not in shown and "7946" not in shown + job.labels.path.read_text()
     assert cards[-1]["choices"][0] == {"label": "NEG", "topic": "Dirt", "problem": "Dirty"}
 
+    for row in read_corrections(job.labels.path):
+        assert row["confirmed_topic"] == ("" if row["topic"] == "Dirt" else row["topic"])
+
     report = build_report(lounge_reviews, topic_model="none", corrections=job.labels.path)
     dirty = report.tables["problems"].set_index("problem").loc["Dirty"]
     assert dirty["reviews"] == sum("Nobody" in text_of(card) for card in cards) < 30 < dirty["estimate"]

@@ -110,3 +110,12 @@ def test_a_report_takes_the_place_of_its_earlier_files_and_loses_no_note_in_them
 def test_an_edited_codebook_beside_its_page_is_not_replaced(format_3, cli):
     Path("edited.csv").replace("report.categories.csv")
     assert "report.categories.csv: has been edited" in cli(*format_3["report_command"], "--output", "report.html")[2]
+
+
+def test_corrections_are_obeyed_although_the_found_names_have_changed(format_3, cli):
+    assert cli(*format_3["report_command"], "--output", "plain.html")[0] == 0
+    assert cli(*format_3["report_command"], "--corrections", "checks.csv", "--output", "next.html")[0] == 0
+    assert reviews_of_problems("next")["Dirty"] == (read_table("checks.csv")["problem"] == "Dirty").sum()
+    assert "Dirty" in set(read_table("next.categories.csv")["category"])
+    plain, corrected = (read_table(f"{page}.topics.csv").set_index("topic")["NEG"] for page in ("plain", "next"))
+    assert (corrected[plain.index] >= 0.9 * plain).all()

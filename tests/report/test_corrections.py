@@ -10,6 +10,7 @@ import pytest
 
 from scd_hf import build_report
 from scd_hf.benchmark.simulated_checking import ANSWER, Simulation
+from scd_hf.benchmark.stand_in import answers_from_labels
 from scd_hf.problems import OTHER, PRODUCT, Category, Codebook
 from scd_hf.report.checks.corrections_file import COLUMNS, corrections_text
 
@@ -175,6 +176,13 @@ def test_corrections_carry_over_where_held_out_answers_show_that_it_helps(month,
     assert wrong_topics(truth, report.placement) == 30 and wrong_topics(truth, report.correct(rows)[0]) == 0
 
 
+def test_to_confirm_what_was_learnt_teaches_nothing_more(misplaced):
+    report, truth = misplaced(1)
+    rows = report.answer(truth, truth["sentence"][:40])
+    placement, checks = report.correct([row | {"confirmed_topic": row["topic"]} for row in rows])
+    assert checks.moved == 0 and wrong_topics(truth, placement) == 20
+
+
 def test_without_confirmations_nothing_could_show_harm_and_nothing_carries_over(misplaced):
     report, truth = misplaced(1)
     placement, checks = report.correct(report.answer(truth, truth["sentence"][containing(report, "router")][:10]))
@@ -218,3 +226,24 @@ def test_an_answer_without_a_review_holds_wherever_no_other_does(said, tmp_path)
     assert labels({"text": "The wifi is not free", "label": "NEG"}) == ["NEG", "POS"] * 2
     assert labels(everywhere) == ["NEG"] * 4
     assert labels(everywhere, everywhere | {"review": "2", "label": "POS"}) == ["NEG", "NEG", "NEG", "POS"]
+
+
+def test_cards_on_a_list_that_is_gone_keep_their_problems_under_todays_topics(simulation):
+    report = simulation("found")
+    truth = report.counted.assign(topic="old " + report.counted["topic"], problem="Old " + report.counted["problem"])
+    placement, checks = report.correct(report.draw_cards(truth, 100, seed=0))
+    assert "another list" in checks.fault and not checks.has_estimates
+    assert placement.rows["topic"].tolist() == report.counted["topic"].tolist()
+    assert sum(row.name.startswith("Old The") for row in placement.codebook.categories) >= 4
+
+
+def test_the_stand_in_confirms_what_is_right_and_mends_the_rest():
+    counted = pd.DataFrame(
+        [(review, 0, 9, "NEG", *names) for review, names in enumerate([("food", "Cold")] * 3 + [("seats", OTHER)] * 3)],
+        columns=ANSWER,
+    )
+    golds = {0: "cold", 1: "cold", 2: "hard", 3: "hard", 4: "hard", 6: "cold"}
+    labelled = pd.DataFrame({"review": list(golds), "start": 2, "end": 5, "label": "NEG", "gold": golds.values()})
+    answers = answers_from_labels(counted, labelled).sort_values("review")
+    cold, seats, nothing = ["NEG", "food", "Cold"], ["NEG", "seats", OTHER], ["", "", ""]
+    assert answers[POINT].to_numpy().tolist() == [cold, cold, seats, seats, seats, nothing, cold]

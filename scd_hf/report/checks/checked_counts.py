@@ -54,7 +54,6 @@ class CheckedCounts:
     """The estimates of the true counts. A *level* is "topic" or "problem".
 
     Attributes:
-        answers: The number of rows that were read.
         answered: The number of sentences here that have an answer, of which `sample_size` were drawn at random.
         moved: The number of unanswered statements that the corrections were carried over to.
         fault: Why the answers correct no count, and otherwise empty.
@@ -77,16 +76,11 @@ class CheckedCounts:
         answered = np.unique(answers.table["sentence"][answers.table["sentence"] >= 0])
         counted = self._before["sentence"].unique()
         sample = random_sample(answers.table, sentences, counted)
-        self.answers, self.answered, self.sample_size, self.moved = (
-            len(answers.table),
-            len(answered),
-            sample.size,
-            moved,
-        )
-        self.fault = _other_list(answers.foreign_topics) or sample.fault
+        self.answered, self.sample_size, self.moved = len(answered), sample.size, moved
+        self.fault = _other_list(answers.foreign_names) or sample.fault
         logger.info("Obeyed the answers on %s sentences, and moved %s other statements", self.answered, moved)
         if self.fault:
-            is_unexpected = answers.foreign_topics or (answers.table["probability"] != "").any()
+            is_unexpected = answers.foreign_names or (answers.table["probability"] != "").any()
             logger.log(logging.WARNING if is_unexpected else logging.INFO, "They correct no count: %s", self.fault)
 
         self.table = pd.DataFrame(columns=[*KEY, *COLUMNS]).set_index(KEY)
@@ -181,10 +175,10 @@ def _by_sentence(rows: pd.DataFrame, spans: pd.DataFrame, sentences: Sentences) 
     return rows.assign(sentence=sentences.at(rows["review"], spans["start"].to_numpy()[rows["span"]]))
 
 
-def _other_list(topics: list[str]) -> str:
-    if not topics:
+def _other_list(foreign_names: list[str]) -> str:
+    if not foreign_names:
         return ""
-    names = ", ".join(f"“{topic}”" for topic in topics)
+    names = ", ".join(f"“{name}”" for name in foreign_names)
     return (
         f"they were given on another list of names, with {names}; give that report's categories file as "
         "--categories, or check this report into a new file"

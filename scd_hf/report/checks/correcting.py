@@ -8,7 +8,7 @@ from scd_hf.problems import PRODUCT, SentenceEncoder
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.report.checks.answers import find_answers
 from scd_hf.report.checks.checked_counts import CheckedCounts
-from scd_hf.report.checks.corrections_file import Row
+from scd_hf.report.checks.corrections_file import CONFIRMED, Row
 from scd_hf.report.checks.learning import carry_over
 from scd_hf.report.checks.names import name_answers, with_new_names
 from scd_hf.report.checks.obeying import GIVEN, SHOWN, Point, decide, obey
@@ -37,10 +37,10 @@ def apply_corrections(
     rows = placement.rows.astype(dict.fromkeys(POINT, object))
     is_statement = rows["label"].isin(STATEMENT_LABELS)
     points, learnt = obeyed.points, rows[is_statement]
-    if not answers.foreign_topics:
+    if not answers.foreign_names:
         points = _with_earlier_answers(points, answers.table, placement, encoder)
         table = statement_table(obeyed.statements, targets[targets["topic"] != PRODUCT])
-        learnt = carry_over(learnt, points, table, encoder)
+        learnt = carry_over(learnt, points.assign(teaches=_teaches(points, answers.table)), table, encoder)
     learnt = learnt[~learnt["span"].isin(obeyed.spans)]
     moved = learnt["span"][learnt["topic"] != rows["topic"].loc[learnt.index]].nunique()
 
@@ -67,3 +67,12 @@ def _with_earlier_answers(
         return points
     earlier = earlier[["text", *POINT]].set_axis(["text", *GIVEN], axis=1).assign(span=-1, **dict.fromkeys(SHOWN, ""))
     return pd.concat([points, decide(earlier, placement.codebook, encoder)], ignore_index=True)
+
+
+def _teaches(points: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
+    """Only corrections do. A card of a corrected report may show a topic that was learnt, and to confirm it is none."""
+    confirmed = answers[(answers[CONFIRMED] != "") & (answers[CONFIRMED] == answers["topic"])]
+    is_confirmed = pd.MultiIndex.from_frame(points[["text", "topic"]]).isin(
+        confirmed.set_index(["text", "topic"]).index
+    )
+    return (points["topic"] != points["shown_topic"]) & ~is_confirmed

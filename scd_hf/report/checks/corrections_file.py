@@ -23,7 +23,9 @@ LEVELS = ("topic", "problem")
 # So a name that a later report lacks can be told from a new one.
 LISTED = {"topic": "listed_topic", "problem": "listed_problem"}
 NEW = "(new)"
-COLUMNS = ("text", "label", *LEVELS, "review", "start", "end", "probability", "input", *LISTED.values())
+# And here it repeats a topic that the card showed and the person left as it was.
+CONFIRMED = "confirmed_topic"
+COLUMNS = ("text", "label", *LEVELS, "review", "start", "end", "probability", "input", *LISTED.values(), CONFIRMED)
 OTHER_NAMES = {"topic": "category", "label": "polarity"}
 LABELS = LABEL_OF | dict.fromkeys(("neither", "none", "neutral", "neu"), "")
 MAX_ROWS = 20_000

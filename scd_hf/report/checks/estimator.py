@@ -26,7 +26,7 @@ OFFSET_SCALE = 1.2
 # count as n ** (1 - x) independent ones. The estimate takes this x, and the draws any from 0 to twice as much.
 DEPENDENCE = 0.3
 # The share of a correction's variance that is taken for noise in shrinking it.
-NOISE_SHARE = 0.35
+NOISE_SHARE = 0.6
 # A 95% interval leaves out this much on each side. With 0.025, leading findings were covered too seldom.
 TAIL = 0.0125
 LEADING = 10
@@ -47,7 +47,6 @@ class Population:
 class Finding:
     """What the estimate needs to know of one topic or problem."""
 
-    count: int  # of reviews, in the corrected report
     confirmed: int  # reviews in which an answer says so
     sentences: int  # that the report counted before any answer
     errors: np.ndarray  # in the sample, for each stratum
@@ -55,9 +54,17 @@ class Finding:
     shapes: np.ndarray  # of the other reviews: each distinct row of open sentences by stratum
     reviews_of_shapes: np.ndarray
 
+    @property
+    def count(self) -> int:
+        """Of reviews, if the report is right wherever there is no answer."""
+        return self.confirmed + self.reviews_of_shapes[self.shapes[:, COUNTED].any(1)].sum()
+
 
 def observe(population: Population, before: np.ndarray, after: np.ndarray, has_polarity: np.ndarray) -> Finding:
-    """`before` and `after` flag the finding's sentences in the report without and with the answers."""
+    """`before` and `after` flag the finding's sentences in the report without and with the answers.
+
+    Of `after`, only the answered sentences are read. So what was learnt from the sample never grades itself.
+    """
     reviews = population.reviews
     in_review = np.bincount(reviews, before)[reviews]
     strata = np.select(
@@ -70,7 +77,7 @@ def observe(population: Population, before: np.ndarray, after: np.ndarray, has_p
     confirmed = np.unique(reviews[after & ~population.is_open])
     is_unknown = population.is_open & ~np.isin(reviews, confirmed)
     shapes, sizes = _shapes(reviews[is_unknown], strata[is_unknown])
-    return Finding(len(np.unique(reviews[after])), len(confirmed), int(before.sum()), errors, trials, shapes, sizes)
+    return Finding(len(confirmed), int(before.sum()), errors, trials, shapes, sizes)
 
 
 def estimate_counts(findings: Sequence[Finding], growth: float = 1) -> pd.DataFrame:

@@ -40,13 +40,14 @@ def carry_over(
 
     Args:
         rows: All complaints and praise, as the report placed them.
-        points: The answered ones, as `obey` gives them. Those of other reviews have the span -1.
+        points: The answered ones, as `obey` gives them, and whether each `teaches`. Those of other reviews have the
+            span -1.
         statements: By their spans, as `statement_table` gives them.
         encoder: For their vectors.
     """
     points = points[(points["given_topic"] != "") | (points["given_problem"] != "")]
     points = points.sort_values(["text", "label", "topic", "shown_topic", "span"], ignore_index=True)
-    corrections = int((points["topic"] != points["shown_topic"]).sum())
+    corrections = points["teaches"].sum()
     if corrections < MIN_NET_GAIN or len(points) - corrections < MIN_CONFIRMATIONS or rows.empty:
         return rows
 
@@ -80,7 +81,7 @@ class _Learner:
         self._scale = scale
 
     def fit(self, points: pd.DataFrame, vectors: np.ndarray) -> None:
-        is_correction = (points["topic"] != points["shown_topic"]).to_numpy()
+        is_correction = points["teaches"].to_numpy(bool)
         corrections, vectors = points[is_correction], vectors[is_correction]
         self._centres = unit(self._sums + self._sums_by_topic(corrections, vectors))
         self._destinations = corrections[["label", "topic"]].drop_duplicates().to_numpy()

@@ -14,6 +14,7 @@ from scd_hf.report.checks.corrections_file import LEVELS, LISTED
 MIN_ANSWERS_OF_ANOTHER_LIST = 10
 # If a larger share of the answers name topics that are gone, the rest no longer stand for the whole.
 MAX_OUTDATED_SHARE = 0.1
+NAMES_IN_MESSAGE = 3
 UNNAMED = ("", *RESERVED)
 
 
@@ -21,40 +22,40 @@ UNNAMED = ("", *RESERVED)
 class NamedAnswers:
     """`table` spells names as the codebook does, and has "" for a name of an earlier list.
 
-    If the answers were given on another list, `foreign_topics` are the commonest of its names that this one lacks.
+    If the answers were given on another list, `foreign_names` are the commonest of its names that this one lacks.
     """
 
     table: pd.DataFrame
-    foreign_topics: list[str]
+    foreign_names: list[str]
 
 
 def name_answers(answers: pd.DataFrame, codebook: Codebook) -> NamedAnswers:
-    table, is_unknown, is_outdated = answers.copy(), {}, {}
+    """A name that the codebook lacks is the person's own, unless it comes from the list of another report."""
+    table = answers.copy()
+    is_unknown, is_outdated = pd.DataFrame(index=table.index), pd.DataFrame(index=table.index)
     for level in LEVELS:
-        known = _spellings(codebook, level)
         names = table[level].where(table["label"] != "", "")
-        is_unknown[level] = ~names.map(fold).isin(known)
-        # A name that was on a list wherever it stands is not the person's own.
-        was_listed = names.map(fold) == table[LISTED[level]].map(fold)
-        is_outdated[level] = is_unknown[level] & was_listed.groupby(names.map(fold)).transform("all")
-        spelling = {fold(name): name for name in sorted(names, reverse=True)} | known
-        table[level] = names.map(fold).map(spelling).astype(object)
+        keys, known = names.map(fold), _spellings(codebook, level)
+        is_unknown[level] = ~keys.isin(known)
+        was_listed = keys == table[LISTED[level]].map(fold)
+        is_outdated[level] = is_unknown[level] & was_listed.groupby(keys).transform("all")
+        own_spellings = {fold(name): name for name in sorted(names, reverse=True)}
+        table[level] = keys.map(own_spellings | known).astype(object)
 
-    # A typed file, or one of version 0.2, does not say which names were listed.
+    is_foreign = is_outdated["topic"].sum() > MAX_OUTDATED_SHARE * (table["label"] != "").sum()
+    # A typed file, or one of version 0.2, does not say which names were listed. Only their number can tell.
     is_unmarked = table[LISTED["topic"]] == ""
-    is_foreign = _is_mostly_unknown(table[is_unmarked], pd.DataFrame(is_unknown)[is_unmarked])
-    if is_foreign:
-        is_outdated["topic"] |= is_unmarked & is_unknown["topic"] & (table["input"] != "")
-    is_foreign |= is_outdated["topic"].sum() > MAX_OUTDATED_SHARE * (table["label"] != "").sum()
+    if _is_mostly_unknown(table[is_unmarked], is_unknown[is_unmarked]):
+        is_foreign, is_from_card = True, table["input"] != ""
+        is_outdated["topic"] |= is_unknown["topic"] & is_unmarked & is_from_card
 
-    unknown = table["topic"][is_unknown["topic"]] if is_foreign else table["topic"][:0]
-    unknown = unknown if len(unknown) or not is_foreign else table["problem"][is_unknown["problem"]]
-    if is_foreign:  # What fitted nothing on that list may fit this one.
-        is_outdated["topic"] |= table["topic"] == OTHER
-        is_outdated["problem"] |= table["problem"] == OTHER
-    for level in LEVELS:
-        table[level] = table[level].mask(is_outdated[level], "")
-    return NamedAnswers(table, unknown.sort_values().value_counts().index[:3].tolist())
+    foreign_names = []
+    if is_foreign:
+        level = "topic" if is_unknown["topic"].any() else "problem"
+        foreign_names = table[level][is_unknown[level]].sort_values().value_counts().index[:NAMES_IN_MESSAGE].tolist()
+        is_outdated |= table[list(LEVELS)] == OTHER  # What fitted nothing on that list may fit this one.
+    table[list(LEVELS)] = table[list(LEVELS)].mask(is_outdated, "")
+    return NamedAnswers(table, foreign_names)
 
 
 def topic_of_verdicts(codebook: Codebook) -> str:
