@@ -34,7 +34,8 @@ def run(options: argparse.Namespace) -> None:
     if bool(options.report) == bool(options.input):
         raise InputError("Give either --report, to check its counts, or --input, to label targets")
     with _listening(options.port) as listener:
-        job = (_check_job if options.report else _target_job)(options, Path(options.labels))
+        labels = Path(options.labels)
+        job = _check_job(options, labels) if options.report else _target_job(options, labels)
         try:
             with suppress(KeyboardInterrupt):
                 _serve(job, listener)

@@ -71,6 +71,7 @@ class Job(ABC):
         return self._change(key, version, lambda known: self._to_store(key, answer, known))
 
     def restore(self, key: str, version: str, earlier: str) -> str:
+        """Replace the `version` that the tab saw by an `earlier` one. "" stands for no answer."""
         if earlier not in self._replaced:
             raise InputError("That answer can no longer be undone; go back to it, and change it")
         return self._change(key, version, lambda _: self._replaced[earlier])
@@ -143,14 +144,16 @@ class Job(ABC):
 
 
 def context(before: str, after: str) -> dict[str, str]:
-    return {
-        "before": "…" * (len(before) > CONTEXT_CHARACTERS) + before[-CONTEXT_CHARACTERS:],
-        "after": after[:CONTEXT_CHARACTERS] + "…" * (len(after) > CONTEXT_CHARACTERS),
-    }
+    """The review around a sentence, cut to what a card shows."""
+    if len(before) > CONTEXT_CHARACTERS:
+        before = "…" + before[-CONTEXT_CHARACTERS:]
+    if len(after) > CONTEXT_CHARACTERS:
+        after = after[:CONTEXT_CHARACTERS] + "…"
+    return {"before": before, "after": after}
 
 
 def quoted(path: object) -> str:
-    """To paste into a shell."""
+    """The path as one can paste it into a shell."""
     return subprocess.list2cmdline([str(path)]) if os.name == "nt" else shlex.quote(str(path))
 
 

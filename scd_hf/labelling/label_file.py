@@ -25,7 +25,8 @@ class LabelFile(SharedFile):
             try:
                 row = json.loads(line) if line.strip() else None
             except ValueError:
-                if number < len(lines) or not line.lstrip().startswith(b"{"):
+                is_cut_short = number == len(lines) and line.lstrip().startswith(b"{")
+                if not is_cut_short:
                     raise InputError(f"{place}: is no JSON record; fix it, or give --labels a new file") from None
                 self._set_aside(line, answers)
                 break

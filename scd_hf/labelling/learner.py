@@ -6,7 +6,6 @@ import shutil
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -41,22 +40,29 @@ class Learner:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def learn(self, answers: Sequence[Record]) -> None:
+        """Replace `current` by a model that has learnt from these answers."""
         with self._trained(answers):
             pass
 
     def save(self, answers: Sequence[Record]) -> Path:
-        """The folder gets its name only once it is whole."""
+        """Learn, and write a checkpoint beside the labels. The folder gets its name only once it is whole."""
         with self._trained(answers) as trainer:
             trainer.save_model(str(self._folder / "model"))
-            names = (f"{self._labels.stem}-model{f'-{number}' * (number > 1)}" for number in count(1))
-            free = next(path for path in map(self._labels.with_name, names) if not os.path.lexists(path))
-            return (self._folder / "model").rename(free)
+            return (self._folder / "model").rename(self._free_folder())
 
     def close(self) -> None:
         """Wait for a training or a save that has begun."""
         self._is_closed = True
         with self._thread_lock:
             pass
+
+    def _free_folder(self) -> Path:
+        name = f"{self._labels.stem}-model"
+        folder, number = self._labels.with_name(name), 1
+        while os.path.lexists(folder):
+            number += 1
+            folder = self._labels.with_name(f"{name}-{number}")
+        return folder
 
     @contextmanager
     def _trained(self, answers: Sequence[Record]) -> Iterator["ScdTrainer"]:
@@ -79,7 +85,9 @@ class Learner:
         from scd_hf.training.caches import Caches
 
         self._caches = self._caches or Caches()
-        shared = (self.starting.tokenizer, *[self.starting.encoder] * (not self.starting.config.fine_tune))
+        shared: list[object] = [self.starting.tokenizer]
+        if not self.starting.config.fine_tune:
+            shared.append(self.starting.encoder)
         model = copy.deepcopy(self.starting, {id(part): part for part in shared})
         args = ScdTrainingArguments(
             output_dir=folder,

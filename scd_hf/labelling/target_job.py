@@ -50,13 +50,18 @@ class TargetJob(Job):
     def status(self) -> dict[str, Any]:
         answers, shown = self.labels.read(), self.shown.read()
         scored = [text for text in answers if shown.get(text, {}).get("model") == self.model_key]
-        sides = ((answers, "targets"), (shown, "starting"), (shown, "targets"), (shown, "is_control"))
+        scores = compare(
+            answers=[answers[text]["targets"] for text in scored],
+            starting=[shown[text]["starting"] for text in scored],
+            current=[shown[text]["targets"] for text in scored],
+            is_control=[shown[text]["is_control"] for text in scored],
+        )
         return super().status() | {
             "types": self.learner.starting.config.span_types,
             "learnt": len(self.learner.current.answers),
             "is_learning": self.is_learning,
             "fault": self.fault,
-            "scores": compare(*([records[text][key] for text in scored] for records, key in sides)),
+            "scores": scores,
         }
 
     def save(self) -> dict[str, Any]:
@@ -81,11 +86,11 @@ class TargetJob(Job):
         ranked = dict(self.uncertainties)
         texts = list(ranked)
         done = {index for index, text in enumerate(texts) if text in taken or self._is_answered(text, answers)}
-        yield from map(texts.__getitem__, most_informative(list(ranked.values()), done))
+        yield from (texts[index] for index in most_informative(list(ranked.values()), done))
         yield from (text for text in self.places if text not in taken)
 
     def _is_answered(self, key: str, answers: Answers) -> bool:
-        """Also as a part of a whole review."""
+        """A sentence also counts as answered if a labelled review holds it."""
         texts, sentences = self._labelled
         if texts != answers.keys():
             sentences = {sentence for text in answers for sentence in _sentences(text)}
@@ -97,7 +102,8 @@ class TargetJob(Job):
 
     def _new_card(self, key: str) -> Card:
         model, learnt = self.learner.current
-        card, guesses = target_card(model, self._place(key)), {}
+        card = target_card(model, self._place(key))
+        guesses: dict[str, Any] = {}
         if learnt and key not in learnt:
             starting = target_card(self.learner.starting, self._place(key))
             is_control = len(self._guesses) % CONTROL_EVERY == 0
@@ -128,7 +134,8 @@ class TargetJob(Job):
         while not self._is_over:
             self._has_work.clear()
             try:
-                is_busy, self.fault = self._learn_if_due(self.labels.read()) or self._rank_more(), ""
+                is_busy = self._learn_if_due(self.labels.read()) or self._rank_more()
+                self.fault = ""
             except Exception as error:  # Whatever it is, the page must say so, and answers must go on.
                 is_busy, self.fault = False, f"The model cannot learn now: {error}"
             self.is_learning = False
@@ -138,12 +145,14 @@ class TargetJob(Job):
     def _learn_if_due(self, answers: Answers) -> bool:
         learnt = self.learner.current.answers
         changes = sum(answers.get(text) != learnt.get(text) for text in answers.keys() | learnt.keys())
-        if is_due := bool(answers) and changes >= RETRAIN_EVERY:
+        is_due = bool(answers) and changes >= RETRAIN_EVERY
+        if is_due:
             self.is_learning = True
             self.learner.learn(list(answers.values()))
         return is_due
 
     def _rank_more(self) -> bool:
+        """Tag the next few sentences, and say whether there were any."""
         chunk = list(self.places)[len(self.uncertainties) :][:CHUNK]
         self.uncertainties |= zip(chunk, uncertainties(self.extractor, chunk), strict=True)
         return bool(chunk)

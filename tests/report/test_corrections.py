@@ -247,3 +247,21 @@ def test_the_stand_in_confirms_what_is_right_and_mends_the_rest():
     answers = answers_from_labels(counted, labelled).sort_values("review")
     cold, seats, nothing = ["NEG", "food", "Cold"], ["NEG", "seats", OTHER], ["", "", ""]
     assert answers[POINT].to_numpy().tolist() == [cold, cold, seats, seats, seats, nothing, cold]
+
+
+@pytest.mark.parametrize("has_statements", [True, False])
+@pytest.mark.parametrize(
+    ("row", "counted"),
+    [
+        ({"text": "The wifi was slow", "label": ""}, []),
+        ({"text": "The wifi was slow", "label": "NEG"}, ["NEG"]),
+        ({"text": "It stands in no review", "label": "", "review": "9"}, None),
+        ({"text": "It stands in no review", "label": "POS", "topic": "Views", "probability": "0.1"}, None),
+    ],
+)
+def test_a_single_answer_on_a_single_review(row, counted, has_statements, said, tmp_path):
+    record = said("The wifi was slow") | ({} if has_statements else {"statements": [], "targets": []})
+    (tmp_path / "checks.csv").write_text(corrections_text([row]))
+    report = build_report([record], corrections=tmp_path / "checks.csv")
+    report.save(tmp_path / "r.html")
+    assert report.tables["statements"]["label"].tolist() == (["NEG"] * has_statements if counted is None else counted)

@@ -42,7 +42,11 @@ def apply_corrections(
         table = statement_table(obeyed.statements, targets[targets["topic"] != PRODUCT])
         learnt = carry_over(learnt, points.assign(teaches=_teaches(points, answers.table)), table, encoder)
     learnt = learnt[~learnt["span"].isin(obeyed.spans)]
-    moved = learnt["span"][learnt["topic"] != rows["topic"].loc[learnt.index]].nunique()
+    is_moved = learnt["topic"] != rows["topic"].loc[learnt.index]
+    moved = learnt["span"][is_moved].nunique()
+    # A statement of two topics may have moved from one to the other, where it keeps its problem.
+    is_repeat = pd.concat([learnt[~is_moved], learnt[is_moved]]).duplicated(["span", "topic"]).sort_index()
+    learnt = learnt[~(is_moved & is_repeat)]
 
     answered = obeyed.points[["span", *POINT]].assign(review=spans["review"].to_numpy()[obeyed.points["span"]])
     rows = pd.concat([rows[~is_statement], learnt, answered]).drop_duplicates().sort_values("span", kind="stable")
