@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from scd_hf.problems.codebook import LABELS, OTHER, RESERVED, VERDICT, Category, Codebook, fold
+from scd_hf.problems.codebook import LABELS, OTHER, PRODUCT_WORDS, RESERVED, VERDICT, Category, Codebook, fold
 from scd_hf.problems.encoder import SentenceEncoder, unit
 from scd_hf.problems.mentions import Mentions
 
@@ -77,6 +77,8 @@ class Classifier:
 
 
 def _texts(row: Category) -> list[str]:
+    if row.name == PRODUCT_WORDS:
+        return []
     if row.description:
         return [f"{row.name}: {row.description}"] * DESCRIPTION_WEIGHT + [*row.examples]
     if row.targets or row.name in RESERVED or len(row.examples) >= (1 if row.found_as else DESCRIPTION_WEIGHT):

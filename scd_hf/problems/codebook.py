@@ -9,7 +9,9 @@ PRODUCT = "(product)"
 IGNORED = "(ignore)"
 # The name of a row for statements that judge the whole and give no reason. Its topic is where they count.
 VERDICT = "(verdict)"
-RESERVED = (OTHER, PRODUCT, IGNORED, VERDICT)
+# The name of a row whose examples are words for the product itself. Statements are compared without them.
+PRODUCT_WORDS = "(product words)"
+RESERVED = (OTHER, PRODUCT, IGNORED, VERDICT, PRODUCT_WORDS)
 # As they may be typed, folded. A list's own "Other" means the rest.
 RESERVED_SPELLINGS = {"other": OTHER, **{name: name for name in RESERVED}}
 LABELS = ("NEG", "POS")
@@ -49,7 +51,7 @@ class Category:
         """The topic of the statements that this row takes."""
         if self.name in (OTHER, IGNORED):
             return self.name
-        return self.topic or self.name
+        return OTHER if self.name == PRODUCT_WORDS else self.topic or self.name
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,10 @@ class Codebook:
     def own_topics(self) -> set[str]:
         """The topics that the user wrote a row for."""
         return {row.name for row in self.categories if not row.topic and not row.found_as} - set(RESERVED)
+
+    @property
+    def product_words(self) -> list[str]:
+        return [word for row in self.categories if row.name == PRODUCT_WORDS for word in row.examples]
 
     def extended(self, categories: Iterable[Category]) -> "Codebook":
         return Codebook((*self.categories, *categories))

@@ -24,6 +24,7 @@ def apply_codebook(codebook: Codebook, statements: pd.DataFrame, encoder: Senten
         The statements with a `topic` and a `problem`, under their own index. One whose targets belong to several
         topics has a row for each. What fits no row has `(other)`, and a bare verdict has the problem "".
     """
+    encoder = encoder.without(codebook.product_words)
     numbered = statements.reset_index(drop=True)
     sample = read_mentions(sample_of_reviews(numbered, SAMPLE_SIZE), encoder)
     classifier = Classifier(calibrate(codebook, sample, encoder), encoder)

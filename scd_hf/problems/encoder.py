@@ -3,6 +3,7 @@
 import heapq
 import json
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -53,22 +54,36 @@ class SentenceEncoder:
         scale: float = 0.8,
     ) -> None:
         self.name, self.scale = name, scale
+        self.left_out: list[str] = []
         self.max_distance = MAX_DISTANCE.get(name, MAX_DISTANCE[ENGLISH])
         self._embed, self._verdict = embed, verdict
         self._cache = VectorCache(lambda texts: unit(unit(embed(texts)) - self._centre), cache_key)
 
     def __call__(self, texts: Iterable[str]) -> np.ndarray:
-        folded = [fold(text) for text in texts]
-        return self._cache(folded or [""])[: len(folded)]  # Even no vectors have a width.
+        vectors = self._whole_vectors(texts)
+        if self.left_out:
+            direction = unit(self._whole_vectors(self.left_out).sum(0))
+            vectors = unit(vectors - np.outer(vectors @ direction, direction))
+        return vectors
 
-    def verdict_odds(self, vectors: np.ndarray) -> np.ndarray:
-        """The log-odds that each vector's statement judges the whole and gives no reason."""
-        return vectors @ self._verdict_weights[:-1] + self._verdict_weights[-1]
+    def without(self, words: Iterable[str]) -> "SentenceEncoder":
+        """An encoder whose vectors have no part in the direction of these words."""
+        encoder = copy(self)
+        encoder.left_out = [fold(word) for word in words]
+        return encoder
+
+    def verdict_odds(self, texts: Iterable[str]) -> np.ndarray:
+        """The log-odds that each text judges the whole and gives no reason."""
+        return self._whole_vectors(texts) @ self._verdict_weights[:-1] + self._verdict_weights[-1]
 
     def polarity_of_name(self, name: str) -> str:
         """`NEG` for a category's name that is plainly a fault, `POS` for a compliment, and "" for a subject."""
-        chances = softmax(self._name_weights @ np.r_[self([name])[0], 1])
+        chances = softmax(self._name_weights @ np.r_[self._whole_vectors([name])[0], 1])
         return [*NAME_KINDS.values()][chances.argmax()] if chances.max() > SURE_OF_NAME else ""
+
+    def _whole_vectors(self, texts: Iterable[str]) -> np.ndarray:
+        folded = [fold(text) for text in texts]
+        return self._cache(folded or [""])[: len(folded)]  # Even no vectors have a width.
 
     @cached_property
     def _centre(self) -> np.ndarray | float:
@@ -94,7 +109,7 @@ class SentenceEncoder:
         """The vectors of the examples, and the number of each one's kind."""
         lists = [EXAMPLES[kind] for kind in kinds]
         classes = np.repeat(np.arange(len(lists)), [len(texts) for texts in lists])
-        return self(text for texts in lists for text in texts), classes
+        return self._whole_vectors(text for texts in lists for text in texts), classes
 
 
 def choose_encoder(name: str, texts: Iterable[str] = ()) -> SentenceEncoder:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -11,12 +12,26 @@ import pandas as pd
 from scd_hf.problems.calibration import calibrate
 from scd_hf.problems.classifier import Classifier, Rows
 from scd_hf.problems.clustering import consensus_clusters, exemplars
-from scd_hf.problems.codebook import IGNORED, LABELS, OTHER, PRODUCT, VERDICT, Category, Codebook, as_cell, fold
+from scd_hf.problems.codebook import (
+    IGNORED,
+    LABELS,
+    OTHER,
+    PRODUCT,
+    PRODUCT_WORDS,
+    VERDICT,
+    Category,
+    Codebook,
+    as_cell,
+    fold,
+)
 from scd_hf.problems.counting import SAMPLE_SIZE
 from scd_hf.problems.encoder import SentenceEncoder, unit
 from scd_hf.problems.key_points import KEY_POINT_SIMILARITY, key_points
 from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
-from scd_hf.problems.naming import Namer
+from scd_hf.problems.problem_names import problem_name
+from scd_hf.problems.product import product_words
+from scd_hf.problems.topic_names import topic_terms
+from scd_hf.problems.words import WordUse
 
 MAX_PROBLEMS = 30
 # Clustering is quadratic, so it reads this many complaints, and as much praise. Counting then reads everything.
@@ -26,6 +41,9 @@ TOPIC_SIMILARITY = 0.5
 # As shares of the complaints, or of the praise.
 MIN_TOPIC_SHARE = 0.01
 MIN_PROBLEM_SHARE = 0.003
+# In a file of so few statements, even one makes a topic or a problem.
+SMALL_FILE = 50
+VAGUE_SHARE_OF_ODDS = 0.45
 # What is added to an earlier codebook has at least so many reviews. A new topic is less like any row than this.
 MIN_NEW_REVIEWS = 5
 MAX_NEW_TOPIC_SIMILARITY = 0.65
@@ -54,70 +72,89 @@ def find_codebook(
     Returns:
         The codebook, for `apply_codebook`. The order of the reviews does not change it.
     """
-    mentions = read_mentions(sample_of_reviews(statements.reset_index(drop=True), SAMPLE_SIZE), encoder)
-    namer = Namer(mentions, encoder, names)
-    codebook = calibrate(given or Codebook((Category(VERDICT, topic=PRODUCT),)), mentions, encoder)
+    sample = sample_of_reviews(statements.reset_index(drop=True), SAMPLE_SIZE)
+    codebook = given or _empty_codebook(sample)
+    encoder = encoder.without(codebook.product_words)
+    mentions = read_mentions(sample, encoder)
+    words = WordUse(sample["text"], names)
+    codebook = calibrate(codebook, mentions, encoder)
     is_own_list = bool(codebook.own_topics) and codebook.own_topics >= set(codebook.topics) - {OTHER, PRODUCT}
     for label, most in zip(LABELS, (max_problems, math.ceil(max_problems / 2)), strict=True):
         side = mentions[np.flatnonzero((mentions.column("label") == label) & ~mentions.is_verdict)[:MAX_CLUSTERED]]
+        finder = _Finder(side, label, words, encoder, min_reviews=1 if len(sample) <= SMALL_FILE else 2)
         if not is_own_list:
-            codebook = codebook.extended(_topics(side, label, codebook, namer, encoder))
-        codebook = codebook.extended(islice(_problems(side, label, codebook, namer, encoder), most))
+            codebook = codebook.extended(finder.topics(codebook))
+        codebook = codebook.extended(islice(finder.problems(codebook), most))
     return codebook
 
 
-def _topics(
-    mentions: Mentions, label: str, codebook: Codebook, namer: Namer, encoder: SentenceEncoder
-) -> Iterator[Category]:
-    """Clusters whose names begin with the same term are one topic, so praise and complaints of "food" meet."""
-    known = Rows([row for row in codebook.categories if row.label in ("", label)], encoder).prototypes
-    fewest = max(MIN_TOPIC_SHARE * len(mentions), MIN_NEW_REVIEWS if len(known) else 1)
-    name_of_term = {fold(name.partition(", ")[0]): name for name in codebook.topics}
-    for cluster in consensus_clusters(mentions.subjects, CLUSTERS):
-        members = mentions[cluster]
-        centre = unit(members.subjects.sum(0))
-        if len(members) < fewest or (known @ centre).max(initial=-1) > MAX_NEW_TOPIC_SIMILARITY:
-            continue
-        if encoder.verdict_odds(centre) > 0:
-            name, topic = VERDICT, PRODUCT
-        elif terms := namer.topic_terms(members):
-            name, topic = name_of_term.setdefault(fold(terms[0]), ", ".join(terms)), ""
-        else:
-            name, topic = OTHER, ""
-        yield Category(name, "", _examples(members, centre), label, topic, (), TOPIC_SIMILARITY, name)
+def _empty_codebook(statements: pd.DataFrame) -> Codebook:
+    codebook = Codebook((Category(VERDICT, topic=PRODUCT),))
+    words = product_words(statements)
+    return codebook.extended([Category(PRODUCT_WORDS, examples=words)]) if words else codebook
 
 
-def _problems(
-    mentions: Mentions, label: str, codebook: Codebook, namer: Namer, encoder: SentenceEncoder
-) -> Iterator[Category]:
-    """The largest first. Beside earlier problems, a new one must be larger than half of them."""
-    classifier = Classifier(codebook, encoder)
-    topics, problems = classifier.place(mentions)
-    is_candidate = (problems != "") & (topics != IGNORED) & ~mentions.table["statement"].duplicated().to_numpy()
-    mentions, topics, problems = mentions[is_candidate], topics[is_candidate], problems[is_candidate]
-    fewest = max(1, MIN_PROBLEM_SHARE * len(mentions))
-    earlier = [row for row in codebook.categories if row.topic and row.name != VERDICT and row.label in ("", label)]
-    if sizes := [_reviews(mentions[problems == row.name]) for row in earlier if row.found_as]:
-        fewest = max(MIN_NEW_REVIEWS, float(np.median(sizes)) + 1)
+@dataclass
+class _Finder:
+    """For the complaints, or for the praise. It finds what a codebook does not have yet, the largest first."""
 
-    taken = {fold(row.name) for row in codebook.categories}
-    for centre, near in key_points(mentions.vectors, Rows(earlier, encoder).prototypes, encoder.scale):
-        if len(near) < fewest:
-            return
-        topic = Counter(topics[near]).most_common(1)[0][0]
-        members = mentions[near[topics[near] == topic]]
-        if _reviews(members) < fewest or encoder.verdict_odds(centre) > 0:
-            continue
-        name = namer.problem_name(members, centre, topic)
-        if name and fold(name) not in taken:
-            taken.add(fold(name))
-            yield Category(name, "", _examples(members, centre), label, topic, (), KEY_POINT_SIMILARITY, name)
+    mentions: Mentions
+    label: str
+    words: WordUse
+    encoder: SentenceEncoder
+    min_reviews: int
+
+    def topics(self, codebook: Codebook) -> Iterator[Category]:
+        """Clusters whose names begin with the same term are one topic, so praise and complaints of "food" meet."""
+        known = Rows(self._rows_for_label(codebook), self.encoder).prototypes
+        fewest = max(MIN_TOPIC_SHARE * len(self.mentions), MIN_NEW_REVIEWS if len(known) else self.min_reviews)
+        name_of_term = {fold(name.partition(", ")[0]): name for name in codebook.topics}
+        for cluster in consensus_clusters(self.mentions.subjects, CLUSTERS):
+            members = self.mentions[cluster]
+            centre = unit(members.subjects.sum(0))
+            if len(members) < fewest or (known @ centre).max(initial=-1) > MAX_NEW_TOPIC_SIMILARITY:
+                continue
+            # A cluster without a name keeps its row, or its statements would swell the nearest topic.
+            terms = [] if self._is_vague(members) else topic_terms(members, self.words, self.encoder)
+            name = name_of_term.setdefault(fold(terms[0]), ", ".join(terms)) if terms else OTHER
+            yield self._row(name, "", members, centre, TOPIC_SIMILARITY)
+
+    def problems(self, codebook: Codebook) -> Iterator[Category]:
+        topics, problems = Classifier(codebook, self.encoder).place(self.mentions)
+        is_candidate = (problems != "") & (topics != IGNORED)
+        is_candidate &= ~self.mentions.table["statement"].duplicated().to_numpy()
+        mentions, topics, problems = self.mentions[is_candidate], topics[is_candidate], problems[is_candidate]
+        earlier = [row for row in self._rows_for_label(codebook) if row.topic]
+        fewest = max(MIN_PROBLEM_SHARE * len(mentions), self.min_reviews)
+        # Beside an earlier report's problems, a new one must be larger than half of them.
+        if sizes := [_reviews(mentions[problems == row.name]) for row in earlier if row.is_problem and row.found_as]:
+            fewest = max(MIN_NEW_REVIEWS, float(np.median(sizes)) + 1)
+
+        taken = {fold(row.name) for row in codebook.categories}
+        for centre, near in key_points(mentions.vectors, Rows(earlier, self.encoder).prototypes, self.encoder.scale):
+            if len(near) < fewest:
+                return
+            topic = Counter(topics[near]).most_common(1)[0][0]
+            members = mentions[near[topics[near] == topic]]
+            if _reviews(members) < fewest or self._is_vague(members):
+                continue
+            name = problem_name(members, centre, topic, self.words)
+            if name and fold(name) not in taken:
+                taken.add(fold(name))
+                yield self._row(name, topic, members, centre, KEY_POINT_SIMILARITY)
+
+    def _rows_for_label(self, codebook: Codebook) -> list[Category]:
+        return [row for row in codebook.categories if row.label in ("", self.label)]
+
+    def _is_vague(self, members: Mentions) -> bool:
+        """Whether they are little more than bare verdicts, next to the file's other statements."""
+        return bool(members.verdict_odds.mean() > VAGUE_SHARE_OF_ODDS * np.median(self.mentions.verdict_odds))
+
+    def _row(self, name: str, topic: str, members: Mentions, centre: np.ndarray, min_similarity: float) -> Category:
+        texts = [as_cell(text)[:MAX_EXAMPLE_CHARACTERS] for text in members.column("text")]
+        examples = tuple(texts[number] for number in exemplars(members.vectors, centre, EXAMPLES) if texts[number])
+        return Category(name, "", examples, self.label, topic, min_similarity=min_similarity, found_as=name)
 
 
 def _reviews(mentions: Mentions) -> int:
     return mentions.table["review"].nunique()
-
-
-def _examples(members: Mentions, centre: np.ndarray) -> tuple[str, ...]:
-    texts = [as_cell(text)[:MAX_EXAMPLE_CHARACTERS] for text in members.column("text")]
-    return tuple(filter(None, (texts[number] for number in exemplars(members.vectors, centre, EXAMPLES))))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
+from scd_hf.problems.codebook import fold
 from scd_hf.problems.encoder import SentenceEncoder, unit
 
 # "It never came" is about a parcel or a refund. Its target and the rest of its review say which.
@@ -22,20 +23,24 @@ class Mentions:
         table: `statement` (its index), `review`, `text`, `label`, `score` and `target`.
         vectors: Of the statement alone. They decide its problem.
         subjects: The same, drawn towards the target and the review's other statements. They decide its topic.
-        is_verdict: Whether it judges the whole and gives no reason.
+        verdict_odds: The log-odds that it judges the whole and gives no reason.
     """
 
     table: pd.DataFrame
     vectors: np.ndarray
     subjects: np.ndarray
-    is_verdict: np.ndarray
+    verdict_odds: np.ndarray
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __getitem__(self, chosen: np.ndarray) -> "Mentions":
         table = self.table.iloc[chosen].reset_index(drop=True)
-        return Mentions(table, self.vectors[chosen], self.subjects[chosen], self.is_verdict[chosen])
+        return Mentions(table, self.vectors[chosen], self.subjects[chosen], self.verdict_odds[chosen])
+
+    @property
+    def is_verdict(self) -> np.ndarray:
+        return self.verdict_odds > 0
 
     def column(self, name: str) -> np.ndarray:
         return self.table[name].to_numpy()
@@ -47,16 +52,17 @@ def read_mentions(statements: pd.DataFrame, encoder: SentenceEncoder) -> Mention
     scores = statements["score"].to_numpy(float) if "score" in statements else np.ones(len(table))
     table["score"] = np.where(scores > 0, scores, 1)
     vectors = encoder(table["text"])
-    is_verdict = encoder.verdict_odds(vectors) > 0
-    context = _rest_of_review(table, vectors * ~is_verdict[:, None])
+    verdict_odds = encoder.verdict_odds(table["text"])
+    context = _rest_of_review(table, vectors * (verdict_odds <= 0)[:, None])
 
-    table["target"] = statements["targets"].to_numpy() if "targets" in statements else ""
+    targets = statements["targets"] if "targets" in statements else [()] * len(table)
+    table["target"] = [[target for target in own if fold(target) not in encoder.left_out] for own in targets]
     table = table.explode("target").fillna({"target": ""})
     rows = table.index.to_numpy()
     subjects = vectors[rows] + REVIEW_WEIGHT * context[rows]
     has_target = (table["target"] != "").to_numpy(bool)
     subjects[has_target] += TARGET_WEIGHT * encoder(table["target"][has_target])
-    return Mentions(table.reset_index(drop=True), vectors[rows], unit(subjects), is_verdict[rows])
+    return Mentions(table.reset_index(drop=True), vectors[rows], unit(subjects), verdict_odds[rows])
 
 
 def blocks_of_reviews(statements: pd.DataFrame, size: int) -> Iterator[pd.DataFrame]:

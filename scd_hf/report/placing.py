@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from scd_hf.problems import OTHER, PRODUCT, Codebook
+from scd_hf.problems import OTHER, Codebook
 from scd_hf.problems.finding import MAX_PROBLEMS
 from scd_hf.problems.reader import Reader
 from scd_hf.report.statements import MENTION, REJECTED, SIGNAL, STATEMENT, Statements, readable
@@ -45,7 +45,7 @@ def place_statements(
 
     `targets` are those of `find_topics`. The `names`, such as those of shops, name no topic and no problem.
     """
-    table = statement_table(statements, _telling_targets(targets, given))
+    table = statement_table(statements, targets)
     codebook = reader.write_codebook(table, given, names, max_problems)
     placed = reader.place(codebook, table)
     rows = placed[["review", "label", "topic", "problem"]].reset_index(names="span")
@@ -73,12 +73,6 @@ def _as_read(statements: Statements, rows: pd.DataFrame, is_confirmed: pd.Series
     labels = spans["label"].cat.add_categories(rows["label"].cat.categories.difference(spans["label"].cat.categories))
     labels.iloc[rows["span"].to_numpy(int)] = rows["label"].cat.set_categories(labels.cat.categories).array
     return replace(statements, spans=spans.assign(kind=kinds, label=labels))
-
-
-def _telling_targets(targets: pd.DataFrame, given: Codebook | None) -> pd.DataFrame:
-    """The product's own name does not say what a statement is about, unless the codebook counts by it."""
-    listed = {target for row in given.categories for target in row.targets} if given else set()
-    return targets[(targets["topic"] != PRODUCT) | targets["term"].isin(listed)]
 
 
 def _targets_of_spans(targets: pd.DataFrame, spans: int) -> np.ndarray:

@@ -14,9 +14,10 @@ import pandas as pd
 import pyarrow as pa
 
 from scd_hf.errors import InputError
+from scd_hf.problems.product import follows_this
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, STATEMENT_LABELS, Record
 from scd_hf.report.clauses import clauses
-from scd_hf.report.targets.product import AFFECTION, follows_this
+from scd_hf.report.targets.product import AFFECTION
 from scd_hf.text.contacts import MASK, mask_contacts
 from scd_hf.text.markup import MARKUP, shown_text
 from scd_hf.text.sentences import record_sentences

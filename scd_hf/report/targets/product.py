@@ -3,11 +3,6 @@
 import re
 from collections.abc import Mapping
 
-# Reviewers write "this kettle" of what they review, and "the lid" of its parts.
-THIS = re.compile(
-    r"(?:\b(?:this|these|est[ae]s?|estos|diese[mnrs]?|ce|cet|cette|ces|quest[aeio]|deze|dit)\s+|この|这[个款台部]?)$",
-    re.IGNORECASE,
-)
 MIN_MENTIONS = 3
 MIN_RATE_AFTER_THIS = 0.1
 MIN_OF_ALL_AFTER_THIS = 0.02
@@ -15,10 +10,6 @@ MIN_OF_ALL_AFTER_THIS = 0.02
 AFFECTION = re.compile("love|like|enjoy", re.IGNORECASE)
 MIN_RATE_LOVED = 0.2
 MIN_OF_ALL_TARGETS = 0.02
-
-
-def follows_this(text: str, start: int) -> bool:
-    return THIS.search(text, max(0, start - 10), start) is not None
 
 
 def product_names(mentions: Mapping[str, int], after_this: Mapping[str, int]) -> set[str]:

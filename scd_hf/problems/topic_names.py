@@ -1,0 +1,79 @@
+"""Name a topic after the two or three targets that cover it, such as "bill, direct debit"."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from scd_hf.problems.codebook import as_cell, fold
+from scd_hf.problems.encoder import SentenceEncoder, unit
+from scd_hf.problems.mentions import Mentions
+from scd_hf.problems.words import WordUse, words_of
+
+MAX_TERMS = 3
+CANDIDATES = 25
+# A further term must add this share of what the first covers.
+MIN_FURTHER_GAIN = 0.2
+# Statements whose words have less in common are no subject.
+MIN_COVERAGE = 0.2
+# A term that is less like the topic's statements does not tell a reader what they are about.
+MIN_TERM_SIMILARITY = 0.4
+# A proper noun names a topic only if it means much the same as its statements: "WiFi", or any noun in German.
+MIN_PROPER_NOUN_SIMILARITY = 0.65
+# A word that is no target, such as "crowded", counts less, and only if so much of its use lies in this topic.
+PLAIN_WORD_WEIGHT = 0.5
+MIN_SHARE_OF_USES = 0.4
+# Words that begin with the same letters are forms of one: "crash", "crashes".
+STEM_LETTERS = 4
+
+
+def topic_terms(members: Mentions, words: WordUse, encoder: SentenceEncoder) -> list[str]:
+    """The terms that together cover the most of the `members`. There are none if they cover too few."""
+    weights = _candidates(members, words, encoder)
+    stems = [_stems(text) for text in members.column("text")]
+    covers = {term: np.array([_stems(term) <= own for own in stems]) for term in weights}
+    chosen: list[str] = []
+    covered, first_gain = np.zeros(len(members), bool), 0.0
+    while weights and len(chosen) < MAX_TERMS:
+        gains = {term: weight * (covers[term] & ~covered).sum() for term, weight in weights.items()}
+        best = max(gains, key=gains.__getitem__)
+        first_gain = first_gain or gains[best]
+        if gains[best] < MIN_FURTHER_GAIN * first_gain:
+            break
+        chosen.append(best)
+        covered |= covers[best]
+        weights = {term: weight for term, weight in weights.items() if _stems(term).isdisjoint(_stems(best))}
+    return [_spelling(term, members, words) for term in chosen] if covered.mean() >= MIN_COVERAGE else []
+
+
+def _candidates(members: Mentions, words: WordUse, encoder: SentenceEncoder) -> dict[str, float]:
+    """The commonest targets and telling words that say what the members are about, each with its weight."""
+    targets = Counter(fold(as_cell(target)) for target in members.column("target") if words_of(target))
+    uses = Counter(word for text in members.column("text") for word in words_of(text) if word.isalpha())
+    counts: dict[str, float] = {
+        word: PLAIN_WORD_WEIGHT * count for word, count in uses.items() if count >= MIN_SHARE_OF_USES * words.uses(word)
+    }
+    # One use as a target may be the tagger's slip, unless there are hardly more statements.
+    sure_targets = {target: count for target, count in targets.items() if count > 1 or len(members) <= MAX_TERMS}
+    counts |= sure_targets
+    ranked = sorted(counts, key=lambda term: (-counts[term], term))
+    terms = [term for term in ranked if words.can_name(term) and term not in encoder.left_out][:CANDIDATES]
+
+    similarities = encoder(terms) @ unit(members.subjects.sum(0)) / encoder.scale
+    weights = {}
+    for term, similarity, odds in zip(terms, similarities, encoder.verdict_odds(terms), strict=True):
+        least = MIN_PROPER_NOUN_SIMILARITY if words.has_proper_noun(term) else MIN_TERM_SIMILARITY
+        if similarity >= least and odds < 0:
+            weights[term] = float(similarity) * (1 if term in sure_targets else PLAIN_WORD_WEIGHT)
+    return weights
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:STEM_LETTERS] for word in words_of(text)}
+
+
+def _spelling(term: str, members: Mentions, words: WordUse) -> str:
+    """In lower case, unless reviewers write it with a capital."""
+    pattern = re.compile(re.escape(term), re.IGNORECASE)
+    spellings = Counter(found for text in members.column("text") for found in pattern.findall(text))
+    return spellings.most_common(1)[0][0] if spellings and words.has_proper_noun(term) else term

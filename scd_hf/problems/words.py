@@ -1,0 +1,74 @@
+"""How a file's statements use their words, and so which can be a name. It needs no knowledge of the language."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+from scd_hf.problems.codebook import RESERVED_SPELLINGS, fold
+from scd_hf.problems.spelling import WORD
+from scd_hf.text.contacts import MASK
+
+MIN_USES = 10
+# A whole statement begins and ends with words that do so in at least these shares of their uses.
+MIN_FIRST_SHARE, MIN_LAST_SHARE = 0.03, 0.08
+
+
+class WordUse:
+    """Counts of the words in some statements: in all, at either end, and with a capital after the first word.
+
+    Args:
+        texts: The statements.
+        names: Such as those of shops. They are to name no topic and no problem.
+    """
+
+    def __init__(self, texts: Iterable[str], names: Iterable[str] = ()) -> None:
+        self._names = {tuple(words_of(str(name))) for name in names} - {()}
+        self._name_lengths = {len(words) for words in self._names}
+        self._uses, self._firsts, self._lasts = Counter[str](), Counter[str](), Counter[str]()
+        self._capital, self._lower = Counter[str](), Counter[str]()
+        for text in texts:
+            words = words_of(text)
+            self._uses.update(words)
+            self._firsts.update(words[:1])
+            self._lasts.update(words[-1:])
+            if not text.isupper() and not text.istitle():
+                spellings = WORD.findall(text)
+                self._capital.update(fold(word) for word in spellings[1:] if word[0].isupper())
+                self._lower.update(fold(word) for word in spellings if word[0].islower())
+
+    def uses(self, word: str) -> int:
+        return self._uses[word]
+
+    def can_name(self, text: str) -> bool:
+        """Whether it is no reserved name, and holds no amount, handle or masked contact, and none of the `names`."""
+        is_reserved = text.startswith("(") or fold(text) in RESERVED_SPELLINGS
+        is_private = any(character in ("@", MASK) or unicodedata.category(character) == "Sc" for character in text)
+        words = tuple(words_of(text))
+        runs = (words[start : start + length] for length in self._name_lengths for start in range(len(words)))
+        return bool(words) and not is_reserved and not is_private and self._names.isdisjoint(runs)
+
+    def has_proper_noun(self, text: str, but: str = "") -> bool:
+        """Whether it has a word that is mostly written with a capital, other than the words of `but`."""
+        allowed = words_of(but)
+        return any(self._is_proper_noun(word) for word in WORD.findall(text) if fold(word) not in allowed)
+
+    def is_fragment(self, text: str) -> bool:
+        """Whether it ends in a word that hardly ever ends a statement, such as "and", or begins likewise."""
+        words = words_of(text)
+        if not words:
+            return True
+        starts_badly = self._is_seldom(words[0], self._firsts, MIN_FIRST_SHARE)
+        return starts_badly or self._is_seldom(words[-1], self._lasts, MIN_LAST_SHARE)
+
+    def _is_proper_noun(self, spelling: str) -> bool:
+        word = fold(spelling)
+        has_inner_capital = spelling[1:] != spelling[1:].lower() and not spelling.isupper()  # MaryJo
+        return len(word) > 1 and self._capital[word] + has_inner_capital > self._lower[word]
+
+    def _is_seldom(self, word: str, counts: Counter[str], share: float) -> bool:
+        # The statement that is being judged is among those counted.
+        return self._uses[word] >= MIN_USES and counts[word] - 1 < share * (self._uses[word] - 1)
+
+
+def words_of(text: str) -> list[str]:
+    return WORD.findall(fold(text))
