@@ -1,9 +1,5 @@
-"""Rebuild the adapters of the two built-in sentence encoders.
+"""Rebuild the adapters of the two built-in sentence encoders."""
 
-python -m scd_hf.benchmark.build_adapters --data_dir DIR [--output_dir DIR] [--encoders english multilingual]
-"""
-
-import argparse
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +9,8 @@ import torch
 
 from scd_hf.benchmark.contrastive import Domain, LowRank, batch_loss, embed
 from scd_hf.benchmark.problem_data import (
-    DEVELOPMENT_DOMAINS,
-    TEST_DOMAINS,
+    DEVELOPMENT_SETS,
+    TEST_SETS,
     TOPIC_LISTS,
     labelled_reviews,
     statement_table,
@@ -22,14 +18,13 @@ from scd_hf.benchmark.problem_data import (
 )
 from scd_hf.corpora.downloads.public_files import read_public
 from scd_hf.modeling.encoders import load_pretrained
-from scd_hf.problems.adapter import FOLDER, adapter_path
+from scd_hf.problems.adapter import adapter_path
 from scd_hf.problems.encoder import ENGLISH, MULTILINGUAL
 from scd_hf.problems.softmax import fit_verdicts
 from scd_hf.ready.model_labelled import problem_lists
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.storage.files import atomic_write
 
-ENCODERS = {"english": ENGLISH, "multilingual": MULTILINGUAL}
 NOT_ENGLISH = ("insurers_fr", "marketplace_id")
 CORPORA = ("memd/Books", "memd/Clothing", "memd/Hotel")
 STEPS = {ENGLISH: 250, MULTILINGUAL: 120}
@@ -43,7 +38,7 @@ VERDICT_EXAMPLES = 3000
 
 
 def training_domains(data_dir: Path, model: str) -> list[Domain]:
-    left_out = (*DEVELOPMENT_DOMAINS, *TEST_DOMAINS, *(NOT_ENGLISH if model == ENGLISH else ()))
+    left_out = (*DEVELOPMENT_SETS, *TEST_SETS, *(NOT_ENGLISH if model == ENGLISH else ()))
     domains = []
     for name, problems in problem_lists().items():
         if name not in left_out:
@@ -104,17 +99,12 @@ def _short_sentences(data_dir: Path, corpus: str) -> pd.DataFrame:
     return table[table["label"].isin(STATEMENT_LABELS) & (table["topic"] != "")]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data_dir", required=True, type=Path)
-    parser.add_argument("--output_dir", default=FOLDER, type=Path)
-    parser.add_argument("--encoders", nargs="+", choices=ENCODERS, default=list(ENCODERS))
-    options = parser.parse_args()
-    for model in map(ENCODERS.__getitem__, options.encoders):
-        adapter = train_adapter(model, training_domains(options.data_dir, model))
-        with atomic_write(adapter_path(model, options.output_dir), "wb") as file:
+def study(data_dir: Path, output_dir: Path) -> str:
+    """Writes both adapters. To ship them, copy them to scd_hf/problems/weights."""
+    paths = []
+    for model in (ENGLISH, MULTILINGUAL):
+        adapter = train_adapter(model, training_domains(data_dir, model))
+        paths.append(adapter_path(model, output_dir))
+        with atomic_write(paths[-1], "wb") as file:
             file.write(safetensors.numpy.save(adapter))
-
-
-if __name__ == "__main__":
-    main()
+    return "\n".join(f"- {path}" for path in paths)

@@ -1,85 +1,113 @@
-"""Score the problems that are found against model-labelled ones, in domains that the encoder never saw.
+"""Is a count true of its name? The topics and problems that are found, against labelled complaints."""
 
-python -m scd_hf.benchmark.problems --data_dir DIR [--output_dir DIR] [--domains lounges apps] [--encoders auto none]
-"""
-
-import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from scd_hf.benchmark.judging import Judge
 from scd_hf.benchmark.problem_data import (
-    DEVELOPMENT_DOMAINS,
-    labelled_reviews,
-    named_encoder,
-    statement_table,
-    tagged_table,
+    DEVELOPMENT_SETS,
+    TEST_SETS,
+    is_model_labelled,
+    labelled_complaints,
+    tagged,
 )
-from scd_hf.problems import OTHER, SentenceEncoder, apply_codebook, find_codebook
-from scd_hf.ready.model_labelled import FAMILIES_OF
+from scd_hf.problems import OTHER, PRODUCT, SentenceEncoder, choose_encoder
+from scd_hf.problems.reader import EncoderReader, Reader
+from scd_hf.report.placing import place_statements
+from scd_hf.report.statements import collect_statements, readable
+from scd_hf.report.targets.topics import find_topics
 
-LEADING = 20
+LEVELS = ("topic", "problem")
+LEADING = 10
+PLACED_IN = 20
 DRAWS = 5
-DRAWN_FRACTION = 0.9
+DROPPED_SHARE = 0.05
+SAME_REVIEWS = 0.6
 
 
-def scores(gold: pd.DataFrame, placed: pd.DataFrame) -> dict[str, float]:
-    """In percent of the labelled complaints that are no bare verdicts.
+def study(data_dir: Path, output_dir: Path) -> str:
+    """A table for each level. What no judge has read yet is written to `to_judge.json`, and left out of the table."""
+    judge, rows = Judge(), []
+    for name in (*DEVELOPMENT_SETS, *TEST_SETS):
+        texts, gold = labelled_complaints(data_dir, name)
+        records, encoder = dict(enumerate(tagged(texts, output_dir), 1)), choose_encoder("auto", texts)
+        complaints = placed_complaints(records, encoder, EncoderReader(encoder))
+        draws = [_without_some_reviews(records, encoder, seed) for seed in range(DRAWS)]
+        for level in LEVELS:
+            stays = [stay(complaints, fewer, dropped, level) for fewer, dropped in draws]
+            row = {"level": level, "set": name, "labels": "model" if is_model_labelled(name) else "people"}
+            row |= scores(gold, complaints, level) | {"stay": np.mean(stays), "stay, sd": np.std(stays, ddof=1)}
+            rows.append(row | judge.scores(complaints, level, [*leading(complaints, level, LEADING)]))
+    judge.write_open_questions(output_dir / "to_judge.json")
+    table = pd.DataFrame(rows)
+    return "\n\n".join(f"By {level}:\n\n{_with_means(table[table['level'] == level])}" for level in LEVELS)
 
-    One is *found* if a counted complaint overlaps it, and goes with the one that overlaps it most. It is *placed* if
-    that is in one of the 20 problems with the most reviews, and the commonest label there is its own. *Precision* is
-    the placed among all labelled complaints, verdicts too, that went to those problems.
+
+def placed_complaints(records: dict[int, Any], encoder: SentenceEncoder, reader: Reader) -> pd.DataFrame:
+    """As a report places those of tagged records: `review`, `start`, `end`, `text`, `topic` and `problem`."""
+    statements = collect_statements(records.values(), records)
+    targets, _ = find_topics(statements.targets, encoder, {})
+    statements, placement = place_statements(statements, targets, reader)
+    rows = placement.rows[placement.rows["label"] == "NEG"].join(statements.spans[["start", "end", "text"]], on="span")
+    return rows.astype(dict.fromkeys(LEVELS, object)).assign(text=[*map(readable, rows["text"])])
+
+
+def leading(complaints: pd.DataFrame, level: str, count: int) -> dict[str, set[int]]:
+    """The reviews of the names that have the most."""
+    named = complaints[~complaints[level].isin(["", OTHER, PRODUCT])]
+    groups = [(str(name), set(rows["review"])) for name, rows in named.groupby(level)]
+    return dict(sorted(groups, key=lambda group: -len(group[1]))[:count])
+
+
+def scores(gold: pd.DataFrame, complaints: pd.DataFrame, level: str) -> dict[str, float]:
+    """In percent. A group stands for its commonest label.
+
+    *Placed* are the labelled complaints, bare verdicts aside, that lie in one of the 20 leading groups which stands
+    for their label. *True* are those of the labelled reviews in the ten leading groups that have the group's label.
     """
-    gold, placed = gold[gold["label"] == "NEG"].reset_index(names="number"), placed[placed["label"] == "NEG"]
-    leading = placed[~placed["problem"].isin(["", OTHER])].groupby("problem")["review"].nunique().nlargest(LEADING)
-    pairs = gold.merge(placed[["review", "start", "end", "problem"]], on="review", suffixes=("", "_found"))
-    pairs["overlap"] = np.minimum(pairs["end"], pairs["end_found"]) - np.maximum(pairs["start"], pairs["start_found"])
-    pairs = pairs[pairs["overlap"] > 0].sort_values("overlap", kind="stable").drop_duplicates("number", keep="last")
-    counted = pairs[pairs["problem"].isin(leading.index)]
-    listed = counted[~counted["gold"].isin(["verdict", "other"])]
-    right = listed.groupby(["problem", "gold"]).size().groupby("problem").max().sum()
-    total = (gold["gold"] != "verdict").sum()
-    return {
-        "found": 100 * (pairs["gold"] != "verdict").sum() / total,
-        "placed": 100 * right / total,
-        "precision": 100 * right / max(1, len(counted)),
+    pairs = gold.reset_index(drop=True).reset_index(names="number").merge(complaints, on="review", suffixes=("", "_"))
+    pairs = pairs[np.minimum(pairs["end"], pairs["end_"]) > np.maximum(pairs["start"], pairs["start_"])]
+    placed: set[int] = set()
+    true = counted = 0
+    for rank, name in enumerate(leading(complaints, level, PLACED_IN)):
+        group = pairs[pairs[level] == name]
+        reviews_of_label = group[~group["gold"].isin(["verdict", "other"])].groupby("gold")["review"].nunique()
+        right = group[group["gold"].isin(reviews_of_label.nlargest(1).index)]
+        placed.update(right["number"])
+        if rank < LEADING:
+            true, counted = true + right["review"].nunique(), counted + group["review"].nunique()
+    return {"placed": 100 * len(placed) / (gold["gold"] != "verdict").sum(), "true": 100 * true / max(1, counted)}
+
+
+def stay(complaints: pd.DataFrame, fewer: pd.DataFrame, dropped: set[int], level: str) -> int:
+    """How many of the ten leading groups are still there, with most of their reviews, once some were `dropped`."""
+    before = [reviews - dropped for reviews in leading(complaints, level, LEADING).values()]
+    after = leading(fewer, level, LEADING).values()
+    return sum(any(len(old & new) >= SAME_REVIEWS * len(old | new) for new in after) for old in before)
+
+
+def _without_some_reviews(
+    records: dict[int, Any], encoder: SentenceEncoder, seed: int
+) -> tuple[pd.DataFrame, set[int]]:
+    dropped = set(pd.Series(list(records)).sample(frac=DROPPED_SHARE, random_state=seed))
+    kept = {review: record for review, record in records.items() if review not in dropped}
+    return placed_complaints(kept, encoder, EncoderReader(encoder)), dropped
+
+
+def _with_means(table: pd.DataFrame) -> str:
+    parts = {
+        "mean, development": table["set"].isin(DEVELOPMENT_SETS),
+        "mean, test": table["set"].isin(TEST_SETS),
+        "mean, people's labels": table["labels"] == "people",
     }
+    means = [{"set": name, "labels": "", **table[rows].mean(numeric_only=True)} for name, rows in parts.items()]
+    return markdown(pd.concat([table.drop(columns="level"), pd.DataFrame(means)]))
 
 
-def drawn_scores(gold: pd.DataFrame, statements: pd.DataFrame, encoder: SentenceEncoder) -> pd.DataFrame:
-    """Nothing is random in finding, so the spread comes from leaving out some reviews."""
-    rows = []
-    for seed in range(DRAWS):
-        reviews = gold["review"].drop_duplicates().sample(frac=DRAWN_FRACTION, random_state=seed)
-        left_out = {*gold["review"]} - {*reviews}
-        drawn = statements[~statements["review"].isin(left_out) & (statements["label"] == "NEG")]
-        placed = apply_codebook(find_codebook(drawn, encoder), drawn, encoder)
-        rows.append(scores(gold[~gold["review"].isin(left_out)], placed))
-    return pd.DataFrame(rows)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data_dir", required=True, type=Path)
-    parser.add_argument("--output_dir", type=Path, help="keeps the held-out taggers [none are scored]")
-    parser.add_argument("--domains", nargs="+", default=DEVELOPMENT_DOMAINS)
-    parser.add_argument("--encoders", nargs="+", default=["auto"], help="as --topic_model, or `pretrained`")
-    options = parser.parse_args()
-    encoders = {name: named_encoder(name, "en") for name in options.encoders}
-    print("| domain | complaints | statements | encoder | found | placed | precision |\n" + "| --- " * 7 + "|")
-    for domain in options.domains:
-        reviews = [review for review in labelled_reviews(options.data_dir, domain) if "drawn" not in review]
-        tables = {"labelled": (gold := statement_table(reviews))}
-        if options.output_dir:
-            tables["tagged"] = tagged_table(reviews, FAMILIES_OF[domain][0], "en", options.data_dir, options.output_dir)
-        complaints = ((gold["label"] == "NEG") & (gold["gold"] != "verdict")).sum()
-        for kind, statements in tables.items():
-            for name, encoder in encoders.items():
-                table = drawn_scores(gold, statements, encoder)
-                cells = (f"{column.mean():.1f} ± {column.std():.1f} |" for _, column in table.items())
-                print(f"| {domain} | {complaints} | {kind} | {name} |", *cells, flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def markdown(table: pd.DataFrame) -> str:
+    rows = [list(table), ["---"] * len(table.columns), *table.to_numpy(object).tolist()]
+    cells = [[f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells).replace("| nan", "|")

@@ -13,6 +13,9 @@ Study = Callable[[Path, Path], str]
 MEASUREMENTS: dict[str, str] = {
     "checked-counts": "checked_counts:study",
     "checked-categories": "checked_categories:study",
+    "problems": "problems:study",
+    "categories": "categories:study",
+    "build-adapters": "build_adapters:study",
     "false-findings": "false_findings:study",
     "report-growth": "report:study",
     "speed": "speed:study",

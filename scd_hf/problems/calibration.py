@@ -3,25 +3,30 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from scd_hf.problems.classifier import SURE_SIMILARITY, Rows
-from scd_hf.problems.codebook import RESERVED, VERDICT, Category, Codebook
+from scd_hf.problems.codebook import LABELS, RESERVED, VERDICT, Category, Codebook
 from scd_hf.problems.encoder import SentenceEncoder
-from scd_hf.problems.mentions import Mentions
+from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
 
 # A row reaches out until it has this many statements for each sure one. So a row that nobody mentions stays empty.
 REACH = 5
 MIN_SURE_STATEMENTS = 3
 LOWEST_SIMILARITY = 0.27
+SURE_OF_NAME = 0.65
 THE_WHOLE = "Overall: as a whole, general satisfaction and recommendation"
 
 
-def calibrate(codebook: Codebook, mentions: Mentions, encoder: SentenceEncoder) -> Codebook:
+def calibrate(codebook: Codebook, statements: pd.DataFrame, encoder: SentenceEncoder) -> Codebook:
     """Each row without a `min_similarity` gets one, and a `label` if its name is a fault or a compliment.
 
     A row that too few statements speak of gets no `min_similarity` yet, and takes only those that surely do.
     """
+    if all(row.min_similarity is not None or row.name in RESERVED for row in codebook.categories):
+        return codebook
     rows = [_with_label(row, encoder) for row in codebook.categories]
+    mentions = read_mentions(sample_of_reviews(statements), encoder)
     mentions = mentions[~mentions.is_verdict]
     floors = _floors(Rows([row for row in rows if not row.is_problem], encoder), mentions.subjects, mentions)
     floors |= _floors(Rows([row for row in rows if row.is_problem], encoder), mentions.vectors, mentions)
@@ -33,7 +38,8 @@ def _with_label(row: Category, encoder: SentenceEncoder) -> Category:
     """Praise of a host who responds does not belong under "Host does not respond"."""
     if row.label or row.min_similarity is not None or row.targets or row.name in RESERVED:
         return row
-    return replace(row, label=encoder.polarity_of_name(row.name))
+    chances = encoder.name_chances([row.name])
+    return replace(row, label=next((label for label in LABELS if chances[label][0] > SURE_OF_NAME), ""))
 
 
 def _floors(rows: Rows, vectors: np.ndarray, mentions: Mentions) -> dict[Category, float]:

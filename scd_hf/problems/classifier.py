@@ -11,6 +11,7 @@ from scd_hf.problems.mentions import Mentions
 
 # From this similarity on, a statement surely speaks of what a row describes.
 SURE_SIMILARITY = 0.5
+SURE_VERDICT_LOG_ODDS = 1.5
 # A description weighs as much as this many examples. Beside so many, a bare name weighs nothing, so it can be changed.
 DESCRIPTION_WEIGHT = 3
 
@@ -66,9 +67,13 @@ class Classifier:
 
     def _topics(self, mentions: Mentions) -> tuple[np.ndarray, np.ndarray]:
         rows = self.topics.rows
-        nearest = self.topics.nearest(self.topics.similarities(mentions.subjects, mentions.column("label")))
+        similarities = self.topics.similarities(mentions.subjects, mentions.column("label"))
+        nearest = self.topics.nearest(similarities)
         topics = np.array([*(row.counts_for for row in rows), OTHER], object)[nearest]
-        is_verdict = mentions.is_verdict | np.array([*(row.name == VERDICT for row in rows), False])[nearest]
+        # "Excellent service" sounds like a verdict, but is none where a row is surely about that.
+        has_subject = (topics != OTHER) & (similarities.max(1, initial=-1) >= SURE_SIMILARITY)
+        is_verdict = mentions.verdict_odds > np.where(has_subject, SURE_VERDICT_LOG_ODDS, 0)
+        is_verdict |= np.array([*(row.name == VERDICT for row in rows), False])[nearest]
         topics[is_verdict] = self._topic_of_verdicts
         if self._topic_of_target:
             named = mentions.table["target"].map(fold).map(self._topic_of_target).to_numpy(object)

@@ -6,10 +6,9 @@ from scd_hf.problems.calibration import calibrate
 from scd_hf.problems.classifier import Classifier
 from scd_hf.problems.codebook import IGNORED, OTHER, Codebook
 from scd_hf.problems.encoder import SentenceEncoder
-from scd_hf.problems.mentions import blocks_of_reviews, read_mentions, sample_of_reviews
+from scd_hf.problems.mentions import blocks_of_reviews, read_mentions
 
-# A codebook is found and calibrated in this many statements, and applied to this many at a time.
-SAMPLE_SIZE = 10_000
+BLOCK_SIZE = 10_000
 
 
 def apply_codebook(codebook: Codebook, statements: pd.DataFrame, encoder: SentenceEncoder) -> pd.DataFrame:
@@ -26,10 +25,9 @@ def apply_codebook(codebook: Codebook, statements: pd.DataFrame, encoder: Senten
     """
     encoder = encoder.without(codebook.product_words)
     numbered = statements.reset_index(drop=True)
-    sample = read_mentions(sample_of_reviews(numbered, SAMPLE_SIZE), encoder)
-    classifier = Classifier(calibrate(codebook, sample, encoder), encoder)
+    classifier = Classifier(calibrate(codebook, numbered, encoder), encoder)
     parts = []
-    for block in blocks_of_reviews(numbered, SAMPLE_SIZE):
+    for block in blocks_of_reviews(numbered, BLOCK_SIZE):
         mentions = read_mentions(block, encoder)
         topics, problems = classifier.place(mentions)
         places = pd.DataFrame({"topic": topics, "problem": problems}, dtype=object)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.linalg import orth
 from scipy.special import softmax
 from xxhash import xxh3_64_hexdigest
 
@@ -23,13 +24,12 @@ from scd_hf.text.language import tell_languages
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# The cosine distance within which two targets are one topic, chosen on train files by benchmark/topics.py.
+# The cosine distance within which two targets are one topic, chosen against people's categories on train files.
 MAX_DISTANCE = {ENGLISH: 0.44, MULTILINGUAL: 0.3, "none": 0}
 MAX_FOREIGN_FRACTION = 0.05
 LANGUAGE_SAMPLE = 1000
 EXAMPLES: dict[str, list[str]] = json.loads((FOLDER / "examples.json").read_bytes())
 NAME_KINDS = {"subjects": "", "faults": "NEG", "compliments": "POS"}
-SURE_OF_NAME = 0.6
 # Of the weights and of the bias that are learnt from the examples.
 PRIOR_SPREADS = 2.0, 3.0
 
@@ -60,30 +60,35 @@ class SentenceEncoder:
         self._cache = VectorCache(lambda texts: unit(unit(embed(texts)) - self._centre), cache_key)
 
     def __call__(self, texts: Iterable[str]) -> np.ndarray:
-        vectors = self._whole_vectors(texts)
-        if self.left_out:
-            direction = unit(self._whole_vectors(self.left_out).sum(0))
-            vectors = unit(vectors - np.outer(vectors @ direction, direction))
-        return vectors
+        return self._projected(self._whole_vectors(texts))
 
     def without(self, words: Iterable[str]) -> "SentenceEncoder":
-        """An encoder whose vectors have no part in the direction of these words."""
+        """An encoder whose vectors have no part in the directions of these words."""
         encoder = copy(self)
         encoder.left_out = [fold(word) for word in words]
         return encoder
 
     def verdict_odds(self, texts: Iterable[str]) -> np.ndarray:
         """The log-odds that each text judges the whole and gives no reason."""
-        return self._whole_vectors(texts) @ self._verdict_weights[:-1] + self._verdict_weights[-1]
+        vectors, weights = self._whole_vectors(texts), self._verdict_weights
+        # The product's name may show that the whole is meant, or hide it if the encoder takes it for a part.
+        return np.maximum(vectors @ weights[:-1], self._projected(vectors) @ weights[:-1]) + weights[-1]
 
-    def polarity_of_name(self, name: str) -> str:
-        """`NEG` for a category's name that is plainly a fault, `POS` for a compliment, and "" for a subject."""
-        chances = softmax(self._name_weights @ np.r_[self._whole_vectors([name])[0], 1])
-        return [*NAME_KINDS.values()][chances.argmax()] if chances.max() > SURE_OF_NAME else ""
+    def name_chances(self, names: Iterable[str]) -> dict[str, np.ndarray]:
+        """How likely each name is a fault (`NEG`), a compliment (`POS`), or just a subject ("")."""
+        weights = self._name_weights
+        chances = softmax(self._whole_vectors(names) @ weights[:, :-1].T + weights[:, -1], axis=1)
+        return dict(zip(NAME_KINDS.values(), chances.T, strict=True))
 
     def _whole_vectors(self, texts: Iterable[str]) -> np.ndarray:
         folded = [fold(text) for text in texts]
         return self._cache(folded or [""])[: len(folded)]  # Even no vectors have a width.
+
+    def _projected(self, vectors: np.ndarray) -> np.ndarray:
+        if not self.left_out:
+            return vectors
+        directions = orth(self._whole_vectors(self.left_out).T)
+        return unit(vectors - vectors @ directions @ directions.T)
 
     @cached_property
     def _centre(self) -> np.ndarray | float:

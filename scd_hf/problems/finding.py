@@ -18,24 +18,24 @@ from scd_hf.problems.codebook import (
     OTHER,
     PRODUCT,
     PRODUCT_WORDS,
+    RESERVED,
     VERDICT,
     Category,
     Codebook,
     as_cell,
     fold,
 )
-from scd_hf.problems.counting import SAMPLE_SIZE
 from scd_hf.problems.encoder import SentenceEncoder, unit
 from scd_hf.problems.key_points import KEY_POINT_SIMILARITY, key_points
 from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
 from scd_hf.problems.problem_names import problem_name
 from scd_hf.problems.product import product_words
-from scd_hf.problems.topic_names import topic_terms
-from scd_hf.problems.words import WordUse
+from scd_hf.problems.topic_names import topic_terms, word_counts
+from scd_hf.problems.words import WordUse, stems
 
 MAX_PROBLEMS = 30
 # Clustering is quadratic, so it reads this many complaints, and as much praise. Counting then reads everything.
-MAX_CLUSTERED = 3000
+MAX_CLUSTERED = 2500
 CLUSTERS = 20
 TOPIC_SIMILARITY = 0.5
 # As shares of the complaints, or of the praise.
@@ -43,7 +43,7 @@ MIN_TOPIC_SHARE = 0.01
 MIN_PROBLEM_SHARE = 0.003
 # In a file of so few statements, even one makes a topic or a problem.
 SMALL_FILE = 50
-VAGUE_SHARE_OF_ODDS = 0.45
+VAGUE_LOG_ODDS = -1.7
 # What is added to an earlier codebook has at least so many reviews. A new topic is less like any row than this.
 MIN_NEW_REVIEWS = 5
 MAX_NEW_TOPIC_SIMILARITY = 0.65
@@ -72,12 +72,12 @@ def find_codebook(
     Returns:
         The codebook, for `apply_codebook`. The order of the reviews does not change it.
     """
-    sample = sample_of_reviews(statements.reset_index(drop=True), SAMPLE_SIZE)
-    codebook = given or _empty_codebook(sample)
+    sample = sample_of_reviews(statements.reset_index(drop=True))
+    words = WordUse(sample["text"], names)
+    codebook = given or _empty_codebook(product_words(sample, words, encoder))
     encoder = encoder.without(codebook.product_words)
     mentions = read_mentions(sample, encoder)
-    words = WordUse(sample["text"], names)
-    codebook = calibrate(codebook, mentions, encoder)
+    codebook = calibrate(codebook, statements, encoder)
     is_own_list = bool(codebook.own_topics) and codebook.own_topics >= set(codebook.topics) - {OTHER, PRODUCT}
     for label, most in zip(LABELS, (max_problems, math.ceil(max_problems / 2)), strict=True):
         side = mentions[np.flatnonzero((mentions.column("label") == label) & ~mentions.is_verdict)[:MAX_CLUSTERED]]
@@ -88,9 +88,8 @@ def find_codebook(
     return codebook
 
 
-def _empty_codebook(statements: pd.DataFrame) -> Codebook:
+def _empty_codebook(words: tuple[str, ...]) -> Codebook:
     codebook = Codebook((Category(VERDICT, topic=PRODUCT),))
-    words = product_words(statements)
     return codebook.extended([Category(PRODUCT_WORDS, examples=words)]) if words else codebook
 
 
@@ -108,15 +107,16 @@ class _Finder:
         """Clusters whose names begin with the same term are one topic, so praise and complaints of "food" meet."""
         known = Rows(self._rows_for_label(codebook), self.encoder).prototypes
         fewest = max(MIN_TOPIC_SHARE * len(self.mentions), MIN_NEW_REVIEWS if len(known) else self.min_reviews)
-        name_of_term = {fold(name.partition(", ")[0]): name for name in codebook.topics}
+        name_of_term = {stems(name.partition(", ")[0]): name for name in codebook.topics if name not in RESERVED}
+        all_uses = word_counts(self.mentions)
         for cluster in consensus_clusters(self.mentions.subjects, CLUSTERS):
             members = self.mentions[cluster]
             centre = unit(members.subjects.sum(0))
             if len(members) < fewest or (known @ centre).max(initial=-1) > MAX_NEW_TOPIC_SIMILARITY:
                 continue
             # A cluster without a name keeps its row, or its statements would swell the nearest topic.
-            terms = [] if self._is_vague(members) else topic_terms(members, self.words, self.encoder)
-            name = name_of_term.setdefault(fold(terms[0]), ", ".join(terms)) if terms else OTHER
+            terms = [] if self._is_vague(members) else topic_terms(members, all_uses, self.words, self.encoder)
+            name = name_of_term.setdefault(stems(terms[0]), ", ".join(terms)) if terms else OTHER
             yield self._row(name, "", members, centre, TOPIC_SIMILARITY)
 
     def problems(self, codebook: Codebook) -> Iterator[Category]:
@@ -138,7 +138,7 @@ class _Finder:
             members = mentions[near[topics[near] == topic]]
             if _reviews(members) < fewest or self._is_vague(members):
                 continue
-            name = problem_name(members, centre, topic, self.words)
+            name = problem_name(members, centre, topic, self.words, self.encoder)
             if name and fold(name) not in taken:
                 taken.add(fold(name))
                 yield self._row(name, topic, members, centre, KEY_POINT_SIMILARITY)
@@ -147,8 +147,9 @@ class _Finder:
         return [row for row in codebook.categories if row.label in ("", self.label)]
 
     def _is_vague(self, members: Mentions) -> bool:
-        """Whether they are little more than bare verdicts, next to the file's other statements."""
-        return bool(members.verdict_odds.mean() > VAGUE_SHARE_OF_ODDS * np.median(self.mentions.verdict_odds))
+        """Whether they are little more than bare verdicts. Without an adapter, all log-odds lie nearer to 0."""
+        usual = np.median(self.mentions.verdict_odds)
+        return bool(members.verdict_odds.mean() > max(VAGUE_LOG_ODDS, usual / 3))
 
     def _row(self, name: str, topic: str, members: Mentions, centre: np.ndarray, min_similarity: float) -> Category:
         texts = [as_cell(text)[:MAX_EXAMPLE_CHARACTERS] for text in members.column("text")]

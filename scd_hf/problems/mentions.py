@@ -13,6 +13,8 @@ from scd_hf.problems.encoder import SentenceEncoder, unit
 # "It never came" is about a parcel or a refund. Its target and the rest of its review say which.
 TARGET_WEIGHT = 0.3
 REVIEW_WEIGHT = 0.15
+# A codebook is found and calibrated in this many statements.
+SAMPLE_SIZE = 10_000
 
 
 @dataclass
@@ -74,10 +76,11 @@ def blocks_of_reviews(statements: pd.DataFrame, size: int) -> Iterator[pd.DataFr
         yield statements[blocks == block]
 
 
-def sample_of_reviews(statements: pd.DataFrame, size: int) -> pd.DataFrame:
-    """About `size` statements of whole reviews: the same, in the same order, however the reviews are ordered."""
+def sample_of_reviews(statements: pd.DataFrame, size: int = SAMPLE_SIZE) -> pd.DataFrame:
+    """Up to `size` statements of whole reviews: the same, in the same order, however the reviews are ordered."""
     reviews = pd.factorize(statements["review"])[0]
     hashes = np.fromiter(map(_hash, statements["text"]), np.uint64, len(statements))
+    hashes += pd.util.hash_pandas_object(statements.filter(["label", "score"]), index=False).to_numpy()
     keys = np.zeros(reviews.max(initial=-1) + 1, np.uint64)
     np.add.at(keys, reviews, hashes)
     # Reviews that say the same must not be drawn all together.

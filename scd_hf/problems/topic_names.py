@@ -8,7 +8,7 @@ import numpy as np
 from scd_hf.problems.codebook import as_cell, fold
 from scd_hf.problems.encoder import SentenceEncoder, unit
 from scd_hf.problems.mentions import Mentions
-from scd_hf.problems.words import WordUse, words_of
+from scd_hf.problems.words import WordUse, stems, words_of
 
 MAX_TERMS = 3
 CANDIDATES = 25
@@ -23,15 +23,16 @@ MIN_PROPER_NOUN_SIMILARITY = 0.65
 # A word that is no target, such as "crowded", counts less, and only if so much of its use lies in this topic.
 PLAIN_WORD_WEIGHT = 0.5
 MIN_SHARE_OF_USES = 0.4
-# Words that begin with the same letters are forms of one: "crash", "crashes".
-STEM_LETTERS = 4
 
 
-def topic_terms(members: Mentions, words: WordUse, encoder: SentenceEncoder) -> list[str]:
-    """The terms that together cover the most of the `members`. There are none if they cover too few."""
-    weights = _candidates(members, words, encoder)
-    stems = [_stems(text) for text in members.column("text")]
-    covers = {term: np.array([_stems(term) <= own for own in stems]) for term in weights}
+def topic_terms(members: Mentions, all_uses: Counter[str], words: WordUse, encoder: SentenceEncoder) -> list[str]:
+    """The terms that together cover the most of the `members`. There are none if they cover too few.
+
+    `all_uses` counts the words of all the statements that were clustered.
+    """
+    weights = _candidates(members, all_uses, words, encoder)
+    stems_of_members = [stems(text) for text in members.column("text")]
+    covers = {term: np.array([*map(stems(term).issubset, stems_of_members)]) for term in weights}
     chosen: list[str] = []
     covered, first_gain = np.zeros(len(members), bool), 0.0
     while weights and len(chosen) < MAX_TERMS:
@@ -42,22 +43,28 @@ def topic_terms(members: Mentions, words: WordUse, encoder: SentenceEncoder) -> 
             break
         chosen.append(best)
         covered |= covers[best]
-        weights = {term: weight for term, weight in weights.items() if _stems(term).isdisjoint(_stems(best))}
+        weights = {term: weight for term, weight in weights.items() if stems(term).isdisjoint(stems(best))}
     return [_spelling(term, members, words) for term in chosen] if covered.mean() >= MIN_COVERAGE else []
 
 
-def _candidates(members: Mentions, words: WordUse, encoder: SentenceEncoder) -> dict[str, float]:
+def word_counts(mentions: Mentions) -> Counter[str]:
+    return Counter(word for text in mentions.column("text") for word in words_of(text) if word.isalpha())
+
+
+def _candidates(
+    members: Mentions, all_uses: Counter[str], words: WordUse, encoder: SentenceEncoder
+) -> dict[str, float]:
     """The commonest targets and telling words that say what the members are about, each with its weight."""
     targets = Counter(fold(as_cell(target)) for target in members.column("target") if words_of(target))
-    uses = Counter(word for text in members.column("text") for word in words_of(text) if word.isalpha())
+    uses = word_counts(members)
     counts: dict[str, float] = {
-        word: PLAIN_WORD_WEIGHT * count for word, count in uses.items() if count >= MIN_SHARE_OF_USES * words.uses(word)
+        word: PLAIN_WORD_WEIGHT * count for word, count in uses.items() if count >= MIN_SHARE_OF_USES * all_uses[word]
     }
     # One use as a target may be the tagger's slip, unless there are hardly more statements.
     sure_targets = {target: count for target, count in targets.items() if count > 1 or len(members) <= MAX_TERMS}
     counts |= sure_targets
     ranked = sorted(counts, key=lambda term: (-counts[term], term))
-    terms = [term for term in ranked if words.can_name(term) and term not in encoder.left_out][:CANDIDATES]
+    terms = [term for term in ranked if words.can_name(term) and not _names_product(term, encoder)][:CANDIDATES]
 
     similarities = encoder(terms) @ unit(members.subjects.sum(0)) / encoder.scale
     weights = {}
@@ -68,8 +75,8 @@ def _candidates(members: Mentions, words: WordUse, encoder: SentenceEncoder) -> 
     return weights
 
 
-def _stems(text: str) -> set[str]:
-    return {word[:STEM_LETTERS] for word in words_of(text)}
+def _names_product(term: str, encoder: SentenceEncoder) -> bool:
+    return any(word in encoder.left_out for word in words_of(term))
 
 
 def _spelling(term: str, members: Mentions, words: WordUse) -> str:

@@ -3,11 +3,13 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from scd_hf.problems.codebook import RESERVED_SPELLINGS, fold
 from scd_hf.problems.spelling import WORD
 from scd_hf.text.contacts import MASK
 
+STEM_LETTERS = 5
 MIN_USES = 10
 # A whole statement begins and ends with words that do so in at least these shares of their uses.
 MIN_FIRST_SHARE, MIN_LAST_SHARE = 0.03, 0.08
@@ -22,7 +24,7 @@ class WordUse:
     """
 
     def __init__(self, texts: Iterable[str], names: Iterable[str] = ()) -> None:
-        self._names = {tuple(words_of(str(name))) for name in names} - {()}
+        self._names = {words_of(str(name)) for name in names} - {()}
         self._name_lengths = {len(words) for words in self._names}
         self._uses, self._firsts, self._lasts = Counter[str](), Counter[str](), Counter[str]()
         self._capital, self._lower = Counter[str](), Counter[str]()
@@ -36,14 +38,11 @@ class WordUse:
                 self._capital.update(fold(word) for word in spellings[1:] if word[0].isupper())
                 self._lower.update(fold(word) for word in spellings if word[0].islower())
 
-    def uses(self, word: str) -> int:
-        return self._uses[word]
-
     def can_name(self, text: str) -> bool:
         """Whether it is no reserved name, and holds no amount, handle or masked contact, and none of the `names`."""
         is_reserved = text.startswith("(") or fold(text) in RESERVED_SPELLINGS
         is_private = any(character in ("@", MASK) or unicodedata.category(character) == "Sc" for character in text)
-        words = tuple(words_of(text))
+        words = words_of(text)
         runs = (words[start : start + length] for length in self._name_lengths for start in range(len(words)))
         return bool(words) and not is_reserved and not is_private and self._names.isdisjoint(runs)
 
@@ -70,5 +69,11 @@ class WordUse:
         return self._uses[word] >= MIN_USES and counts[word] - 1 < share * (self._uses[word] - 1)
 
 
-def words_of(text: str) -> list[str]:
-    return WORD.findall(fold(text))
+@lru_cache(2**15)
+def words_of(text: str) -> tuple[str, ...]:
+    return tuple(WORD.findall(fold(text)))
+
+
+def stems(text: str) -> frozenset[str]:
+    """Words that begin with the same letters are taken for forms of one: "crash", "crashes"."""
+    return frozenset(word.removesuffix("s")[:STEM_LETTERS] for word in words_of(text))

@@ -1,55 +1,48 @@
 import re
-import zlib
+from itertools import product
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from scd_hf.problems import SentenceEncoder
+from scd_hf.problems import choose_encoder
+from scd_hf.problems.encoder import ENGLISH
 
-SYNONYMS = {"chairs": "seats", "internet": "wifi", "awful": "terrible", "superb": "terrible", "money": "refund"}
-IDLE = {"the", "was", "were", "is", "my", "no", "and"}
+# Complaints and praise of a gym, each in several wordings, with their targets in brackets.
 POINTS = {
-    ("NEG", "seats"): ["the seats were narrow", "narrow chairs", "seats narrow"],
-    ("NEG", "wifi"): ["the wifi was slow", "slow internet"],
-    ("NEG", "refund"): ["my refund is late", "late money"],
-    ("POS", "staff"): ["the staff were kind", "kind staff"],
+    "cold showers": ["The [showers] are cold", "No hot water in the [showers]", "The [showers] only run cold"],
+    "dirty showers": ["The [showers] are dirty", "The [showers] are filthy", "Nobody cleans the [showers]"],
+    "rude staff": ["The [staff] are rude", "The [staff] were unfriendly", "Very rude [staff] at the desk"],
+    "broken machines": ["The [machines] are broken", "Half the [machines] do not work", "Broken [machines] everywhere"],
+    "price": ["The [fee] is too high", "The monthly [fee] is too expensive", "The [fee] is far too high"],
+    "verdict": ["Awful", "I would not recommend it", "They are shady"],
+    "kind trainers": ["The [trainers] are friendly", "Very kind [trainers]", "The [trainers] were really helpful"],
 }
+ENDINGS = ["", " today", " again", " as always", " this week"]
 
 
-def word_vector(word):
-    return np.random.default_rng(zlib.crc32(SYNONYMS.get(word, word).encode())).normal(size=512)
-
-
-@pytest.fixture
+@pytest.fixture(scope="session")
 def encoder():
-    """Words are alike only if they are synonyms, a number tells texts apart a little, and "terrible" is a verdict."""
-
-    def embed(texts):
-        words = [[word for word in re.findall(r"\w+", text) if word not in IDLE] or ["nothing"] for text in texts]
-        return np.array([sum(word_vector(word) * (0.3 if word.isdigit() else 1) for word in own) for own in words])
-
-    verdict = word_vector("terrible")
-    return SentenceEncoder("toy", embed, np.r_[10 * verdict / np.linalg.norm(verdict), -8.5], scale=1)
+    return choose_encoder(ENGLISH)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def table_of():
-    def make(*rows):
-        """Each row is a text, or a text with its label and its targets."""
-        rows = [(row, "NEG", []) if isinstance(row, str) else row for row in rows]
+    def make(*texts, label="NEG", first_review=1):
+        """A review for each text."""
+        rows = [(re.sub(r"[][]", "", text), label, re.findall(r"\[(.*?)]", text)) for text in texts]
+        reviews = range(first_review, first_review + len(rows))
         table = pd.DataFrame(rows, columns=["text", "label", "targets"])
-        return table.assign(review=range(1, len(rows) + 1)).set_axis(range(100, 100 + len(rows)))
+        return table.assign(review=reviews).set_axis([100 + review for review in reviews])
 
     return make
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def statements(table_of):
-    """30 of each point, and 20 bare verdicts."""
-    points = [
-        (f"{texts[number % len(texts)]} {number}", label, [subject])
-        for (label, subject), texts in POINTS.items()
-        for number in range(30)
-    ]
-    return table_of(*points, *((f"awful {number}", "NEG", []) for number in range(20)))
+    """15 of each point."""
+    tables = []
+    for number, (point, texts) in enumerate(POINTS.items()):
+        wordings = [text + ("" if point == "verdict" else end) for text, end in product(texts, ENDINGS)]
+        label = "POS" if point == "kind trainers" else "NEG"
+        tables.append(table_of(*wordings, label=label, first_review=1 + 15 * number).assign(point=point))
+    return pd.concat(tables)

@@ -12,7 +12,6 @@ from scd_hf.problems import (
     Category,
     Codebook,
     apply_codebook,
-    check_no_edits_lost,
     codebook_text,
     find_codebook,
     read_codebook,
@@ -22,7 +21,7 @@ from scd_hf.problems.codebook import as_cell
 CODEBOOK = Codebook(
     (
         Category("Café", "coffee, cake; =tea"),
-        Category("3/4", "", ("=1+1", "-1 star", 'a "quote"'), "NEG", "Café"),
+        Category("3/4", "", ("=1+1", "-1 star", 'a "quote"'), "NEG", "Café", ("tea", "1/2"), 0.57, "3/4"),
     )
 )
 
@@ -36,27 +35,53 @@ def read(tmp_path):
     return run
 
 
-def test_the_written_file_gives_the_same_counts_also_after_a_rename(statements, encoder, read):
+@pytest.fixture(scope="module")
+def written(statements, encoder):
     codebook = find_codebook(statements, encoder)
-    placed, text, name = (
-        apply_codebook(codebook, statements, encoder),
-        codebook_text(codebook),
-        codebook.categories[0].name,
-    )
-    pd.testing.assert_frame_equal(apply_codebook(read(text), statements, encoder), placed)
-    renamed = apply_codebook(read(text.replace(name, "Ticket 12")), statements, encoder)
-    assert renamed["problem"].tolist() == placed["problem"].replace(name, "Ticket 12").tolist()
+    return codebook_text(codebook), apply_codebook(codebook, statements, encoder)
+
+
+@pytest.fixture
+def recount(read, statements, encoder):
+    return lambda text: apply_codebook(find_codebook(statements, encoder, read(text)), statements, encoder)
+
+
+def test_the_written_file_gives_the_same_counts(written, recount):
+    text, placed = written
+    pd.testing.assert_frame_equal(recount(text), placed)
+
+
+def test_a_new_name_in_one_cell_renames_a_problem_or_a_topic(written, recount):
+    text, placed = written
+    problem = placed["problem"].iloc[0]
+    edited = text.replace(f'\n"{problem}"', '\n"Ticket 12"').replace('\n"showers"', '\n"Washing"', 1)
+    expected = placed.replace({"problem": {problem: "Ticket 12"}, "topic": {"showers": "Washing"}})
+    pd.testing.assert_frame_equal(recount(edited), expected, check_dtype=False)
+
+
+def test_a_row_named_other_is_gone_everywhere(written, recount):
+    text, placed = written
+    problem = placed["problem"][placed["topic"] == "staff"].mode()[0]
+    for name, is_gone in (("showers", placed["topic"] == "showers"), (problem, placed["problem"] == problem)):
+        after = recount(text.replace(f'\n"{name}"', '\n"(other)"', 1))
+        assert set(after["topic"][is_gone]) == set(after["problem"][is_gone]) == {OTHER}
+        assert after[placed["topic"] == "fee"].equals(placed[placed["topic"] == "fee"])
+
+
+def test_a_row_of_ones_own_leaves_the_rest_as_it_was(written, recount):
+    text, placed = written
+    pd.testing.assert_frame_equal(recount(text + "Parking\r\n"), placed)
 
 
 @pytest.mark.parametrize(
     ("separator", "name", "encoding"),
-    [(",", "a.csv", "utf-8"), (";", "a.csv", "cp1252"), (";", "a.csv", "utf-8-sig"), ("\t", "a.txt", "utf-16")],
+    [(",", "a.csv", "utf-8"), (";", "a.csv", "utf-8"), (";", "a.csv", "utf-8-sig"), ("\t", "a.txt", "utf-16")],
 )
 def test_any_way_that_a_spreadsheet_saves_it(read, separator, name, encoding):
     rows = list(csv.reader(io.StringIO(codebook_text(CODEBOOK)[1:])))
     assert not any(cell[:1] in tuple("=+-@3") or "; =" in cell for row in rows for cell in row)
     saved = io.StringIO()
-    csv.writer(saved, delimiter=separator).writerows([[cell.upper() for cell in rows[0]], *rows[1:], [""] * 6])
+    csv.writer(saved, delimiter=separator).writerows([[cell.upper() for cell in rows[0]], *rows[1:], [""] * 9])
     assert read(saved.getvalue(), name, encoding) == CODEBOOK
 
 
@@ -81,11 +106,9 @@ def test_a_typed_list_needs_only_names(read):
 
 
 def test_a_row_named_other_is_the_rest(read, statements, encoder):
-    codebook = read("category,description\nSeats,\nOther,anything else\n")
-    assert codebook.topics == ["Seats", OTHER]
-    answer = pd.DataFrame({"text": ["narrow chairs 1"], "label": "NEG", "topic": "other"})
-    placed = apply_codebook(find_codebook(statements, encoder, codebook), statements, encoder, answer)
-    assert placed["topic"].value_counts().to_dict() == {OTHER: 111, "Seats": 29}
+    codebook = read("category,description\nShowers,\nOther,anything else\n")
+    assert codebook.topics == ["Showers", OTHER]
+    assert apply_codebook(codebook, statements, encoder)["topic"].value_counts().to_dict() == {OTHER: 75, "Showers": 30}
 
 
 @pytest.mark.parametrize(
@@ -96,24 +119,25 @@ def test_a_row_named_other_is_the_rest(read, statements, encoder):
         ("category,description\nFood,\n,meals\n", "'meals' has no category"),
         ("category,label\nFood,good\n", "write NEG or POS"),
         ("category,topic\nCold,Food\ncold,Room\n", "both 'Food' and 'Room'"),
-        ("category,scd-hf categories 2\nFood,\n", "upgrade"),
+        ("category,scd-hf categories 3\nFood,\n", "upgrade"),
+        ("category,min_similarity\nFood,0.5\n", "whole number from 1 to 100"),
         ("category\n" + "".join(f"c{number}\n" for number in range(1001)), "1 to 1,000"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_list_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
 
 
-def test_edits_are_never_replaced(tmp_path):
-    path = tmp_path / "r.categories.csv"
-    path.write_bytes(codebook_text(CODEBOOK).encode())
-    check_no_edits_lost(path, is_reused=False)
-    path.write_bytes(codebook_text(CODEBOOK).replace("coffee", "cocoa").encode())
-    with pytest.raises(InputError, match="has been edited"):
-        check_no_edits_lost(path, is_reused=True)
-    path.write_bytes(codebook_text(CODEBOOK, is_reused=True).encode())
-    check_no_edits_lost(path, is_reused=True)
-    with pytest.raises(InputError, match="an earlier --categories"):
-        check_no_edits_lost(path, is_reused=False)
+def test_a_column_that_would_be_passed_over_is_named(read, caplog):
+    with pytest.raises(InputError, match="the column 'Definition' is not known; name it 'description'"):
+        read('category,Definition\nTeam A,"wifi, computers"\n')
+    assert read("id,category\n1,Food\n") == Codebook((Category("Food"),))
+    assert read("category,description,Owner\nFood,meals,Chef\n") == Codebook((Category("Food", "meals"),))
+    assert "'Owner' is not read" in caplog.text
+
+
+def test_found_rows_of_the_first_format_count_as_widely_as_they_did(read):
+    rows = read("category,topic,label,examples,scd-hf categories 1 found 0a1b2c3d\nCold,soup,NEG,a | b,\nMine,,,,\n")
+    assert [(row.min_similarity, row.found_as) for row in rows.categories] == [(0.4, "Cold"), (None, "")]

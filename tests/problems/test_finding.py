@@ -1,126 +1,140 @@
+from itertools import product
+
 import pandas as pd
 import pytest
 
-from scd_hf.problems import (
-    OTHER,
-    PRODUCT,
-    Category,
-    Codebook,
-    apply_codebook,
-    choose_encoder,
-    clustering,
-    find_codebook,
-    finding,
-    grouping,
-)
-from scd_hf.problems.naming import Namer
+from scd_hf.problems import OTHER, PRODUCT, Category, Codebook, apply_codebook, choose_encoder, find_codebook, finding
 
-REFUNDS = Codebook((Category("Refunds", "refund, late money"),))
+SHOWERS = Codebook((Category("Washing", "showers and changing rooms"),))
+BREACH = [
+    f"{start} {end}"
+    for start, end in product(
+        ["Hackers stole my [data]", "My personal [data] was stolen", "They leaked my [data]", "My [data] was leaked"],
+        ["in the breach", "in a data breach", "to criminals", "online", "last month"],
+    )
+]
 
 
-def counts(codebook, statements, encoder, by="topic"):
-    return apply_codebook(codebook, statements, encoder)[by].value_counts().to_dict()
+def found(statements, encoder, *given, **options):
+    return apply_codebook(find_codebook(statements, encoder, *given, **options), statements, encoder)
 
 
-def test_each_point_is_one_problem_in_a_customers_words_under_its_target(statements, encoder):
-    placed = apply_codebook(find_codebook(statements, encoder), statements, encoder)
+def names(statements, encoder, **options):
+    return [row.name for row in find_codebook(statements, encoder, **options).categories if row.is_problem]
+
+
+def test_a_topic_is_a_subject_and_a_problem_one_point_under_it(statements, encoder):
+    placed = found(statements, encoder)
     assert placed.index.equals(statements.index)
-    assert placed["topic"].value_counts().to_dict() == {"seats": 30, "wifi": 30, "refund": 30, "staff": 30, PRODUCT: 20}
-    for topic, rows in placed.groupby("topic"):
-        (problem,) = {*rows["problem"]}
-        assert problem == "" if topic == PRODUCT else problem.lower() in {*rows["text"]}
+    assert placed.groupby("point")["topic"].agg(set).to_dict() == {
+        "cold showers": {"showers"},
+        "dirty showers": {"showers"},
+        "rude staff": {"staff"},
+        "broken machines": {"machines"},
+        "price": {"fee"},
+        "kind trainers": {"trainers"},
+        "verdict": {PRODUCT},
+    }
+    assert set(placed["problem"][placed["point"] == "verdict"]) == {""}
+    problems = placed[~placed["problem"].isin(["", OTHER])].groupby("problem")
+    assert problems.ngroups == 6
+    for name, rows in problems:
+        assert rows["point"].nunique() == 1 and name in set(rows["text"]) and len(rows) >= 10
+
+
+def test_a_problem_counts_only_what_says_the_same(statements, table_of, encoder):
+    codebook = find_codebook(statements, encoder)
+    placed = apply_codebook(codebook, table_of("There are too few [showers]", "The [showers] are icy cold"), encoder)
+    assert placed["topic"].tolist() == ["showers"] * 2
+    assert placed["problem"].iloc[0] == OTHER and "cold" in placed["problem"].iloc[1]
 
 
 def test_the_order_of_the_reviews_changes_nothing(statements, encoder):
-    assert find_codebook(statements.sample(frac=1, random_state=0), encoder) == find_codebook(statements, encoder)
+    twice = pd.concat([statements.assign(score=0.6), statements.assign(score=0.9, review=statements["review"] + 999)])
+    assert find_codebook(twice.sample(frac=1, random_state=0), encoder) == find_codebook(twice, encoder)
 
 
-def test_a_verdict_with_the_products_name_is_no_problem(table_of, encoder):
-    points = ["awful", *(f"fault{letter}" for letter in "abcdefghijklmnopqrs")]
-    texts = [f"lounge {point} {number}" for point in points for number in range(6)]
-    table = table_of(*texts)
-    assert (encoder.verdict_odds(texts) < 0).all()
-    placed = apply_codebook(find_codebook(table, encoder), table, encoder)
-    assert ((placed["problem"] == "") == placed["text"].str.contains("awful")).all()
+def test_max_problems_keeps_the_largest(statements, table_of, encoder):
+    more = pd.concat([statements, table_of(*["The [fee] is too high"] * 9, first_review=500)])
+    rows = [row for row in find_codebook(more, encoder, max_problems=1).categories if row.is_problem]
+    assert [(row.topic, row.label) for row in rows] == [("fee", "NEG"), ("trainers", "POS")]
 
 
-def test_what_the_tagger_doubts_is_no_problem_and_swells_none(statements, table_of, encoder):
-    background = table_of(*(f"dog ill late {number}" for number in range(30)))
-    for score, is_listed in ((1, True), (0.6, False)):
-        table = pd.concat([statements.assign(score=1), background.assign(score=score)], ignore_index=True)
-        placed = apply_codebook(find_codebook(table, encoder), table, encoder)
-        assert {*(placed["problem"][-30:] != OTHER)} == {is_listed}
-        assert (placed["topic"] == "refund").sum() == 30
+@pytest.mark.parametrize(
+    ("usual", "plain"),
+    [
+        ("They charge me £45 a month", "They charge too much a month"),
+        ("The [receptionist] MaryJo was rude", "The [receptionist] was rude"),
+        ("@fitclub never answers my [emails]", "Nobody answers my [emails]"),
+        ("I hear nothing back from Octavia about my [emails]", "I hear nothing back about my [emails]"),
+        ("The [lockers] at Blue Gym are broken", "The [lockers] are broken"),
+        ("The [lockers] are broken and", "The [lockers] are broken"),
+    ],
+)
+def test_no_name_is_an_amount_a_person_a_handle_a_brand_or_a_fragment(table_of, encoder, usual, plain):
+    others = [f"The [towels] were wet and {word}" for word in ("cold", "thin", "old", "torn", "grey")] * 6
+    table = table_of(*[usual] * 2, plain, *others)
+    if not usual.endswith("and"):
+        table = table_of(*[usual] * 9, plain, *others)
+    chosen = [name for name in names(table, encoder, names=["blue-gym"]) if "towels" not in name]
+    assert chosen == [plain.replace("[", "").replace("]", "")]
 
 
-def test_a_name_is_the_usual_way_to_say_it_and_whole(table_of, encoder):
-    texts = ["my claim was denied"] * 4 + ["no my claim was denied", "my claim was denied and"] + ["and slow wifi"] * 20
-    names = {one.name for one in find_codebook(table_of(*texts), encoder).categories}
-    assert "My claim was denied" in names
+def test_asking_for_money_back_is_a_problem(table_of, encoder):
+    texts = ["I want my money back", "Give us our money back", "I need a refund", "Just refund my money"]
+    assert "" not in set(found(table_of(*texts), encoder)["problem"])
 
 
-def test_groups_whose_names_say_the_same_are_one(statements, encoder):
-    namer = Namer(encoder, REFUNDS, (), statements)
-    names = ["Narrow seats", "Slow wifi", "The chairs were narrow"]
-    assert sorted(namer.alike(names)) == [["Narrow seats", "The chairs were narrow"], ["Slow wifi"]]
-
-
-def test_a_groups_own_name_names_nothing(table_of, encoder):
-    table = table_of(*[("slow wifi at Blue Air", "NEG", ["Blue Air"])] * 9, ("slow wifi", "NEG", ["wifi"]))
-    toy = type(encoder)(
-        "toy", lambda texts: encoder(text.replace("at blue air", "") for text in texts), encoder.verdict
-    )
-    assert "Blue Air" in find_codebook(table, toy).categories[0].name
-    problem = find_codebook(table, toy, names=["blue-air"]).categories[0]
-    assert (problem.name, problem.topic) == ("Slow wifi", "wifi")
+def test_the_products_name_neither_joins_nor_parts_statements(table_of, encoder):
+    texts = [
+        f"{subject} {fault}"
+        for subject in ("This [lounge] is", "The [lounge] was", "It was", "Always")
+        for fault in ("crowded", "overcrowded", "very crowded", "dirty", "filthy", "very dirty", "noisy", "very noisy")
+    ]
+    placed = found(table_of(*texts * 2, "Worst [lounge] ever"), encoder)
+    assert placed["problem"].iloc[-1] == ""
+    assert not placed["topic"].str.contains("lounge").any()
+    crowding = placed["text"].str.contains("crowded")
+    (topic,) = set(placed["topic"][crowding])
+    assert "crowded" in topic and topic not in set(placed["topic"][~crowding])
 
 
 def test_a_list_of_one_row_leaves_the_rest_to_other_and_finds_problems_there(statements, encoder):
-    codebook = find_codebook(statements, encoder, REFUNDS)
-    assert codebook.categories[0] == REFUNDS.categories[0]
-    placed = apply_codebook(codebook, statements, encoder)
-    assert placed["topic"].value_counts().to_dict() == {"Refunds": 30, OTHER: 110}
-    assert sorted(placed["problem"][placed["topic"] == OTHER].value_counts()) == [20, 30, 30, 30]
+    placed = found(statements, encoder, SHOWERS)
+    assert placed["topic"].value_counts().to_dict() == {"Washing": 30, OTHER: 75}
+    problems = placed[~placed["problem"].isin(["", OTHER])].groupby("topic")["problem"].nunique()
+    assert problems.to_dict() == {"Washing": 2, OTHER: 4}
 
 
-@pytest.mark.parametrize("given", [None, REFUNDS])
+@pytest.mark.parametrize("given", [None, SHOWERS])
 def test_a_codebook_that_is_passed_back_gains_nothing(statements, encoder, given):
-    codebook = find_codebook(statements, encoder, given)
-    assert find_codebook(statements, encoder, codebook) == codebook
+    codebook = find_codebook(statements, encoder, given, max_problems=3)
+    assert find_codebook(statements, encoder, codebook, max_problems=3) == codebook
 
 
-def test_next_months_new_problem_is_found_in_other_and_the_old_counts_stay(statements, table_of, encoder):
-    codebook = find_codebook(statements, encoder)
-    later = pd.concat([statements, table_of(*(f"dirty toilets {n}" for n in range(12)))], ignore_index=True)
-    before, after = (
-        counts(one, later, encoder, "problem") for one in (codebook, find_codebook(later, encoder, codebook))
-    )
-    assert before.pop(OTHER) == 12
-    (new,) = after.keys() - before.keys()
-    assert new.startswith("Dirty toilets") and after == before | {new: 12}
+def test_next_months_new_problem_is_found_and_the_old_counts_stay(statements, table_of, encoder):
+    locked_out = ["I cannot log in to my [account]", "My [account] was locked", "They closed my [account]"] * 5
+    earlier = pd.concat([statements, table_of(*locked_out, first_review=300)])
+    later = pd.concat([earlier, table_of(*BREACH, first_review=500)])
+    codebook = find_codebook(earlier, encoder)
+    before, after = apply_codebook(codebook, earlier, encoder), found(later, encoder, codebook)
+    pd.testing.assert_frame_equal(after.loc[earlier.index, ["topic", "problem"]], before[["topic", "problem"]])
+    new = after.iloc[len(earlier) :]
+    assert set(new["topic"]).isdisjoint(before["topic"]) and "data" in new["topic"].iloc[0]
+    assert new["problem"].value_counts().drop(OTHER, errors="ignore").max() >= 16
 
 
 def test_clustering_reads_a_sample_and_counting_reads_all(statements, encoder, monkeypatch):
-    sizes = []
-    monkeypatch.setattr(finding, "MAX_CLUSTERED", 50)
-    monkeypatch.setattr(
-        grouping, "cluster", lambda rows, most: sizes.append(len(rows)) or clustering.cluster(rows, most)
-    )
-    many = pd.concat([statements] * 5, ignore_index=True)
-    assert counts(find_codebook(many, encoder), many, encoder)["wifi"] == 150
-    assert max(sizes) == 50
+    sizes, cluster = [], finding.consensus_clusters
+    monkeypatch.setattr(finding, "MAX_CLUSTERED", 80)
+    monkeypatch.setattr(finding, "consensus_clusters", lambda rows, k: sizes.append(len(rows)) or cluster(rows, k))
+    many = pd.concat([statements] * 5, ignore_index=True).assign(review=range(5 * len(statements)))
+    assert (found(many, encoder)["topic"] == "staff").sum() == 75
+    assert max(sizes) == 80
 
 
 @pytest.mark.parametrize("texts", [[], ["The queue was long"], ["👎", "...", "|"], ["The zip broke"] * 40])
 def test_few_or_odd_statements(table_of, texts):
-    table, encoder = table_of(*texts), choose_encoder("none")
-    placed = apply_codebook(find_codebook(table, encoder), table, encoder)
+    placed = found(table_of(*texts), choose_encoder("none"))
     assert placed["text"].tolist() == texts
     assert all(problem == text for problem, text in zip(placed["problem"], texts, strict=True) if " " in text)
-
-
-def test_a_label_limits_a_category_and_targets_part_a_statement(table_of, encoder):
-    codebook = Codebook((Category("Seats", label="NEG"), Category("Wifi")))
-    table = table_of(("seats and wifi", "NEG", ["seats", "wifi"]), ("seats", "POS", ["seats"]))
-    placed = apply_codebook(codebook, table, encoder)
-    assert list(placed["topic"].items()) == [(100, "Seats"), (100, "Wifi"), (101, OTHER)]

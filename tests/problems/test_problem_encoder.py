@@ -81,18 +81,3 @@ def test_auto_goes_by_the_languages(monkeypatch):
 def test_the_adapters_are_small():
     sizes = [path.stat().st_size for path in FOLDER.glob("*.safetensors")]
     assert len(sizes) == 2 and sum(sizes) < 6e6
-
-
-def test_the_english_encoder_groups_by_what_went_wrong(table_of):
-    try:
-        encoder = choose_encoder(encoders.ENGLISH)
-    except InputError:
-        pytest.skip("the encoder cannot be downloaded")
-    phone = ["Nobody answers the phone", "I was on hold for an hour", "You can never reach anyone"]
-    rude = ["The agent on the phone was rude", "Staff were dismissive", "She spoke to me like a child"]
-    vectors = encoder([*phone, *rude])
-    # Without the adapter, the word "phone" counts for more than the rudeness.
-    assert (vectors[4:] @ vectors[3]).min() > (vectors[:3] @ vectors[3]).max()
-    assert vectors[0] @ vectors[2] > (vectors[3:] @ vectors[0]).max()
-    odds = encoder.verdict_odds(["Absolutely dreadful", "I would not recommend them", *phone, *rude])
-    assert (odds > 0).tolist() == [True] * 2 + [False] * 6

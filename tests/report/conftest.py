@@ -28,9 +28,17 @@ def toy_vectors(texts):
     return np.array([sum(map(vector, own)) for own in words], np.float32)
 
 
+class ToyEncoder(SentenceEncoder):
+    def verdict_odds(self, texts):
+        return np.full(len(list(texts)), -10.0)
+
+    def name_chances(self, names):
+        return dict.fromkeys(["", "NEG", "POS"], np.full(len(names), 1 / 3))
+
+
 @pytest.fixture(scope="session")
 def toy_encoder():
-    return SentenceEncoder("toy", toy_vectors, verdict=np.r_[np.zeros(512), -10])
+    return ToyEncoder("toy", toy_vectors, verdict=np.zeros(513))
 
 
 @pytest.fixture(autouse=True)

@@ -76,22 +76,24 @@ def test_without_an_encoder_sentences_that_are_spelt_alike_keep_their_targets_ap
 
 
 def test_an_advert_is_neither_praise_nor_complaint(said, save, table):
-    adverts = [
-        said(praise=["The bank is superb", f"Join with {way}"]) for way in ("https://b.example/r/1", "my code X")
-    ]
-    page = save([*adverts, said("The link https://b.example/help is dead", praise=["The staff smile"])])
-    assert {row["review"] for row in table("r.statements.csv")} == {"3"} and "praise in 2 adverts" in page
+    adverts = [said(praise=["The bank is superb", way]) for way in ("Use my link to join", "My referral code is X1")]
+    honest = ["See https://b.example/photo.jpg", "It made my code cleaner", "Great stay.wifi/tv worked"]
+    page = save([*adverts, said("My referral link is dead"), *(said(praise=[text]) for text in honest)])
+    assert {row["review"] for row in table("r.statements.csv")} == {
+        "3",
+        "4",
+        "5",
+        "6",
+    } and "praise in 2 adverts" in page
 
 
 def test_an_advert_keeps_its_signals(said, save):
-    advert = said(praise=["The heater is superb"], signals=[("HARM", "My son was burnt, see https://b.example/a")])
+    advert = said(praise=["The heater is superb"], signals=[("HARM", "My son was burnt, but use my link")])
     assert "My son was burnt" in save([advert, said("The link is dead")])
 
 
 def test_categories_are_a_closed_list_with_the_rest_in_other(said, command, table, tmp_path):
-    (tmp_path / "mine.csv").write_bytes(
-        "category;description\r\nCafé;the soup is cold\r\nParking;cars\r\n".encode("cp1252")
-    )
+    (tmp_path / "mine.csv").write_bytes("category;description\r\nCafé;the soup is cold\r\nParking;cars\r\n".encode())
     records = [said(SOUP), said(SOUP, WIFI), said(WIFI), said(WIFI)]
     assert command(records, "--categories", tmp_path / "mine.csv")[0] == 0
     assert {row["topic"]: row["NEG"] for row in table("r.topics.csv")} == {"(other)": "3", "Café": "2", "Parking": "0"}

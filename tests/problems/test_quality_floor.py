@@ -1,0 +1,35 @@
+"""With the shipped encoder, on model-labelled clauses of reviews that its adapter never saw."""
+
+import pytest
+
+from scd_hf.benchmark.problem_data import labelled_reviews, statement_table
+from scd_hf.benchmark.problems import scores, stay
+from scd_hf.problems import Category, Codebook, apply_codebook, find_codebook
+
+
+@pytest.fixture(scope="module")
+def lounges(shared_data):
+    table = statement_table([review for review in labelled_reviews(shared_data, "lounges") if "drawn" not in review])
+    table = table[table["label"] == "NEG"].infer_objects()
+    return table.assign(targets=[["lounge"] * ("lounge" in text) for text in table["text"]])
+
+
+def found(statements, encoder):
+    return apply_codebook(find_codebook(statements, encoder), statements.drop(columns="gold"), encoder)
+
+
+@pytest.mark.parametrize(("level", "placed", "true"), [("topic", 48, 70), ("problem", 27, 88)])
+def test_counts_are_true_of_their_groups_and_steady(lounges, encoder, level, placed, true):
+    complaints = found(lounges, encoder)
+    measured = scores(lounges[["review", "start", "end", "gold"]], complaints, level)
+    print(measured)
+    assert measured["placed"] >= placed and measured["true"] >= true
+    dropped = set(lounges["review"].unique()[::20])
+    assert stay(complaints, found(lounges[~lounges["review"].isin(dropped)], encoder), dropped, level) >= 7
+
+
+def test_an_absent_category_gets_under_one_review_in_a_hundred(lounges, encoder):
+    names = ["Food", "Drinks", "Staff", "Seating", "Wifi", "Toilets", "Cleanliness", "Crowding", "Parking", "Laundry"]
+    placed = apply_codebook(Codebook(tuple(map(Category, names))), lounges, encoder)
+    shares = placed.groupby("topic")["review"].nunique().reindex(names, fill_value=0) / lounges["review"].nunique()
+    assert shares[["Parking", "Laundry"]].max() < 0.01 and shares["Food"] > 0.45
