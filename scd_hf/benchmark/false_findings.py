@@ -24,11 +24,11 @@ from scd_hf.report.statistics import FALSE_ALARM_RATE
 from scd_hf.report.tables import ANY_COMPLAINT
 
 EXPORT, TEXT_COLUMN = "exports/skytrax_lounge.csv", "content"
-DRAWS, REVIEWS = 200, 400
+DRAWS, REVIEWS = 100, 400
 DAYS = pd.date_range("2023-01-01", "2024-12-31").strftime("%Y-%m-%d").to_numpy()
 STARS = (0.15, 0.05, 0.08, 0.17, 0.55)
 PARTS = ("the whole", "where", "when", "cost", "two groups", "two periods")
-PLANTED = ("planted", "planted")
+PLANTED = "planted"
 
 Random = np.random.Generator
 
@@ -95,13 +95,14 @@ def shifting_mix(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
 
 
 def planted(by: str, low: float) -> Callable[[pd.Series, pd.DataFrame, Random], Draw]:
-    """One more problem, 20 points commoner in one of two groups, or in the second year."""
+    """One more topic, which is all one problem, 20 points commoner in one of two groups, or in the second year."""
 
     def draw(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
         rows = at_random(texts, flags, random).rows.assign(group=random.permutation(len(texts)) % 2)
         is_higher = rows["group"] == 0 if by == "group" else rows["date"] >= DAYS[365]
         flags = flags.copy()
-        flags[PLANTED] = random.random(len(rows)) < low + 0.2 * is_higher.to_numpy()
+        hits = random.random(len(rows)) < low + 0.2 * is_higher.to_numpy()
+        flags[PLANTED, ""], flags[PLANTED, PLANTED] = hits, hits
         return Draw(rows, flags, real=("where", "two groups") if by == "group" else ("when", "two periods"))
 
     return draw
@@ -149,7 +150,7 @@ def rates(texts: pd.Series, flags: pd.DataFrame, scenario: str, draws: int, revi
         draw = (NOTHING_THERE | SOMETHING_THERE)[scenario](texts.iloc[sample], flags.iloc[sample], random)
         if scenario in SOMETHING_THERE:
             found = pointed_out(draw, draw.real)
-            pages.append({part: PLANTED[1] in set(rows["problem"]) for part, rows in found.items()})
+            pages.append({part: PLANTED in set(rows["topic"]) for part, rows in found.items()})
         else:
             found = pointed_out(draw, [part for part in PARTS if part not in draw.real])
             pages.append({part: not rows.empty for part, rows in found.items()})

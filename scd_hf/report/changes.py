@@ -9,7 +9,7 @@ from scipy import stats
 from scd_hf.report.comparisons import strata_of
 from scd_hf.report.counting import review_flags
 from scd_hf.report.repeats import effective_weights
-from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, corrected
+from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, corrected, level_weights
 from scd_hf.report.stratified import MAX_NORMAL_Z, saddlepoint_test
 
 MIN_PERIODS_OF_TREND = 4
@@ -43,14 +43,14 @@ def changes(flags: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
     timeline = Timeline(reviews)
     found = [timeline.clearest_change(hits) for hits in flags.to_numpy(bool).T]
     names = flags.columns[np.array([change is not None for change in found], bool)].to_frame(index=False)
-    return names.join(change_table(list(filter(None, found)))).sort_values("p_corrected", kind="stable")
+    return change_table(names, list(filter(None, found))).sort_values("p_corrected", kind="stable")
 
 
-def change_table(found: list[Change]) -> pd.DataFrame:
-    """With the tests corrected together."""
+def change_table(names: pd.DataFrame, found: list[Change]) -> pd.DataFrame:
+    """The `names`, each with its change. The tests are corrected together."""
     table = pd.DataFrame(found, columns=Change._fields).astype({"steady": bool})
-    table["p_value"] = corrected(table["p_value"].to_numpy(float))
-    return table.rename(columns={"p_value": "p_corrected"})
+    table["p_value"] = corrected(table["p_value"].to_numpy(float), level_weights(names))
+    return names.join(table.rename(columns={"p_value": "p_corrected"}))
 
 
 def mix_changes(reviews: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,15 @@ import pandas as pd
 from scipy import stats
 
 from scd_hf.report.repeats import effective_weights
-from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, Z_95, corrected, corrected_z, fisher_test
+from scd_hf.report.statistics import (
+    FALSE_ALARM_RATE,
+    MIN_REVIEWS,
+    Z_95,
+    corrected,
+    corrected_z,
+    fisher_test,
+    level_weights,
+)
 from scd_hf.report.stratified import MAX_NORMAL_Z, regress, saddlepoint_test
 
 
@@ -31,9 +39,10 @@ def group_tests(flags: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
     """Each group against all other reviews: a row for each test that is made, with its `p_corrected`."""
     groups = reviews["group"].cat.categories
     p_values = np.array([group_p_values(hits, reviews) for hits in flags.to_numpy(bool).T])
-    p_values = corrected_over_groups(p_values.reshape(flags.shape[1], len(groups)))
+    names = flags.columns.to_frame(index=False)
+    p_values = corrected_over_groups(p_values.reshape(len(names), len(groups)), level_weights(names))
     columns, places = np.nonzero(~np.isnan(p_values))
-    table = flags.columns[columns].to_frame(index=False).assign(group=groups[places]).astype(object)
+    table = names.iloc[columns].reset_index(drop=True).assign(group=groups[places]).astype(object)
     table["p_corrected"] = p_values[columns, places]
     is_fair = [not _holds_name(*names) for names in zip(table["problem"], table["group"], strict=True)]
     return table[np.array(is_fair, bool)]
@@ -54,12 +63,12 @@ def group_p_values(outcome: np.ndarray, reviews: pd.DataFrame) -> np.ndarray:
     return np.where(is_tested, p_values, np.nan)
 
 
-def corrected_over_groups(p_values: np.ndarray) -> np.ndarray:
-    """`p_values` has a column for each group. Two groups make one comparison, and not two."""
+def corrected_over_groups(p_values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`p_values` has a row for each weight and a column for each group. Two groups make one comparison, and not two."""
     if p_values.shape[1] == 2:
-        once = corrected(np.fmax(p_values[:, 0], p_values[:, 1]))
+        once = corrected(np.fmax(p_values[:, 0], p_values[:, 1]), weights)
         return np.where(np.isnan(p_values), np.nan, once[:, None])
-    return corrected(p_values.ravel()).reshape(p_values.shape)
+    return corrected(p_values.ravel(), weights.repeat(p_values.shape[1])).reshape(p_values.shape)
 
 
 def stars_lost(flags: pd.DataFrame, reviews: pd.DataFrame, remainders: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -69,7 +69,7 @@ def _group_tests(measures: dict[str, pd.Series], reviews: pd.DataFrame) -> pd.Da
     for row, (name, values) in enumerate(measures.items()):
         if name == COMPLAINTS or ratings_vary_within_groups(reviews):
             p_values[row] = group_p_values(values.to_numpy(), reviews.loc[values.index])
-    return pd.DataFrame(corrected_over_groups(p_values), list(measures), groups)
+    return pd.DataFrame(corrected_over_groups(p_values, np.ones(len(measures))), list(measures), groups)
 
 
 def _changes(measures: dict[str, pd.Series], reviews: pd.DataFrame) -> pd.DataFrame:
@@ -88,7 +88,7 @@ def _changes(measures: dict[str, pd.Series], reviews: pd.DataFrame) -> pd.DataFr
             if change:
                 names.append((name, within_groups))
                 found.append(change)
-    table = pd.DataFrame(names, columns=["measure", "within_groups"]).join(change_table(found))
+    table = change_table(pd.DataFrame(names, columns=["measure", "within_groups"]), found)
     return table.rename(columns={"share": "mean", "share_otherwise": "mean_otherwise", "gap_within_groups": "gap"})
 
 

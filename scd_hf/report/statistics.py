@@ -1,6 +1,7 @@
 """What all the page's tests share: their level, and the correction for making many of them."""
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 Z_95 = float(stats.norm.isf(0.025))
@@ -8,6 +9,9 @@ Z_95 = float(stats.norm.isf(0.025))
 FALSE_ALARM_RATE = 0.01
 # Each further test makes the correction harsher, so none is made on fewer reviews, which hardly show anything.
 MIN_REVIEWS = 10
+# A topic holds all that is said on its subject, so a true gap shows there first. It gets this many times a problem's
+# part of the false alarms.
+TOPIC_WEIGHT = 3.0
 
 
 def share_interval(hits: np.ndarray, size: np.ndarray, z: float = Z_95) -> tuple[np.ndarray, np.ndarray]:
@@ -18,24 +22,39 @@ def share_interval(hits: np.ndarray, size: np.ndarray, z: float = Z_95) -> tuple
 
 
 def fisher_test(hits: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Fisher's exact test of each group against all the others: twice the smaller tail."""
+    """Fisher's test of each group against all the others: twice the smaller tail.
+
+    The observed count is half in the tail (the mid-p value). Whole, it would make the test far stricter than its level.
+    """
     all_hits, all_reviews = round(hits.sum()), round(sizes.sum())
     cases, case_of_group = np.unique(np.rint([hits, sizes]), axis=1, return_inverse=True)
     hits, sizes = cases
     # Too few hits are too many misses, so one upper tail serves both directions.
     is_high = hits * all_reviews >= sizes * all_hits
     observed, marked = np.where(is_high, hits, sizes - hits), np.where(is_high, all_hits, all_reviews - all_hits)
-    tails = stats.hypergeom.sf(observed - 1, all_reviews, marked, sizes)
+    law = observed, all_reviews, marked, sizes
+    tails = stats.hypergeom.sf(*law) + np.exp(stats.hypergeom.logpmf(*law)) / 2
     return np.fmin(1, 2 * tails)[case_of_group.ravel()]
 
 
-def corrected(p_values: np.ndarray) -> np.ndarray:
-    """Holm's correction, which holds however the tests depend on each other. NaN stands for a test not made."""
+def corrected(p_values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Holm's correction, which holds however the tests depend on each other. NaN stands for a test not made.
+
+    Each test's part of the false alarms is in proportion to its weight.
+    """
+    weights = np.ones(len(p_values)) if weights is None else weights
+    weighted = p_values / weights
     made = np.flatnonzero(~np.isnan(p_values))
-    order = made[np.argsort(p_values[made])]
+    order = made[np.argsort(weighted[made])]
+    weight_left = weights[order][::-1].cumsum()[::-1]
     result = np.full(len(p_values), np.nan)
-    result[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    result[order] = np.maximum.accumulate(weighted[order] * weight_left)
     return result.clip(max=1)
+
+
+def level_weights(names: pd.DataFrame) -> np.ndarray:
+    """For rows of `topic` and `problem`, or of any other names, their weights in the correction."""
+    return np.where(names["problem"] == "", TOPIC_WEIGHT, 1.0) if "problem" in names else np.ones(len(names))
 
 
 def corrected_z(unclear: int) -> float:

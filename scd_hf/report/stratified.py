@@ -14,7 +14,7 @@ CHUNK = 50_000
 
 
 def exact_test(hits: np.ndarray, sizes: np.ndarray) -> float:
-    """Fisher's test of two sides within strata: twice the smaller tail. The arrays are strata by sides.
+    """Fisher's test of two sides within strata, as a mid-p value. The arrays are strata by sides.
 
     `exactTest` in templates/compare.js does the same for the pairs that a reader picks.
     """
@@ -30,7 +30,8 @@ def exact_test(hits: np.ndarray, sizes: np.ndarray) -> float:
         lowest += counts[0]
         observed += own
     counts = lowest + np.arange(len(chances))
-    return min(1, 2 * chances[counts <= observed].sum(), 2 * chances[counts >= observed].sum())
+    smaller_tail = min(chances[counts < observed].sum(), chances[counts > observed].sum())
+    return min(1, 2 * smaller_tail + chances[counts == observed].sum())
 
 
 def gap_interval(hits: np.ndarray, sizes: np.ndarray, z: float = Z_95) -> tuple[float, float, float]:
@@ -54,7 +55,7 @@ def saddlepoint_test(
     """The two-sided p-value of a `score`: the sum of the reviews' outcomes, each times the contrast of its cell.
 
     For a rare complaint, or a rare low rating, the normal tail would be many times too small. This is
-    Barndorff-Nielsen's approximation, with a correction for continuity.
+    Barndorff-Nielsen's approximation. Without a correction for continuity, it gives the mid-p value.
 
     Args:
         contrasts: One for each cell, centred so that the score's mean is 0.
@@ -64,7 +65,7 @@ def saddlepoint_test(
     """
     scale = np.abs(contrasts).max() * np.ptp(levels)
     terms = np.outer(contrasts * np.sign(score), levels - levels[0]) / scale
-    score = (abs(score) - np.diff(levels).min() / 2) / scale
+    score = abs(score) / scale
     log_chances = np.log(chances.clip(1e-300))
 
     def tilted_chances(tilt: float) -> np.ndarray:

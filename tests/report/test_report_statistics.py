@@ -79,6 +79,15 @@ def test_a_shifting_mix_is_no_change_and_the_page_says_so(said, save, table):
     assert build_report(records, date_column="day").tables["problem_changes"]["change"].tolist() == ["fell"]
 
 
+def test_a_topic_needs_less_evidence_than_its_problem(said):
+    records = [said(*[SOUP] * (at < hits), shop=shop) for shop, hits in (("A", 30), ("B", 10)) for at in range(100)]
+    records += [said(WIFI, shop=shop) for shop in "AB" for _ in range(10)]
+    tables = build_report(records, group_by="shop").tables
+    raw = exact_test(np.array([[30, 10]]), np.array([[110, 110]]))
+    assert tables["topic_groups"]["p_corrected"].min() == pytest.approx(raw * 8 / 3)
+    assert tables["problem_groups"]["p_corrected"].min() == pytest.approx(raw * 5)
+
+
 def test_a_groups_own_name_is_no_finding(said):
     records = [said("The Blue Inn cheats", SOUP, shop="blueinn") for _ in range(20)] + [
         said(shop="B") for _ in range(20)
@@ -129,7 +138,7 @@ def test_nothing_is_pointed_out_that_is_not_there_and_a_gap_of_20_points_is(scen
 def test_the_formulas_agree_with_scipy():
     for hits, other, size in [(0, 30, 10), (3, 87, 50), (12, 0, 20), (40, 150, 40), (10, 10, 100)]:
         law = stats.hypergeom(200, hits + other, size)
-        expected = min(1, 2 * law.cdf(hits), 2 * law.sf(hits - 1))
+        expected = min(1, 2 * min(law.cdf(hits - 1), law.sf(hits)) + law.pmf(hits))
         assert exact_test(np.array([[hits, other]]), np.array([[size, 200 - size]])) == pytest.approx(
             expected, rel=1e-9, abs=0
         )
@@ -137,6 +146,7 @@ def test_the_formulas_agree_with_scipy():
         wilson = stats.binomtest(hits, size).proportion_ci(method="wilson")
         assert share_interval(np.array(hits), np.array(size)) == pytest.approx(wilson, abs=1e-6)
     assert corrected(np.array([0.04, np.nan, 0.01, 0.03])) == pytest.approx([0.06, np.nan, 0.03, 0.06], nan_ok=True)
+    assert corrected(np.array([0.03, 0.02]), np.array([3.0, 1])) == pytest.approx([0.04, 0.04])
     # Newcombe (1998), the first example of table II, method 10.
     assert gap_interval(np.array([[56, 48]]), np.array([[70.0, 80]])) == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
 
@@ -154,7 +164,7 @@ def test_the_saddlepoint_holds_far_out_in_the_tail(hits, other, size):
 def test_the_saddlepoint_holds_for_a_small_group_of_low_ratings():
     stars, chances = np.arange(1, 6), np.array([0.04, 0.01, 0.02, 0.08, 0.85])
     sums = reduce(np.convolve, [chances] * 12)  # of twelve ratings, from 12 to 60
-    exact, score = 2 * sums[: 38 - 12 + 1].sum(), 38 - 12 * chances @ stars
+    exact, score = 2 * sums[: 38 - 12].sum() + sums[38 - 12], 38 - 12 * chances @ stars
     sizes = np.array([12, 1e6])
     found = saddlepoint_test(score, np.array([1, 0]) - 12 / sizes.sum(), sizes, stars, np.array([chances] * 2))
     assert exact < 1e-3 and found == pytest.approx(exact, rel=0.25)

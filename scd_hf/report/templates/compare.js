@@ -27,8 +27,9 @@ function exactTest(strata) {
     chances.forEach((chance, at) => chance > 1e-40 && ways.forEach((way, step) => (joined[at + step] += (chance * way) / all)));
     [chances, lowest, observed] = [joined, lowest + first, observed + own];
   }
-  const tail = (isIn) => 2 * sum(chances.filter((_, at) => isIn(lowest + at)));
-  return Math.min(1, tail((count) => count <= observed), tail((count) => count >= observed));
+  const chanceOf = (isIn) => sum(chances.filter((_, at) => isIn(lowest + at)));
+  const smallerTail = Math.min(chanceOf((count) => count < observed), chanceOf((count) => count > observed));
+  return Math.min(1, 2 * smallerTail + chanceOf((count) => count === observed));
 }
 
 function gapInterval(strata, z) {
