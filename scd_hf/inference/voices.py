@@ -96,11 +96,13 @@ def _passages_of(sentence: Passage) -> Iterator[Passage]:
     if not voices.any():  # The usual case: all is the customer's.
         yield sentence
         return
-    first = 0
-    for voice, run in groupby(_steady_voices(logits)):
+    first, before = 0, None
+    for number, run in groupby(_steady_voices(logits)):
         stop = first + len(list(run))
-        yield Passage(sentence.rows[first:stop], sentence.words[first:stop], VOICES[voice])
-        first = stop
+        # The heading says more surely who speaks than the words after it do.
+        voice = CUSTOMER if (before, VOICES[number]) == (CUSTOMER_TURN, OTHER) else VOICES[number]
+        yield Passage(sentence.rows[first:stop], sentence.words[first:stop], voice)
+        first, before = stop, voice
 
 
 def _steady_voices(logits: np.ndarray) -> list[int]:

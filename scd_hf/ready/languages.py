@@ -20,6 +20,7 @@ class ForeignCorpus:
     sentences: int  # drawn from each file
     has_other_convention: bool = False
     is_sentences: bool = False  # though its format does not say so
+    is_translated: bool = False
 
 
 def _translated(domain: str, languages: str) -> tuple[tuple[str, str], ...]:
@@ -34,13 +35,18 @@ FRENCH_FILES = tuple(f"semeval2016_fr/ABSA16FR_Restaurants_{split}-withcontent.x
 FOREIGN_CORPORA = (
     *(
         ForeignCorpus(
-            f"M-ABSA {domain}, translated", f"{domain}s", _translated(domain, codes), count, is_sentences=True
+            f"M-ABSA {domain}, translated",
+            f"{domain}s",
+            _translated(domain, codes),
+            count,
+            is_sentences=True,
+            is_translated=True,
         )
         for domain in ("laptop", "restaurant")
         for codes, count in ((_SPACED, 250), (_UNSPACED, 900))
     ),
     ForeignCorpus("M-ABSA phone, translated", "electronics", _translated("phone", "de es fr ja zh"), 300, True),
-    ForeignCorpus("Chinese products", "electronics", _CHINESE, 200, True),
+    ForeignCorpus("Chinese products", "electronics", _CHINESE, 500),
     ForeignCorpus("GERestaurant", "restaurants", (("de", "gerestaurant/train.txt"),), 1200, is_sentences=True),
     ForeignCorpus("SemEval Spanish", "restaurants", (("es", SPLIT_DOMAINS["ES"][0]),), 1200),
     ForeignCorpus("SemEval French", "restaurants", (("fr", FRENCH_FILES[0]),), 1200),
@@ -86,3 +92,13 @@ def foreign_records(data_dir: Path, corpus: ForeignCorpus, held_out: Collection[
         records = random.Random(file).sample(whole := read_labelled(data_dir, file), len(whole))
         records = [record | {"is_sentence": True} if corpus.is_sentences else record for record in records]
         yield from first_records(records, corpus.sentences)
+
+
+def teaching_targets(data_dir: Path, corpus: ForeignCorpus, held_out: Collection[str]) -> Iterator[Record]:
+    """Without the translations of sentences that judge but name no target.
+
+    Many do name one, such as the price, at least in translation. They would teach that in this language it is none.
+    """
+    for record in foreign_records(data_dir, corpus, held_out):
+        if not (corpus.is_translated and record.get("polarities") and not record["targets"]):
+            yield record

@@ -35,14 +35,18 @@ PLACEHOLDER = re.compile(
     re.VERBOSE,
 )
 SIGN_OF_PLACEHOLDER = re.compile(r"[@█\[<{(]|XX|xx")
+# The time before a line of a chat, perhaps with its date: "[09:14]", "(2/3/24, 2:03:11 PM)", "14:22:05".
+TIME_STAMP = re.compile(
+    r"^(?:[\[(](?:[\d/.-]{6,10},? )?\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?[\])]|\d\d:\d\d:\d\d\b)", re.MULTILINE
+)
 PARAGRAPH_END = "\u2029"
 
 
 def mask_markup(text: str) -> str:
     """The text at the same length, with blanks for tags, entities, BBCode, placeholders and what is left unsaid.
 
-    A tag that breaks the line leaves a `PARAGRAPH_END`, which is a blank too, and so does a form's box. An entity that
-    is part of a word leaves its letter or apostrophe.
+    A tag that breaks the line leaves a `PARAGRAPH_END`, which is a blank too, and so do a form's box and a chat's time
+    stamp. An entity that is part of a word leaves its letter or apostrophe.
     """
     masked = _blanked(text, struck_out(text))
     if is_form(text):
@@ -52,6 +56,8 @@ def mask_markup(text: str) -> str:
         masked = MARKUP.sub(_mask, masked)
     if SIGN_OF_PLACEHOLDER.search(masked):
         masked = _blanked(masked, [match.span() for match in PLACEHOLDER.finditer(masked)])
+    if ":" in masked:
+        masked = _blanked(masked, [match.span() for match in TIME_STAMP.finditer(masked)], PARAGRAPH_END)
     return masked
 
 

@@ -47,8 +47,12 @@ class StatementLoss(HeadLoss):
 
 
 def fit_statement_head(run: Run) -> None:
-    if not (text := run.domains.statements):
-        return
+    """On the sources' records that label statements, if there are any."""
+    if run.domains.statements:
+        learn_statements(run, run.domains.statements, run.args.statement_steps, run.args.learning_rate)
+
+
+def learn_statements(run: Run, text: EncodedText, steps: int, learning_rate: float) -> None:
     head, labels = run.model.heads["statements"], statement_labels(text)
     for buffer, moment in zip((head.feature_mean, head.feature_deviation), text.moments, strict=True):
         buffer.copy_(moment)
@@ -60,7 +64,7 @@ def fit_statement_head(run: Run) -> None:
         for sentences, fraction in ((is_marked, MARKED_FRACTION), (~is_marked, 1 - MARKED_FRACTION))
         if sentences.any()
     ]
-    run.fit(Phase("statements", sets, run.args.statement_steps, run.args.learning_rate, StatementLoss(), role=None))
+    run.fit(Phase("statements", sets, steps, learning_rate, StatementLoss(), role=None))
 
 
 def statement_labels(text: EncodedText) -> torch.Tensor:

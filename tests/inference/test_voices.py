@@ -52,6 +52,10 @@ def test_a_turn_lasts_until_the_customer_speaks_again():
     assert passed == [("Owner : How awful Me :", "OTHER")]
 
 
+def test_the_words_beside_the_customers_heading_are_the_customers():
+    assert read("{CUSTOMER_TURN Guest :} {OTHER cold tea} = NEG")[0] == [("cold tea", "NEG")]
+
+
 def test_a_quotation_ends_with_its_marked_lines():
     said, _ = read("{OTHER_TURN Shop wrote :}", "> Good news = POS", "> {CUSTOMER_TURN Me :} Bad = NEG", "Late = NEG")
     assert said == [("Late", "NEG")]

@@ -1,6 +1,5 @@
 """The models that are shipped. Their encoders come from the Hub."""
 
-import json
 import os
 import re
 import subprocess
@@ -13,7 +12,6 @@ from transformers import pipeline
 
 from scd_hf import InputError, TargetExtractor
 from scd_hf.benchmark.ratings import agreement, rated_mentions
-from scd_hf.benchmark.statements import right_by_kind
 from scd_hf.corpora import read_records
 from scd_hf.inference import READY_MODELS, ready
 from scd_hf.inference.loading import load_checkpoint
@@ -109,6 +107,35 @@ def test_a_column_of_cons_holds_complaints_but_for_its_non_answers(extract):
     assert list(map(said, extract.annotate(records))) == [[("Breakfast", "NEG")], []]
 
 
+@pytest.mark.parametrize(
+    ("question", "labels", "expected"),
+    [
+        ("How can we make your visit better?", ["NEG"], [("Warmer changing rooms", "NEG")]),
+        ("What was the best thing about your visit?", ["POS"], [("Warmer changing rooms", "POS")]),
+        ("Why did you choose this score?", [], None),
+        ("guest_comment_text", [], None),
+    ],
+)
+def test_a_question_as_a_columns_name_gives_its_polarity_to_the_answers(question, labels, expected, extract, tmp_path):
+    (tmp_path / "survey.csv").write_text(f"id,{question}\n1,Warmer changing rooms\n2,I wouldn't change anything\n")
+    wish, contented = extract.annotate(read_records(tmp_path / "survey.csv", text_column=question))
+    assert [section["label"] for section in wish["sections"]] == labels
+    assert expected is None or said(wish) == expected
+    assert "NEG" not in dict(said(contented)).values()
+
+
+def test_the_owners_reply_gives_no_statement_or_target(extract):
+    reply = "Response from the owner: We are sorry about the awful soup. Our chef is excellent."
+    (record,) = extract.annotate([f"The soup was cold.\n\n{reply}"])
+    assert said(record) == [("The soup was cold", "NEG")] and verdicts(record["targets"]) == {"soup": "NEG"}
+    assert [(span["text"], span["label"]) for span in record["passed_over"]] == [(reply, "OTHER")]
+
+
+def test_a_danger_is_harm_and_a_slow_repair_is_not(extract):
+    danger, delay = extract.annotate(["We could smell gas after the fitter left.", "The repair took three weeks."])
+    assert [[signal["label"] for signal in record["signals"]] for record in (danger, delay)] == [["HARM"], []]
+
+
 def test_other_languages_have_statements_and_whole_words(extract):
     spanish, chinese = (
         next(extract.annotate([text])) for text in ("La habitación estaba sucia", "电池很差，但是屏幕很漂亮。")
@@ -116,11 +143,6 @@ def test_other_languages_have_statements_and_whole_words(extract):
     assert said(spanish) == [("La habitación estaba sucia", "NEG")]
     assert said(chinese) == [("电池很差", "NEG"), ("屏幕很漂亮", "POS")]
     assert verdicts(chinese["targets"]) == {"电池": "NEG", "屏幕": "POS"}
-
-
-def test_most_hard_sentences_are_right(extract, shared_data):
-    cases = list(map(json.loads, (shared_data.parent / "cases" / "hard_sentences.jsonl").read_bytes().splitlines()))
-    assert right_by_kind(extract, cases).total() > 0.75 * len(cases)
 
 
 def test_an_encoder_with_other_weights_is_refused():

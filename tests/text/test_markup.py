@@ -89,6 +89,7 @@ def test_a_model_finds_the_same_targets_through_markup(checkpoint, laptops):
         ("□ Warm lid", ["□ Warm lid"]),
         ("@Tea_Co thanks, write to a@tea.example @ 5", ["thanks, write to a@tea.example @ 5"]),
         ("XXXX lost my XXL coat on XX/XX/2020 at [REDACTED] Road", ["lost my XXL coat on at Road"]),
+        ("[9:14] Bo: hi\n(2/3/24, 2:03:11 PM) al: tea\n10:30 was late", ["Bo: hi", "al: tea", "10:30 was late"]),
         ("The tea was coldSHOW LESS", ["The tea was cold", "SHOW LESS"]),
         ("I use WhatsApp all day with a microUSB cable", ["I use WhatsApp all day with a microUSB cable"]),
     ],

@@ -1,1 +1,1 @@
-"""For each ready model, the weights of its heads and a description. `scd_hf.benchmark.build_ready` writes them."""
+"""For each ready model, the weights of its heads and a description. The study `build-ready` writes them."""
