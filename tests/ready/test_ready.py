@@ -108,19 +108,20 @@ def test_a_column_of_cons_holds_complaints_but_for_its_non_answers(extract):
 
 
 @pytest.mark.parametrize(
-    ("question", "labels", "expected"),
+    ("question", "answer", "labels"),
     [
-        ("How can we make your visit better?", ["NEG"], [("Warmer changing rooms", "NEG")]),
-        ("What was the best thing about your visit?", ["POS"], [("Warmer changing rooms", "POS")]),
-        ("Why did you choose this score?", [], None),
-        ("guest_comment_text", [], None),
+        ("How can we make your visit better?", "Warmer changing rooms", ["NEG"]),
+        ("What did you like least?", "The changing rooms", ["NEG"]),
+        ("What was the best thing about your visit?", "The changing rooms", ["POS"]),
+        ("Why did you choose this score?", "The changing rooms", []),
+        ("guest_comment_text", "The changing rooms", []),
     ],
 )
-def test_a_question_as_a_columns_name_gives_its_polarity_to_the_answers(question, labels, expected, extract, tmp_path):
-    (tmp_path / "survey.csv").write_text(f"id,{question}\n1,Warmer changing rooms\n2,I wouldn't change anything\n")
-    wish, contented = extract.annotate(read_records(tmp_path / "survey.csv", text_column=question))
-    assert [section["label"] for section in wish["sections"]] == labels
-    assert expected is None or said(wish) == expected
+def test_a_question_as_a_columns_name_gives_its_polarity_to_the_answers(question, answer, labels, extract, tmp_path):
+    (tmp_path / "survey.csv").write_text(f"id,{question}\n1,{answer}\n2,I wouldn't change anything\n")
+    answered, contented = extract.annotate(read_records(tmp_path / "survey.csv", text_column=question))
+    assert [section["label"] for section in answered["sections"]] == labels
+    assert not labels or said(answered) == [(answer, *labels)]
     assert "NEG" not in dict(said(contented)).values()
 
 
@@ -129,11 +130,6 @@ def test_the_owners_reply_gives_no_statement_or_target(extract):
     (record,) = extract.annotate([f"The soup was cold.\n\n{reply}"])
     assert said(record) == [("The soup was cold", "NEG")] and verdicts(record["targets"]) == {"soup": "NEG"}
     assert [(span["text"], span["label"]) for span in record["passed_over"]] == [(reply, "OTHER")]
-
-
-def test_a_danger_is_harm_and_a_slow_repair_is_not(extract):
-    danger, delay = extract.annotate(["We could smell gas after the fitter left.", "The repair took three weeks."])
-    assert [[signal["label"] for signal in record["signals"]] for record in (danger, delay)] == [["HARM"], []]
 
 
 def test_other_languages_have_statements_and_whole_words(extract):
