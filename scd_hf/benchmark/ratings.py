@@ -1,10 +1,5 @@
-"""Check polarity against the marks that reviewers of airport lounges gave to catering and staff themselves.
+"""The study `ready-ratings`: polarity against the marks that reviewers of lounges gave to catering and staff."""
 
-python -m scd_hf.benchmark.ratings --data_dir DIR [--model M]
-"""
-
-import argparse
-import json
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -43,16 +38,9 @@ def agreement(mentions: Counter[tuple[str, str, str]]) -> float:
     return sum(count for (_, rated, found), count in mentions.items() if rated == found) / mentions.total()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data_dir", required=True, type=Path)
-    parser.add_argument("--model", default="ready")
-    options = parser.parse_args()
-    reviews = read_records(public_file(options.data_dir, "exports/skytrax_lounge.csv"), text_column="content")
-    mentions = rated_mentions(TargetExtractor(options.model), reviews)
-    counts = {"{}, rated {}, found {}".format(*key): count for key, count in sorted(mentions.items())}
-    print(json.dumps({"agreement": round(agreement(mentions), 4), "mentions": mentions.total(), **counts}, indent=1))
-
-
-if __name__ == "__main__":
-    main()
+def study(data_dir: Path, output_dir: Path) -> str:
+    reviews = read_records(public_file(data_dir, "exports/skytrax_lounge.csv"), text_column="content")
+    mentions = rated_mentions(TargetExtractor("ready"), reviews)
+    rows = ["| word | rated | found | mentions |", "| --- | --- | --- | --: |"]
+    rows += [f"| {word} | {rated} | {found} | {count} |" for (word, rated, found), count in sorted(mentions.items())]
+    return "\n".join([f"`ready` agrees in {agreement(mentions):.0%} of {mentions.total():,} mentions.\n", *rows])

@@ -19,6 +19,7 @@ MEASUREMENTS: dict[str, str] = {
     "build-ready": "build_ready:build_ready",
     "build-statement-heads": "build_ready:build_statement_heads",
     "false-findings": "false_findings:study",
+    "ready-ratings": "ratings:study",
     "ready-statements": "ready_statements:ready_statements",
     "report-growth": "report:study",
     "speed": "speed:study",
