@@ -9,8 +9,9 @@ import openai
 from scd_hf.errors import InputError
 from scd_hf.llm.settings import LlmSettings
 
-# Reasoning models refuse a temperature, and vLLM a limit beyond its context. Those are asked without either.
-OPTIONS: dict[str, Any] = {"temperature": 0, "max_completion_tokens": 16_000}
+# Tried in turn until the server takes one. `transformers serve` stops at 1,024 tokens unless it is given a limit, vLLM
+# refuses a limit that its context cannot hold, and OpenAI's reasoning models refuse a temperature.
+OPTION_SETS: list[dict[str, Any]] = [{"temperature": 0, "max_completion_tokens": 16_000}, {"temperature": 0}, {}]
 # A local server works through its requests one by one, so each may wait for the others.
 TIMEOUT = openai.Timeout(900, connect=10)
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
@@ -31,7 +32,7 @@ class Reply(NamedTuple):
 
 class Server:
     def __init__(self, settings: LlmSettings) -> None:
-        self._settings, self._options = settings, OPTIONS
+        self._settings, self._option_sets = settings, OPTION_SETS
         self._key = os.environ.get("OPENAI_API_KEY", "").strip() or NO_KEY
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("OPENAI_API_KEY holds a character that no key has; set it again")
@@ -42,12 +43,12 @@ class Server:
 
     def ask(self, prompt: str, retries: int) -> Reply:
         """The client itself waits and retries after a rate limit, a time-out or a fault of the server."""
-        options = self._options
-        reply = self._request(prompt, options, retries)
-        if reply.refusal and options:
-            reply = self._request(prompt, {}, retries)
+        option_sets = self._option_sets
+        for number, options in enumerate(option_sets):
+            reply = self._request(prompt, options, retries)
             if not reply.refusal:
-                self._options = {}
+                self._option_sets = option_sets[number:]
+                break
         return reply
 
     def _request(self, prompt: str, options: dict[str, Any], retries: int) -> Reply:
@@ -57,8 +58,8 @@ class Server:
             completion = chat.completions.create(
                 model=self._settings.model, messages=[{"role": "user", "content": prompt}], **options
             )
-            text = self._without_key(completion.choices[0].message.content or "")
-            return Reply(text, tokens=int(getattr(completion.usage, "total_tokens", None) or 0))
+            text = (completion.choices[0].message.content or "").strip()
+            return Reply(self._without_key(text), tokens=int(getattr(completion.usage, "total_tokens", None) or 0))
         except openai.APIStatusError as error:
             if error.status_code in REFUSED:
                 return Reply("", self._reason(error))

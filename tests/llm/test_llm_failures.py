@@ -32,6 +32,7 @@ def is_right(report, orders, counts):
         ((503, {"error": {"message": "Loading model"}}, {"retry-after-ms": 1}), "Loading model"),
         ((200, b"<html>Welcome</html>"), "chat protocol"),
         ((200, {"choices": []}), "chat protocol"),
+        ((200, {"choices": [{"message": {"content": [{"text": "{}"}]}}]}), "chat protocol"),
         ((200, {"choices": [{"message": {"content": None, "refusal": "No."}}]}), "too weak"),
         ("As a language model, I love bicycles.", "big is too weak for this job: it placed 0 of 8"),
         (json.dumps({"placed": dict.fromkeys(range(1, 9), 2)}), "placed 2 of 8"),
@@ -86,7 +87,14 @@ def test_a_model_that_takes_no_temperature_is_asked_without(is_right, server):
     refusal = 400, {"error": {"message": "Unsupported value: 'temperature'"}}
     server.instead = lambda _: refusal if "temperature" in server.current.body else None
     assert is_right()
-    assert ["temperature" in request["body"] for request in server.requests] == [True, False, False, False, False]
+    assert ["temperature" in request["body"] for request in server.requests] == [True] * 2 + [False] * 4
+
+
+def test_a_server_with_a_short_context_keeps_the_temperature(is_right, server):
+    refusal = 400, {"error": {"message": "'max_completion_tokens' is too large"}}
+    server.instead = lambda _: refusal if "max_completion_tokens" in server.current.body else None
+    assert is_right()
+    assert [request["body"]["temperature"] for request in server.requests] == [0] * 5
 
 
 def test_thoughts_and_fences_around_an_answer_are_passed_over(is_right, server):
