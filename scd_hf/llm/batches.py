@@ -21,7 +21,8 @@ REQUESTS_AT_ONCE = 4
 # An answer with more gaps than this has lost its way, so its other parts are not trusted either.
 MAX_MISSING_SHARE = 0.2
 # The asking stops after so many unusable answers, and one more for every so many statements that were answered.
-MAX_FAILURES, ANSWERS_PER_FAILURE = 40.0, 12
+MAX_FAILURES = 40.0
+ANSWERS_PER_FAILURE = 12
 SECONDS_BETWEEN_LINES = 30
 
 Answer = TypeVar("Answer")
@@ -63,11 +64,13 @@ def ask_in_batches(chat: Chat, question: Question[Answer], excerpts: Batch, acti
                 chat.reject(question.prompt(batch))
                 outcome.last_unusable = reply
                 spare_failures -= 1
-                repeats.extendleft(_halves(batch) if len(batch) > 1 else [])
+                if len(batch) > 1:
+                    repeats.extendleft(_halves(batch))
                 continue
             outcome.answers |= given
             spare_failures += len(given) / ANSWERS_PER_FAILURE
-            repeats.extendleft([missing] if missing else [])
+            if missing:
+                repeats.appendleft(missing)
             bar.update(len(given))
     return outcome
 

@@ -8,7 +8,9 @@ TOKENS_PER_STATEMENT = 40
 # A statement that is read without the rest of its review brings words of its own around it.
 TOKENS_OF_CONTEXT = 30
 TOKENS_OF_INSTRUCTIONS = 3000
-TOKENS_PER_SAMPLED_STATEMENT, SAMPLED_STATEMENTS = 17, 400
+# For writing the codebook.
+SAMPLED_STATEMENTS = 400
+TOKENS_PER_SAMPLED_STATEMENT = 17
 
 
 def estimate_tokens(review_bytes: Iterable[int], limit: int) -> int:

@@ -10,7 +10,8 @@ from scd_hf.problems.encoder import SentenceEncoder
 from scd_hf.problems.mentions import blocks_of_reviews, read_mentions
 from scd_hf.problems.softmax import fit_softmax
 
-# Of the weights and of the bias. With these, the chances were about as high as the share of right guesses.
+# The standard deviations of the priors on the weights and on the bias.
+# With these, the chances were about as high as the share of right guesses.
 PRIOR_SPREADS = 3.0, 3.0
 # A problem's count is a floor, so it takes only the statements that more likely make it than not.
 MIN_PROBLEM_CHANCE = 0.5
@@ -51,8 +52,9 @@ def _likeliest(chances: np.ndarray, classes: list[Place]) -> pd.DataFrame:
     """The likeliest topic, and then the likeliest problem within it."""
     table = pd.DataFrame(classes, dtype=object)
     topic_of_class = table.groupby(["label", "topic"]).ngroup().to_numpy()
-    topics = (chances @ np.eye(topic_of_class.max() + 1)[topic_of_class]).argmax(1)
-    within_topic = chances * (topic_of_class == topics[:, None])
+    is_in_topic = np.eye(topic_of_class.max() + 1)[topic_of_class]
+    likeliest_topics = (chances @ is_in_topic).argmax(1)
+    within_topic = chances * (topic_of_class == likeliest_topics[:, None])
     guesses = table.iloc[within_topic.argmax(1)].assign(chance=within_topic.max(1))
     is_unsure = (guesses["chance"] < MIN_PROBLEM_CHANCE) & (guesses["problem"] != "")
     return guesses.assign(problem=guesses["problem"].mask(is_unsure, OTHER))

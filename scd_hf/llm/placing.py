@@ -15,10 +15,11 @@ Sort statements from customer reviews into a list. Answer with compact JSON alon
 
 Each line under REVIEWS is from one review. Its statements stand in brackets, with a number, and NEG for a complaint \
 or POS for praise. Read each in the light of its review, and give it one of these:
-- The number of a point (indented), if the statement makes that point or tells of a case of it.
+- The number of a point (indented), if the statement itself makes that point or tells of a case of it. A point that is \
+merely near is wrong.
 - The number of a topic (not indented), if it is on that subject but makes none of its points.
 - Several numbers, only if it clearly says several things.
-- "verdict", if it judges the whole, or says to come, buy or stay away, and gives no reason.
+- "verdict", if it only judges the whole, vents, or says to come, buy or stay away.
 - "other", if it gives a reason that fits no topic.
 - "none", if it neither complains nor praises.
 A row that names a fault takes no praise. Under "reversed", list the statements whose NEG or POS is the wrong way round.
@@ -78,6 +79,7 @@ class PlacingQuestion:
 
 def _most_specific(places: list[Place]) -> list[Place]:
     """A statement is in a topic's rest, or in the rest of all, only if it has no better place there."""
-    with_problem = {place.topic for place in places if place.problem not in ("", OTHER)}
-    places = [place for place in places if place.problem not in ("", OTHER) or place.topic not in with_problem]
-    return [place for place in places if place.topic != OTHER or place.problem not in ("", OTHER)] or places[:1]
+    with_problem = [place for place in places if place.problem not in ("", OTHER)]
+    covered_topics = {OTHER, *(place.topic for place in with_problem)}
+    kept = [place for place in places if place in with_problem or place.topic not in covered_topics]
+    return kept or places[:1]

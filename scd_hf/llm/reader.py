@@ -24,7 +24,9 @@ from scd_hf.problems.encoder import SentenceEncoder
 logger = logging.getLogger(__name__)
 
 # The codebook is written from a third of the complaints, within these bounds, and a third as much praise.
-SAMPLE_SHARE, SAMPLE_BOUNDS, PRAISE_SHARE = 1 / 3, (300, 500), 1 / 3
+SAMPLE_SHARE = 1 / 3
+SAMPLE_BOUNDS = 300, 500
+PRAISE_SHARE = 1 / 3
 # With fewer usable answers than this, no page is written.
 MIN_ANSWERED_SHARE = 0.9
 # Signals to confirm, as a share of the limit.
@@ -139,5 +141,7 @@ def _following_targets(places: pd.DataFrame, statements: pd.DataFrame, codebook:
     topics = statements.loc[label_of.index, "targets"].explode().dropna().map(fold).map(topic_of).dropna()
     named = pd.DataFrame({"row": topics.index, "topic": topics.to_numpy(object)}).drop_duplicates()
     named["label"] = label_of[named["row"]].to_numpy()
-    named = named.merge(places.reset_index(names="row"), "left").fillna({"problem": OTHER}).set_index("row")
+    # It keeps the problem that the model gave it only if that lies under the target's topic.
+    named = named.merge(places.reset_index(names="row"), how="left", on=["row", "topic", "label"])
+    named = named.fillna({"problem": OTHER}).set_index("row")
     return pd.concat([places.drop(index=topics.index), named[named["topic"] != IGNORED]])

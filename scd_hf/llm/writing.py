@@ -33,9 +33,11 @@ alone, in this form:
 A topic is a broad subject, named in one to three neutral words. Under it stand problems, and kinds of praise in the \
 same form. Each is one point that several customers make, and that the company could act on.
 - Name a point in a plain clause of at most seven words that could stand on a slide, and that is true of every \
-statement that belongs there. No name holds a brand, a person or an amount.
+statement that belongs there. A problem's name says what is wrong, to someone who has not read the reviews. No name \
+holds a brand, a person or an amount.
 - A description says in at most ten words what belongs there, and adds to the name.
-- No two points overlap. Variants, causes and consequences of one fault are one point, so that the largest are whole.
+- No two points overlap. Divide by what goes wrong, not by when or for whom. Variants, causes and consequences of one \
+fault are one point, so that the largest are whole.
 - Bare verdicts, such as "Terrible" or "Would recommend", make no topic and no point. Neither does "Other".
 - "examples" are the numbers of {examples} statements that make the point.
 - Write in the language of most of the statements.
@@ -92,7 +94,7 @@ class _Draft:
 
     def __init__(self, sample: Sequence[Excerpt], given: Codebook | None, max_problems: int) -> None:
         self._sample = sorted(sample, key=lambda excerpt: excerpt.label)
-        self._most = {"NEG": max_problems, "POS": math.ceil(max_problems / 2)}
+        self._max_points = {"NEG": max_problems, "POS": math.ceil(max_problems / 2)}
         self.start = given or Codebook((Category(VERDICT, topic=PRODUCT),))
         self._is_new = given is None
         self._is_earlier = any(row.found_as for row in self.start.categories)
@@ -101,7 +103,12 @@ class _Draft:
 
     @property
     def prompt(self) -> str:
-        task = OWN_LIST if self._has_fixed_topics else NEW_LIST if self._is_new else EARLIER_LIST
+        if self._has_fixed_topics:
+            task = OWN_LIST
+        elif self._is_new:
+            task = NEW_LIST
+        else:
+            task = EARLIER_LIST
         lines = []
         for number, excerpt in enumerate(self._sample, 1):
             if HEADINGS[excerpt.label] not in lines:
@@ -110,8 +117,8 @@ class _Draft:
         return PROMPT.format(
             examples=f"{MIN_NEW_REVIEWS + 1} or more" if self._is_earlier else "two to four",
             task=task.format(choices=Choices(self.start)),
-            problems=self._most["NEG"],
-            praise=self._most["POS"],
+            problems=self._max_points["NEG"],
+            praise=self._max_points["POS"],
             statements="\n".join(lines),
         )
 
@@ -123,35 +130,40 @@ class _Draft:
         return self.start.extended([*rows, *self._row_for_verdicts(reply)])
 
     def _rows(self, topics: list[dict[str, Any]]) -> Iterator[Category]:
-        known = {fold(topic): topic for topic in self.start.topics}
-        taken = {*known, *(fold(name) for row in self.start.categories for name in (row.name, row.found_as))}
-        room = dict(self._most)
+        """The answer's new topics and points. No name may stand twice, and a user's fixed topics gain no other."""
+        known_topics = {fold(topic): topic for topic in self.start.topics}
+        taken_names = {fold(name) for row in self.start.categories for name in (row.name, row.found_as)}
+        taken_names.update(known_topics)
+        room = dict(self._max_points)
         for entry in topics:
             name = _name(entry)
-            is_new = fold(name) not in known
-            if not name or (is_new and (self._has_fixed_topics or fold(name) in taken)):
+            is_new_topic = fold(name) not in known_topics
+            may_be_added = not self._has_fixed_topics and fold(name) not in taken_names
+            if not name or (is_new_topic and not may_be_added):
                 continue
-            topic, points = known.get(fold(name), name), []
+            topic = known_topics.get(fold(name), name)
+            points = []
             for point in self._points(entry, topic):
-                if room[point.label] and fold(point.name) not in taken | {fold(topic)}:
+                if room[point.label] and fold(point.name) not in taken_names | {fold(topic)}:
                     room[point.label] -= 1
-                    taken.add(fold(point.name))
+                    taken_names.add(fold(point.name))
                     points.append(point)
-            if is_new and (points or self._is_new):
-                known[fold(topic)] = topic
-                taken.add(fold(topic))
+            if is_new_topic and (points or self._is_new):
+                known_topics[fold(topic)] = topic
+                taken_names.add(fold(topic))
                 yield Category(topic, _description(entry), found_as=topic)
             yield from points
 
     def _points(self, entry: dict[str, Any], topic: str) -> Iterator[Category]:
         """Only those for which the model can show statements of the sample."""
+        min_reviews = MIN_NEW_REVIEWS if self._is_earlier else 1
         for label in LABELS:
             numbered = {str(number): one for number, one in enumerate(self._sample, 1) if one.label == label}
             for point in _objects(entry.get(KEYS[label])):
+                name = _name(point)
                 cited = point["examples"] if isinstance(point.get("examples"), list) else []
                 examples = [numbered[number] for number in map(str, cited) if number in numbered]
-                reviews = len({example.review for example in examples})
-                if (name := _name(point)) and reviews >= (MIN_NEW_REVIEWS if self._is_earlier else 1):
+                if name and len({example.review for example in examples}) >= min_reviews:
                     texts = dict.fromkeys(as_cell(example.text[:MAX_STATEMENT_CHARACTERS]) for example in examples)
                     yield Category(name, _description(point), tuple(texts)[:MAX_EXAMPLES], label, topic, found_as=name)
 
