@@ -8,11 +8,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
+from scd_hf.errors import InputError
 from scd_hf.llm.batches import MAX_STATEMENTS
+
+# For a batch that has no answer yet, so that one run collects all such batches. No figure is made from that run.
+BLANK_ANSWER = json.dumps({"placed": dict.fromkeys(range(1, MAX_STATEMENTS + 1), "other")})
 
 
 class Replay:
-    """A prompt without an answer is written to `folder` as HASH.prompt.txt, and HASH.answer.txt there answers it.
+    """A prompt without an answer is written to `folder` as HASH.txt, and HASH.answer there answers it.
 
     Attributes:
         exchanges: The prompts that were answered, each with its answer.
@@ -26,17 +30,16 @@ class Replay:
 
     def answer(self, prompt: str) -> str | None:
         key = prompt_hash(prompt)
-        new_answer = self._folder / f"{key}.answer.txt"
+        new_answer = self._folder / f"{key}.answer"
         answer = new_answer.read_text("utf-8").strip() if new_answer.exists() else self._stored.get(key)
         if answer is not None:
             self.exchanges[prompt] = answer
             return answer
         self.missing.add(key)
         self._folder.mkdir(parents=True, exist_ok=True)
-        (self._folder / f"{key}.prompt.txt").write_text(prompt, "utf-8")
-        # A batch gets a blank answer, so that one run collects all of them. No figure is made from such a run.
-        blank = json.dumps({"placed": dict.fromkeys(range(1, MAX_STATEMENTS + 1), "other")})
-        return blank if '{"placed":' in prompt else None
+        (self._folder / f"{key}.txt").write_text(prompt, "utf-8")
+        is_batch = '{"placed":' in prompt
+        return BLANK_ANSWER if is_batch else None
 
     @contextmanager
     def serving(self) -> Iterator[str]:
@@ -61,6 +64,15 @@ class Replay:
                 yield f"http://127.0.0.1:{server.server_port}/v1"
             finally:
                 server.shutdown()
+
+    @contextmanager
+    def going_on_if_unanswered(self) -> Iterator[None]:
+        """The reader gives up when an answer is missing, but the study goes on to collect the other prompts."""
+        try:
+            yield
+        except InputError:
+            if not self.missing:
+                raise
 
 
 def prompt_hash(prompt: str) -> str:

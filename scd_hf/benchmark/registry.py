@@ -15,6 +15,7 @@ MEASUREMENTS: dict[str, str] = {
     "checked-categories": "checked_categories:study",
     "problems": "problems:study",
     "categories": "categories:study",
+    "llm": "llm:study",
     "build-adapters": "build_adapters:study",
     "build-ready": "build_ready:build_ready",
     "build-statement-heads": "build_ready:build_statement_heads",
