@@ -33,15 +33,18 @@ def execute(run: RunSpec, data_dir: Path, folder: Path) -> dict[str, float]:
     if run.system.stock:
         return _execute_stock(run, data, folder)
     trainer = train(run, data, folder)
-    metrics = {name.removeprefix("eval_"): value for name, value in trainer.evaluate().items()}
     done, last = trainer.run, list(trainer.run.snapshots)[-1]
+    scored = done.caches.encode("scored text", data.scored(run.pair, run.split), done.model, done.args)
+    metrics = done.score(scored)
+    phases = [name for name in ("teacher", "student") if name in done.snapshots]
+    for name in phases:
+        metrics[f"{name}.eval_f1"] = done.after(name).score(scored)["f1"]
     metrics["seconds"] = sum(cost["seconds"] for cost in done.costs)
     for phase in done.history:
         metrics |= {f"{phase['stage']}.{name}": value for name, value in phase.items() if name != "stage"}
     metrics["final.target_rate"] = metrics.get(f"{last}.target_rate", 0.0)
     if run.system.literal:
-        phases = {name: name for name in ("teacher", "student") if name in done.snapshots}
-        for row, name in (phases | {"final": last}).items():
+        for row, name in (*zip(phases, phases, strict=True), ("final", last)):
             metrics |= {f"{row}.mmd": phase_mmd(done, name), f"{row}.source_f1": source_f1(done, name)}
     return metrics
 
@@ -56,7 +59,7 @@ def train(run: RunSpec, data: Data, folder: Path) -> ScdTrainer:
         args=args,
         source_dataset={name: data.sentences(name, "train") for name in sources},
         target_dataset=[{"text": record["text"], "is_sentence": True} for record in data.sentences(target, "train")],
-        eval_dataset=data.scored(run.pair, run.split),
+        eval_dataset=data.scored(run.pair, run.split) if system.literal else None,  # MMD is measured on it.
         source_dev_dataset=data.sentences(sources[0], "test") if system.literal else None,
     )
     trainer.train()

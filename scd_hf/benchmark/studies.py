@@ -52,9 +52,16 @@ def presets() -> list[Table]:
 
 
 def ten_pairs() -> list[Table]:
-    systems = {"`source-only`": SOURCE_ONLY, "`default`": {}, "`--method pseudo-label`": PSEUDO_LABEL}
-    rows = [Row(label, [System(settings)]) for label, settings in systems.items()]
-    return [Table("The default", "full", TEN_PAIRS, rows, seeds=[1])]
+    return [Table("The default", "full", TEN_PAIRS, wild_studies.against_source_only("default"))]
+
+
+def fast() -> list[Table]:
+    return [Table("The preset `fast`", "full", TEN_PAIRS, wild_studies.against_source_only("fast"), seeds=[1])]
+
+
+def multilingual() -> list[Table]:
+    rows = wild_studies.against_source_only("multilingual")
+    return [Table("The preset `multilingual`", "full", ["EN-ES", "L-ES"], rows, seeds=[1])]
 
 
 def stock() -> list[Table]:
@@ -216,11 +223,10 @@ def unseen() -> list[Table]:
 
 
 def polarity() -> list[Table]:
-    head = BENCHMARK | {"polarity_head": True, "neutral_weight": 0.5, "word_dropout": 0.0}
     rows = [
         Row("source only", [System(BENCHMARK | SOURCE_ONLY, polarity=True)]),
         Row("`benchmark`", [System(BENCHMARK, polarity=True)]),
-        Row("with `--polarity_head --neutral_weight 0.5 --word_dropout 0`", [System(head, polarity=True)]),
+        Row("**`benchmark-polarity`**", [System({"preset": "benchmark-polarity"}, polarity=True)]),
     ]
     return [Table("Targets with their polarity", "full", TEN_PAIRS, rows, published.FULL_WITH_POLARITY)]
 
@@ -248,7 +254,7 @@ def spanish() -> list[Table]:
 STUDIES = {
     study.__name__.replace("_", "-"): study
     for study in (
-        *(presets, ten_pairs, stock, literal, ladder, ablations, eta, methods, second_group),
+        *(presets, ten_pairs, fast, multilingual, stock, literal, ladder, ablations, eta, methods, second_group),
         *(sources, unseen, polarity, triplets, spanish),
         *wild_studies.STUDIES,
     )

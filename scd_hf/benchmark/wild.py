@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,6 +16,7 @@ from scd_hf.benchmark.runs import RunSpec, System
 from scd_hf.benchmark.statements import sentence_scores, span_scores
 from scd_hf.inference import ready, ready_model_for
 from scd_hf.inference.extractor import TargetExtractor
+from scd_hf.inference.loading import load_checkpoint
 from scd_hf.inference.metrics import score_records
 from scd_hf.labelling.suggest import most_informative, word_uncertainties
 from scd_hf.modeling import ScdForTokenClassification
@@ -98,7 +99,9 @@ def train_for(corpus: WildCorpus, spec: RunSpec, data_dir: Path, folder: Path, c
         for other in CORPORA
         if other.name in system.sources.split("+") and family not in other.families
     }
-    unlabelled = wild_corpora.read(data_dir, corpus, "train", UNLABELLED_SENTENCES)
+    # A model that is shipped has learnt the train files' labels, so only the test files are unlabelled to it.
+    unlabelled_split = "test" if spec.protocol == "shipped" else "train"
+    unlabelled = wild_corpora.read(data_dir, corpus, unlabelled_split, UNLABELLED_SENTENCES)
     labelled = None
     if system.labels:  # The corpus's labels stand in for a user's.
         candidates = _apart(unlabelled, wild_corpora.read(data_dir, corpus, spec.split, TEST_SENTENCES))
@@ -128,7 +131,7 @@ def _with_gains(
     if not (len(run.history) > 1 and (start := _start(spec, data_dir, folder, run.caches))):
         return after
     gains = {f"gain_{name}": after[name] - value for name, value in scores(replace(run, model=start)).items()}
-    return after | gains
+    return after | gains | {name: phase[name] for phase in run.history for name in phase if "agreement" in name}
 
 
 def most_doubted(run: Run, sentences: Sequence[Record]) -> list[Record]:
@@ -154,6 +157,8 @@ def _start(spec: RunSpec, data_dir: Path, folder: Path, caches: Caches) -> ScdFo
     """The ready model that has seen nothing of the scored family, if the run starts from one."""
     if not spec.system.start:
         return None
+    if spec.protocol == "shipped":
+        return _copy_of(_shipped_model(spec.system.start))
     family = ASQP.families[0] if spec.pair == ASQP.name else spec.pair
     groups = {"folds": FOLDS, "far": FAR}.get(spec.protocol, [(family,)])
     return held_out_model(spec.system.start, _group_of(family, groups), data_dir, folder, caches)
@@ -182,7 +187,16 @@ def held_out_model(
     encoder = caches.encoder(ScdTrainingArguments(output_dir=str(folder / "empty"), **RECIPES[name]), [])
     if path not in caches.models:
         caches.models[path] = ready.on_encoder(path, encoder)
-    model = caches.models[path]
+    return _copy_of(caches.models[path])
+
+
+@cache
+def _shipped_model(name: str) -> ScdForTokenClassification:
+    return load_checkpoint(name)
+
+
+def _copy_of(model: ScdForTokenClassification) -> ScdForTokenClassification:
+    """With the same encoder and tokenizer, which no run changes."""
     return copy.deepcopy(model, {id(part): part for part in (model.encoder, model.tokenizer)})
 
 
@@ -226,4 +240,15 @@ def _class_f1(confusions: Counter[tuple[str, str]], name: str) -> float:
 
 
 def _untyped(records: Sequence[Record]) -> list[Record]:
-    return [{**one, "targets": [{**target, "label": DEFAULT_LABEL} for target in one["targets"]]} for one in records]
+    """The targets alone, so that no other head is trained."""
+    return [
+        {
+            "text": record["text"],
+            "is_sentence": record.get("is_sentence", False),
+            "targets": [
+                {"start": one["start"], "end": one["end"], "text": one["text"], "label": DEFAULT_LABEL}
+                for one in record["targets"]
+            ],
+        }
+        for record in records
+    ]

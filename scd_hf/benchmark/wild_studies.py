@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scd_hf.benchmark.pairs import TEN_PAIRS
 from scd_hf.benchmark.runs import System
 from scd_hf.benchmark.tables import Row, Table
 from scd_hf.inference import MULTILINGUAL_MODEL
@@ -139,23 +138,37 @@ def disagreement() -> list[Table]:
     return [Table("Gain over `ready`", "wild", families, rows, seeds=[1], split="train")]
 
 
-def defaults() -> list[Table]:
-    systems: dict[str, dict[str, Any]] = {
-        "`source-only`": AS_IT_IS,
-        "`default`": {},
-        "`--method pseudo-label`": {"method": "pseudo-label"},
-        "`benchmark`": {"preset": "benchmark"},
-    }
-
-    def table(title: str, protocol: str, columns: Sequence[str], sources: str = "") -> Table:
-        rows = [Row(label, [System(settings, sources=sources)]) for label, settings in systems.items()]
-        return Table(title, protocol, columns, rows, seeds=[1], split="train")
-
+def against_source_only(preset: str, sources: str = "") -> list[Row]:
     return [
-        table("The ten pairs", "full", TEN_PAIRS),
-        table("From laptops alone", "wild", [family for family in FAMILIES if family != "laptops"], "L"),
-        table("From the four benchmark sources", "wild", FAMILIES, FOUR_SOURCES),
+        Row("`source-only`", [System({"preset": preset, **AS_IT_IS}, sources=sources)]),
+        Row(f"`{preset}`", [System({"preset": preset}, sources=sources)]),
     ]
 
 
-STUDIES = (wild, wild_statements, wild_fast, wild_int8, wild_adapting, far, wild_labels, disagreement, defaults)
+def one_source() -> list[Table]:
+    families = [family for family in FAMILIES if family != "laptops"]
+    return [Table("From laptops alone", "wild", families, against_source_only("default", "L"), split="train")]
+
+
+def four_sources() -> list[Table]:
+    rows = against_source_only("default", FOUR_SOURCES)
+    return [Table("From the four benchmark sources", "wild", FAMILIES, rows, split="train")]
+
+
+def defaults() -> list[Table]:
+    return [*one_source(), *four_sources()]
+
+
+STUDIES = (
+    wild,
+    wild_statements,
+    wild_fast,
+    wild_int8,
+    wild_adapting,
+    far,
+    wild_labels,
+    disagreement,
+    defaults,
+    one_source,
+    four_sources,
+)

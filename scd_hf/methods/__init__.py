@@ -48,8 +48,6 @@ def check_method(method: Method, args: ScdTrainingArguments, has_source_dev: boo
         InputError: It would pass over a setting.
     """
     has_source = args.learns_from == "source"
-    if has_source and args.teacher_weight:
-        raise InputError("teacher_weight is for adapting without a source; drop one of the two")
     if args.rating_column and not method.reads_ratings:
         fix = "train on the source first, and then adapt that --model" if has_source else "drop --method"
         raise InputError(f"rating_column is for self-training, and {method.name} would not read it; {fix}")

@@ -4,11 +4,15 @@ A teacher knows only the source, and a student is also pushed to ignore the doma
 sentence differently, the student's tags hold what adapting has taught it, so these sentences get a term of their own:
 
     loss = mean over the source + mean over D_d (they disagree) + η · mean over D_a (they agree)
+
+In the end, and unlike in the paper, the student is averaged with the teacher.
 """
 
 from dataclasses import replace
 
 import numpy as np
+import torch
+from torch import nn
 
 from scd_hf.methods.adversarial import Adversarial
 from scd_hf.training.phases import Phase
@@ -41,6 +45,16 @@ class Scd(Adversarial):
             )
             if metrics["changed"] < args.min_change:
                 break
+        self.average_with_teacher(run)
+
+    def average_with_teacher(self, run: Run) -> None:
+        args = run.args
+        began_as_teacher = args.warm_start or not args.student_steps  # The mean of unrelated weights is noise.
+        if args.teacher_weight and args.rounds and began_as_teacher:
+            with run.loop.epoch():
+                average(run.model.network_of("student"), run.model.network_of("teacher"), args.teacher_weight)
+                run.fit_threshold("student")
+                run.log("average", "student", steps=0, loss=run.history[-1]["loss"])
 
     def loss_terms(self, pseudo_labelled: SentenceSet, disagree: np.ndarray, eta: float) -> list[SentenceSet]:
         """D_d and D_a, unless empty. They fill half of each batch, so the source is resampled to their size."""
@@ -51,3 +65,11 @@ class Scd(Adversarial):
 
     def planned_steps(self, run: Run) -> int:
         return super().planned_steps(run) + run.args.rounds * run.args.round_steps
+
+
+@torch.no_grad()
+def average(student: nn.Module, teacher: nn.Module, teacher_weight: float) -> None:
+    """The mean of the two networks' weights keeps what the student has corrected, and undoes much of its drift."""
+    for weight, teachers in zip(student.parameters(), teacher.parameters(), strict=True):
+        if weight.requires_grad:
+            weight.lerp_(teachers, teacher_weight)

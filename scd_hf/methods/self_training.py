@@ -7,12 +7,9 @@ the teacher if the text is unfit or the student has drifted.
 import logging
 from copy import deepcopy
 
-import torch
-from torch import nn
-
 from scd_hf.inference.metrics import overlap
 from scd_hf.methods.pseudo_label import PseudoLabel
-from scd_hf.methods.scd import Scd
+from scd_hf.methods.scd import Scd, average
 from scd_hf.methods.target_labels import adopt_teacher, label_steps, learn_target_labels
 from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
@@ -50,13 +47,6 @@ class SourceFreePseudoLabel(PseudoLabel):
 
     def train_student(self, run: Run) -> None:
         run.copy("teacher", "student")
-
-    def train_rounds(self, run: Run) -> None:
-        super().train_rounds(run)
-        if run.args.teacher_weight and run.args.rounds:
-            average(run.model.network_of("student"), run.model.network_of("teacher"), run.args.teacher_weight)
-            run.fit_threshold("student")
-            run.log("average", "student", steps=0, loss=run.history[-1]["loss"])
 
     def planned_steps(self, run: Run) -> int:
         return label_steps(run) + run.args.rounds * run.args.round_steps
@@ -100,13 +90,6 @@ class SelfTraining(SourceFreePseudoLabel):
 class SourceFreeScd(SourceFreePseudoLabel):
     name = "scd"
     loss_terms = Scd.loss_terms
-
-
-@torch.no_grad()
-def average(student: nn.Module, teacher: nn.Module, teacher_weight: float) -> None:
-    """The mean of the two networks' weights keeps what the student has corrected, and undoes much of its drift."""
-    for weight, teachers in zip(student.parameters(), teacher.parameters(), strict=True):
-        weight.lerp_(teachers, teacher_weight)
 
 
 def keep_teacher(run: Run, reason: str) -> None:

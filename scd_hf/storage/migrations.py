@@ -10,9 +10,11 @@ _PRESETS_OF_FORMAT_1 = {"default": "benchmark", "fast": "benchmark-fast", "multi
 _DEFAULTS_OF_FORMAT_2 = {
     "filter_source": False,
     "rate_estimate": "count",
+    "usual_share": 0.0,
     "adversary": "selective",
     "teacher_steps": 400,
 }
+_ROUNDS_OF_FORMAT_2 = {"rounds": 3, "teacher_weight": 0.0}  # with a source
 _SETTINGS_THAT_CHOSE_SCD = {"eta", "adversary", "reversal", "reversal_ramp", "warm_start", "student_steps"}
 _FOOTER_OF_PAGES = b'<footer class="note">Made with scd-hf.</footer>'
 _STAMP_WITH_CHECKSUM = re.compile(rb"scd-hf (?:categories|topics) 1 (?:found|reused) ([0-9a-f]{8})")
@@ -25,7 +27,10 @@ def settings_of_run(version: int, given: Mapping[str, Any], learns_from: str) ->
         settings["preset"] = _PRESETS_OF_FORMAT_1.get(settings["preset"], settings["preset"])
     was_scd = settings["preset"] not in _PRESETS_OF_FORMAT_1 or not _SETTINGS_THAT_CHOSE_SCD.isdisjoint(given)
     method = "source-only" if learns_from == "labels" else "scd" if was_scd else "pseudo-label"
-    return {"method": method} | (_DEFAULTS_OF_FORMAT_2 if settings["preset"] in _PRESETS_OF_FORMAT_1 else {}) | settings
+    defaults: dict[str, Any] = {"method": method}
+    if settings["preset"] in _PRESETS_OF_FORMAT_1:
+        defaults |= _DEFAULTS_OF_FORMAT_2 | (_ROUNDS_OF_FORMAT_2 if learns_from == "source" else {})
+    return defaults | settings
 
 
 def run_read_polarity(version: int | None) -> bool:

@@ -25,15 +25,15 @@ DEFAULTS: dict[str, Any] = {
     "standardise": True,
     "filter_source": False,
     "threshold": True,
-    "rate_estimate": "count",
-    "usual_share": 0.0,
+    "rate_estimate": "usual",
+    "usual_share": 0.08,
     "pool_mentions": True,
     "mention_weight": 0.25,
     "abstain": 1.0,
     "product_penalty": 0.0,
     "warm_start": True,
     "loss_per": "word",
-    "adversary": "selective",
+    "adversary": "sentence",
     "reversal": 1.0,
     "reversal_ramp": 0.5,
     "eta": 1.0,
@@ -44,10 +44,10 @@ DEFAULTS: dict[str, Any] = {
     "opinion_steps": 600,
     "statement_steps": 600,
     "student_steps": 60,
-    "rounds": 3,
+    "rounds": 5,
     "round_steps": 30,
     "min_change": 0.02,
-    "teacher_weight": 0.0,
+    "teacher_weight": 0.5,
     "learning_rate": 3e-3,
     "round_learning_rate": 2e-3,
     "encoder_learning_rate": 3e-5,
@@ -75,7 +75,9 @@ _BENCHMARK = {
     "adversary": "selective",
     "teacher_steps": 260,
     "student_steps": 60,
+    "rounds": 3,
     "round_steps": 50,
+    "teacher_weight": 0.0,
 }
 
 # The literal method and loss, with none of our additions.
@@ -98,7 +100,6 @@ _PAPER = _BENCHMARK | {
     "eta": 0.1,
     "teacher_steps": 1500,
     "student_steps": 1500,
-    "rounds": 3,
     "round_steps": 60,
     "learning_rate": 1e-3,
     "round_learning_rate": 1e-3,
@@ -111,6 +112,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "multilingual": _XLM_R,
     "benchmark": _BENCHMARK,
     "benchmark-fast": _BENCHMARK | _FAST,
+    "benchmark-polarity": _BENCHMARK | {"polarity_head": True, "neutral_weight": 0.5, "word_dropout": 0.0},
     # The usual rate was measured in English, and across languages a strong adversary costs more than it gains.
     "benchmark-multilingual": {
         **_BENCHMARK,
@@ -136,13 +138,8 @@ WITHOUT_SOURCE: dict[str, Any] = {
     "teacher_weight": 0.5,
 }
 
-# Sentences without a target teach the source's own sparseness, and a lone teacher then finds far too little.
-_SCD = {"filter_source": True, "rate_estimate": "scaled-count", "adversary": "sentence", "teacher_steps": 260}
-
 # A method's own defaults, which a preset overrides.
 METHOD_SETTINGS: dict[str, dict[str, Any]] = {
-    "scd": _SCD,
-    "adversarial": _SCD,
     "pseudo-label": {"student_steps": 0},
     "soft-prompt": {"encoder": "google-t5/t5-small", "prompts": 4, "pos_size": 16, "syntax_weight": 0.02},
 }

@@ -16,7 +16,7 @@ from scd_hf.inference.metrics import score_records
 from scd_hf.modeling import TARGET_DOMAIN, Role, ScdForTokenClassification
 from scd_hf.modeling.polarity_head import with_types
 from scd_hf.modeling.words import Words
-from scd_hf.records import Record
+from scd_hf.records import DEFAULT_LABEL, POLARITIES, Record
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
@@ -188,10 +188,15 @@ class Run:
         text, teacher = self.domains.unlabelled, self.model.teacher.decision
         logits = self.logits(text, role)
         if not teacher.is_fitted:
-            return logits, estimate_rate(
-                logits, self.args, len(self.domains.sources), bool(self.domains.target_labelled)
-            )
+            return logits, self._estimated_rate(logits)
         if role == "student" and logits.shape[1] > 3:
             # Domains differ in their mix of types, so hiding the domain blurs them. The teacher's stay.
             logits = with_types(logits, type_logits(self.logits(text, "teacher")))
         return logits, float(teacher.share)
+
+    def _estimated_rate(self, teacher_logits: torch.Tensor) -> float:
+        """A tagger that has learnt from the user's labels can be believed. Their own rate cannot: they were chosen."""
+        if self.domains.target_labelled:
+            return counted_rate(teacher_logits)
+        marks_opinion_targets = set(self.model.config.span_types) <= {DEFAULT_LABEL, *POLARITIES}
+        return estimate_rate(teacher_logits, self.args, len(self.domains.sources), marks_opinion_targets)

@@ -63,10 +63,10 @@ class Settings:
     filter_source: bool = setting("leave out the source's sentences without a target")
     threshold: bool = setting("fit a threshold to the unlabelled text, in place of the argmax")
     rate_estimate: str = setting(
-        "the target rate: the teacher's mean probability, its count, or a count that is stricter with more sources",
-        choices=("mean", "count", "scaled-count"),
+        "the target rate: the usual one within the teacher's bounds, or the teacher's mean probability or count",
+        choices=("usual", "mean", "count", "scaled-count"),
     )
-    usual_share: float = setting("the target rate that the estimate leans to; 0 for none")
+    usual_share: float = setting("the usual target rate, to which the other estimates only lean; 0 for none")
     pool_mentions: bool = setting("let all mentions of a word vote on its pseudo-labels")
     mention_weight: float = setting("weight of that vote, beside the mention's own log-odds")
     abstain: float = setting("a round skips the words whose log-odds are this near the threshold; 0 for none")
@@ -90,7 +90,7 @@ class Settings:
     rounds: int = setting("most rounds of self-training")
     round_steps: int = setting("training steps of a round")
     min_change: float = setting("stop the rounds once a smaller fraction of the pseudo-labels changes")
-    teacher_weight: float = setting("without a source, the student's weights end this far back to the teacher's")
+    teacher_weight: float = setting("after the rounds, the student's weights go this far back to the teacher's")
     learning_rate: float = setting("first learning rate of teacher and student")
     round_learning_rate: float = setting("first learning rate of a round")
     encoder_learning_rate: float = setting("learning rate of a fine-tuned transformer")

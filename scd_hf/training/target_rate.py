@@ -7,20 +7,26 @@ import torch
 from scd_hf.modeling.decision import target_log_odds
 from scd_hf.training.settings import Settings
 
-# In a new domain, a tagger of one source is too doubtful. So its count includes the words above these log-odds.
-COUNTED_FROM = -1.0
+# In a new domain a tagger is too doubtful. The words above these log-odds are likely targets, or possible ones.
+LIKELY_FROM, POSSIBLE_FROM = -1.0, -3.0
 
 
-def estimate_rate(logits: torch.Tensor, settings: Settings, source_count: int, has_target_labels: bool) -> float:
-    """A tagger that has learnt from the user's labels can be believed. Their own rate cannot: they were chosen."""
-    if has_target_labels:
-        return counted_rate(logits)
+def estimate_rate(logits: torch.Tensor, settings: Settings, source_count: int, marks_opinion_targets: bool) -> float:
+    """The target rate, from the teacher's `logits` on the unlabelled text."""
+    # Each further source leaves less that is new to the tagger, and so less doubt to make up for.
+    doubt = 1 / max(source_count, 1)
+    if settings.rate_estimate == "usual":
+        if not (marks_opinion_targets and settings.usual_share):  # Of other spans, no rate is usual.
+            return counted_rate(logits, doubt * LIKELY_FROM)
+        # A teacher finds too little in a distant domain and plenty in a near one, so its count gives only bounds.
+        sure, possible = counted_rate(logits), counted_rate(logits, doubt * POSSIBLE_FROM)
+        return min(max(settings.usual_share, sure), possible)
     shift = shift_to_usual(logits, settings.usual_share)
     if settings.rate_estimate == "mean":
         return expected_rate(logits, shift)
-    # Each further source leaves less that is new to the tagger, and so less doubt to make up for.
-    scale = max(source_count, 1) if settings.rate_estimate == "scaled-count" else 1
-    return counted_rate(logits, COUNTED_FROM / scale - shift)
+    if settings.rate_estimate == "scaled-count":
+        return counted_rate(logits, doubt * LIKELY_FROM - shift)
+    return counted_rate(logits, LIKELY_FROM - shift)
 
 
 def counted_rate(logits: torch.Tensor, threshold: float = 0.0) -> float:

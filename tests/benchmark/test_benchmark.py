@@ -50,6 +50,7 @@ def test_each_study_has_valid_runs_and_distinct_rows(name):
         for run in table.runs():
             Settings(**{key: value for key, value in run.system.settings.items() if key != "rating_column"}).check()
             families = {"wild": FAMILIES, "folds": sum(FOLDS, (ASQP.name,)), "far": sum(FAR, ())}
+            families["shipped"] = (*FAMILIES, *FAR[0])
             assert run.pair in families[run.protocol] if run.protocol in WILD_PROTOCOLS else parse_pair(run.pair)
 
 
@@ -86,7 +87,7 @@ def test_sharing_changes_no_result(data_dir, tiny_encoder, new_trainer, tmp_path
     )
     alone.train()
     assert shared["f1"] == alone.evaluate(data.sentences("R", "test"))["eval_f1"] > 0
-    assert shared["round 1.loss"] == alone.history[-1]["loss"]
+    assert shared["round 1.loss"] == alone.history[2]["loss"]
 
 
 def test_the_literal_set_up_measures_mmd_and_the_sources_score(data_dir, tiny_encoder, tmp_path):

@@ -24,7 +24,10 @@ def weights_of(trainer):
 
 def first_round(new_trainer, monkeypatch, teacher, student, **settings):
     """The sets of the first round, for these tags on four two-word sentences."""
-    trainer, phases = new_trainer(target_dataset=["a b", "c d", "e f", "g h"], rounds=1, **settings), []
+    trainer, phases = (
+        new_trainer(target_dataset=["a b", "c d", "e f", "g h"], rounds=1, teacher_weight=0, **settings),
+        [],
+    )
     tags = {"teacher": torch.tensor(teacher), "student": torch.tensor(student)}
     monkeypatch.setattr(trainer.run, "pseudo_labels", lambda role, abstain=0: tags[role])
     monkeypatch.setattr(trainer.run, "fit", lambda phase, tags, **metrics: phases.append(phase) or {"changed": 1})
@@ -121,13 +124,22 @@ def test_source_only_never_sees_the_unlabelled_text(new_trainer):
 
 def test_each_round_logs_its_sets_and_the_rounds_stop_when_little_changes(new_trainer, trained):
     assert "method" not in trained.args.given and trained.model.config.provenance["method"] == "scd"
-    assert [stage["stage"] for stage in trained.history] == ["teacher", "student", "round 1", "round 2"]
-    last = trained.history[-1]
+    assert [stage["stage"] for stage in trained.history] == ["teacher", "student", "round 1", "round 2", "average"]
+    last = trained.history[-2]
     assert last["disagreed"] + last["agreed"] == len(trained.run.domains.unlabelled)
     assert 0 <= last["changed"] < 1
     trainer = new_trainer(rounds=5, min_change=0.01, round_learning_rate=0.0)
     trainer.train()
-    assert trainer.history[-1]["stage"] == "round 1"
+    assert [phase["stage"] for phase in trainer.history[2:]] == ["round 1", "average"]
+
+
+def test_the_student_ends_halfway_back_to_the_teacher_that_it_began_as(trained, new_trainer):
+    stages = ("teacher", "round 2", "average")
+    teacher, student, final = (trained.run.snapshots[stage]["tagger.classifier.weight"] for stage in stages)
+    assert not teacher.equal(student) and torch.allclose(final, (teacher + student) / 2)
+    apart = new_trainer(warm_start=False, teacher_steps=2, rounds=1)
+    apart.train()
+    assert apart.history[-1]["stage"] == "round 1"
 
 
 def test_change_counts_only_words_that_are_or_were_targets():
@@ -141,19 +153,50 @@ def test_the_usual_rate_moves_an_unsure_tagger_and_not_a_sure_one():
     assert shift_to_usual(unsure, 0) == 0
 
 
+def logits_of(sure, likely, possible):
+    """A hundred words."""
+    log_odds = [2.0] * sure + [-0.7] * likely + [-2.5] * possible
+    return torch.tensor([[0.0, odds] for odds in log_odds + [-6.0] * (100 - len(log_odds))])
+
+
 @pytest.mark.parametrize(
-    ("method", "sources", "has_labels", "words"),
-    [("scd", 1, False, 3), ("scd", 4, False, 2), ("scd", 1, True, 1), ("pseudo-label", 4, False, 3)],
+    ("counts", "sources", "words"),
+    [((2, 2, 20), 1, 8), ((12, 2, 20), 1, 12), ((1, 1, 3), 1, 5), ((2, 2, 20), 3, 4), ((2, 2, 20), 5, 2)],
 )
-def test_the_more_a_teacher_has_seen_the_fewer_doubtful_words_count(method, sources, has_labels, words):
-    logits = torch.tensor([[0.0, odds] for odds in (2, -0.1, -0.7, -1.5)])
-    assert estimate_rate(logits, Settings(**resolve({"method": method})), sources, has_labels) == words / 4
+def test_the_rate_is_the_usual_one_within_what_the_teacher_is_sure_of_and_finds_possible(counts, sources, words):
+    rate = estimate_rate(logits_of(*counts), Settings(**resolve({})), sources, marks_opinion_targets=True)
+    assert rate == pytest.approx(words / 100)
 
 
-@pytest.mark.parametrize(("method", "keeps_all"), [("scd", False), ("pseudo-label", True), ("source-only", True)])
-def test_scd_learns_only_from_source_sentences_with_a_target(new_trainer, laptops, method, keeps_all):
-    (source,) = new_trainer(method=method).run.domains.sources
+@pytest.mark.parametrize(
+    ("estimate", "sources", "words"), [("scaled-count", 1, 4), ("scaled-count", 2, 2), ("count", 2, 4)]
+)
+def test_the_counts_include_the_likely_words(estimate, sources, words):
+    settings = Settings(**resolve({"rate_estimate": estimate, "usual_share": 0}))
+    assert estimate_rate(logits_of(2, 2, 20), settings, sources, True) == pytest.approx(words / 100)
+
+
+@pytest.mark.parametrize(("label", "words"), [("ASP", 8), ("NEG", 8), ("PERSON", 4)])
+def test_only_opinion_targets_have_a_usual_rate(new_trainer, monkeypatch, label, words):
+    source = [{"text": "a b", "targets": [{"start": 0, "end": 1, "label": label}]}]
+    run = new_trainer(source_dataset=source).run
+    monkeypatch.setattr(run, "logits", lambda text, role: logits_of(2, 2, 20))
+    run.fit_threshold("teacher")
+    assert float(run.model.teacher.decision.share) == pytest.approx(words / 100)
+
+
+@pytest.mark.parametrize(("preset", "keeps_all"), [("default", True), ("benchmark", False)])
+def test_only_the_benchmarks_preset_drops_source_sentences_without_a_target(new_trainer, laptops, preset, keeps_all):
+    (source,) = new_trainer(preset=preset).run.domains.sources
     assert (len(source.text) == len(laptops)) == keeps_all != all(one["targets"] for one in source.text.records)
+
+
+def test_the_default_teacher_is_the_source_only_model(new_trainer):
+    trainers = [new_trainer(method=method, teacher_steps=None, rounds=0) for method in ("scd", "source-only")]
+    for trainer in trainers:
+        trainer.args.teacher_steps //= 40
+        trainer.train()
+    assert len({fingerprint(list(trainer.model.teacher.parameters())) for trainer in trainers}) == 1
 
 
 def test_the_reviewed_thing_itself_is_kept_from_the_pseudo_labels(new_trainer):

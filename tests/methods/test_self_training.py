@@ -97,6 +97,7 @@ def test_the_single_phases_work_with_and_without_a_source(new_trainer, checkpoin
         ("teacher", 5),
         ("student", 60),
         ("round 1", 6),
+        ("average", 0),
     ]
 
     args = ScdTrainingArguments(output_dir=str(tmp_path), rounds=1, round_steps=2)

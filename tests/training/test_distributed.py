@@ -26,7 +26,7 @@ state = {
     "processes": args.world_size,
     "weights": fingerprint(trainer.model),
     "tags": [trainer.run.pseudo_labels(role).tolist() for role in ("teacher", "student")],
-    "disagreed": trainer.history[-1]["disagreed"],
+    "disagreed": trainer.history[-2]["disagreed"],
     "targets": [[span["text"] for span in spans] for spans in trainer.predict(target).predictions],
     "f1": trainer.evaluate(source)["eval_f1"],
 }

@@ -40,7 +40,7 @@ def test_scaled_phases_add_up_and_keep_their_proportions(planned, total):
 def test_max_steps_is_shared_in_the_presets_proportions(new_trainer):
     trainer = new_trainer(max_steps=41, num_train_epochs=100, **OF_THE_PRESET)
     args, steps = trainer.args, steps_of(trainer)
-    planned = [args.teacher_steps, args.student_steps, *[args.round_steps] * args.rounds]
+    planned = [args.teacher_steps, args.student_steps, *[args.round_steps] * args.rounds, 0]
     assert sum(steps.values()) == trainer.state.max_steps == 41
     assert list(steps.values()) == pytest.approx([41 * one / sum(planned) for one in planned], abs=1)
 
@@ -99,7 +99,7 @@ def test_a_checkpoint_tags_and_resumes_and_changes_no_weight(new_trainer, tmp_pa
     assert len({fingerprint(trainer.model) for trainer in trainers}) == 1
     assert trainers[2].run.costs[0]["reused"]
     saved = TargetExtractor(tmp_path / "checkpoint-9").model
-    assert saved.student.classifier.weight.equal(trainer.model.student.classifier.weight)
+    assert saved.student.classifier.weight.equal(trainer.run.snapshots["round 1"]["tagger.classifier.weight"])
     assert json.loads((tmp_path / "checkpoint-6" / "trainer_state.json").read_text())["global_step"] == 6
 
 

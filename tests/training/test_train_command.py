@@ -129,7 +129,7 @@ def test_bad_input_gets_one_line_before_training(flag, content, message, cli, tr
         "--seed=-1",
         "--lr_scheduler_type=odd",
         "--device=cuda:99",
-        "--teacher_weight=0.5",
+        "--teacher_weight=1",
     ],
 )
 def test_a_bad_setting_is_named(setting, cli, train_flags, tmp_path):
