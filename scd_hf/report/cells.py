@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import pandas as pd
+
 from scd_hf.errors import InputError
 from scd_hf.problems.codebook import fold
 
@@ -16,7 +18,8 @@ MAX_UNREADABLE = 0.03
 
 def cell_text(value: Any) -> str:
     """With 5, 5.0 and "5.0" alike, and "" for a missing value."""
-    text = "" if value is None or value != value else " ".join(str(value).split())
+    is_missing = pd.api.types.is_scalar(value) and pd.isna(value)
+    text = "" if is_missing else " ".join(str(value).split())
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 

@@ -19,11 +19,11 @@ def clauses(text: str, sentence: tuple[int, int], spans: Sequence[Any]) -> Itera
         is_alike = one["label"] == other["label"]
         if left > right and not is_alike:
             left, right = one["end"], other["start"]
-        cut = [match.span() for match in BREAK.finditer(text, left, right)][-1:]
-        if is_alike and not cut and right - left < MAX_DISTANCE:
+        breaks = [match.span() for match in BREAK.finditer(text, left, right)]
+        if is_alike and not breaks and right - left < MAX_DISTANCE:
             groups[-1].append(other)
             continue
-        end, start = cut[0] if cut else (right, right)
+        end, start = breaks[-1] if breaks else (right, right)
         groups.append([other])
         ends.append(_cut_after(text, left, end))
         starts.append(_cut_before(text, right, start))
@@ -36,20 +36,22 @@ def clauses(text: str, sentence: tuple[int, int], spans: Sequence[Any]) -> Itera
 
 
 def _extent(span: Any, sentence: tuple[int, int]) -> tuple[int, int]:
+    """From the start to the end of a target and of its opinions in the same sentence."""
     opinions = [one for one in span.get("opinions") or () if sentence[0] <= one["start"] and one["end"] <= sentence[1]]
     return min(one["start"] for one in (span, *opinions)), max(one["end"] for one in (span, *opinions))
 
 
 def _cut_before(text: str, start: int, limit: int) -> int:
     """`limit`, or in text that runs on, the start of a word not far before `start`."""
-    return (
-        limit
-        if start - limit <= MAX_DISTANCE
-        else max(text.find(" ", start - MAX_DISTANCE, start), start - MAX_DISTANCE)
-    )
+    if start - limit <= MAX_DISTANCE:
+        return limit
+    blank = text.find(" ", start - MAX_DISTANCE, start)
+    return blank if blank >= 0 else start - MAX_DISTANCE
 
 
 def _cut_after(text: str, end: int, limit: int) -> int:
+    """`limit`, or in text that runs on, the end of a word not far after `end`."""
     if limit - end <= MAX_DISTANCE:
         return limit
-    return blank if (blank := text.rfind(" ", end, end + MAX_DISTANCE)) >= 0 else end + MAX_DISTANCE
+    blank = text.rfind(" ", end, end + MAX_DISTANCE)
+    return blank if blank >= 0 else end + MAX_DISTANCE

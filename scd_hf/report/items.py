@@ -88,10 +88,12 @@ class Item:
         return self.is_new or bool(self.groups_beyond(topic) or self.change_beyond(topic))
 
     def groups_beyond(self, topic: "Item | None") -> list[Cell]:
+        """The groups where this problem is commoner, but for those where its whole topic is."""
         known = {cell.name for cell in topic.worse_groups} if topic else set()
         return [cell for cell in self.worse_groups if cell.name not in known]
 
     def change_beyond(self, topic: "Item | None") -> Row | None:
+        """This problem's change, unless its whole topic changed in the same way."""
         is_known = topic and topic.change and self.change and topic.change["change"] == self.change["change"]
         return None if is_known else self.change
 
@@ -103,7 +105,7 @@ class Item:
 
 
 class Items:
-    """`everything` selects all the placed statements."""
+    """Makes the items from a report's tables. `everything` selects all the placed statements."""
 
     def __init__(self, counts: Counts, everything: Selection, checks: Checks | None) -> None:
         self._counts, self._tables, self._everything, self._checks = counts, counts.tables, everything, checks
@@ -138,9 +140,8 @@ class Items:
                 item.check = self._checks.estimate("all", "NEG", "") if self._checks else None
                 item.reviews = round(item.check["estimate"]) if item.check else item.selection.reviews
             gaps = [cell for cell in self.cells(item, "group").values() if cell.stands_out]
-            item.gaps = sorted(
-                gaps, key=lambda cell: -cell.value if cell.is_higher else cell.value
-            )  # The worst, or best, first.
+            # The most extreme come first, in either direction.
+            item.gaps = sorted(gaps, key=lambda cell: -cell.value if cell.is_higher else cell.value)
             item.change = self._change_of_whole(item.name)
             items.append(item)
         return items

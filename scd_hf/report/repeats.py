@@ -73,6 +73,7 @@ def effective_weights(outcome: np.ndarray, cells: np.ndarray, reviews: pd.DataFr
 
 
 def _repeats(rows: pd.DataFrame) -> pd.Series:
+    """For each row, how many reviews have its words, up to as many as one person may have written."""
     counts = rows.groupby("of_words")["weight"].transform("sum").clip(lower=1)
     is_long = rows["is_long"] > 0
     of_long_texts = rows["of_words"][is_long].value_counts()
@@ -86,15 +87,16 @@ def _repeats(rows: pd.DataFrame) -> pd.Series:
 def _typical_copies(rows: pd.DataFrame) -> pd.Series:
     """For each row, how many copies the long texts of its group have. One product may have more sizes than another."""
     long = rows[rows["is_long"] > 0]
-    overall = _typical(long["of_copy"]) or 1.0
+    overall = _mean_copies(long["of_copy"]) or 1.0
     if "group" not in rows or long["of_copy"].is_unique:
         return pd.Series(overall, rows.index)
     large = long[long.groupby("group")["of_copy"].transform("size") >= MIN_LONG_TEXTS]
-    by_group = {group: _typical(own) for group, own in large.groupby("group")["of_copy"]}
+    by_group = {group: _mean_copies(own) for group, own in large.groupby("group")["of_copy"]}
     return rows["group"].map(by_group).astype(float).fillna(overall)
 
 
-def _typical(of_copy: pd.Series) -> float | None:
+def _mean_copies(of_copy: pd.Series) -> float | None:
+    """The number of copies that the mean row has, if there are enough texts to tell."""
     counts = of_copy.value_counts()
     if len(counts) < MIN_LONG_TEXTS:
         return None

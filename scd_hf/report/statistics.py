@@ -27,13 +27,15 @@ def fisher_test(hits: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     The observed count is half in the tail (the mid-p value). Whole, it would make the test far stricter than its level.
     """
     all_hits, all_reviews = round(hits.sum()), round(sizes.sum())
+    # Thousands of small groups have few distinct pairs of hits and size.
     cases, case_of_group = np.unique(np.rint([hits, sizes]), axis=1, return_inverse=True)
     hits, sizes = cases
     # Too few hits are too many misses, so one upper tail serves both directions.
     is_high = hits * all_reviews >= sizes * all_hits
     observed, marked = np.where(is_high, hits, sizes - hits), np.where(is_high, all_hits, all_reviews - all_hits)
-    law = observed, all_reviews, marked, sizes
-    tails = stats.hypergeom.sf(*law) + np.exp(stats.hypergeom.logpmf(*law)) / 2
+    beyond = stats.hypergeom.sf(observed, all_reviews, marked, sizes)
+    exactly = np.exp(stats.hypergeom.logpmf(observed, all_reviews, marked, sizes))
+    tails = beyond + exactly / 2
     return np.fmin(1, 2 * tails)[case_of_group.ravel()]
 
 

@@ -28,6 +28,8 @@ MAX_LABELS_LISTED = 8
 
 
 class View:
+    """`side` is the label that the brief ranks by: NEG, or None if the model has no polarity."""
+
     min_reviews, max_groups = MIN_REVIEWS, MAX_GROUPS
     called = staticmethod(called)
 
@@ -44,23 +46,22 @@ class View:
         self.items = Items(counts, self._all, checks)
         self.side = self.items.side
         self.alerts, self._size_of_alerts = alert_lists(signals, self.reviews, self._quotes)
-        self.where = sections.where(counts, self.items) if "group" in table else None
-        self.when = sections.when(counts, self.items) if "period" in table else None
+        self.where = sections.Where(counts, self.items) if "group" in table else None
+        self.when = sections.When(counts, self.items) if "period" in table else None
         has_cost = "rating" in table and self.has_polarity and self.items.complaints
-        self.cost = sections.cost(counts, self.items) if has_cost else None
+        self.cost = sections.Cost(counts, self.items) if has_cost else None
 
-    def leading(self, label: str | None) -> list[Item]:
-        return [topic for topic in self.items.topics(label) if topic.reviews and not topic.is_reserved][:LEADING]
+    def leading(self, label: str | None, count: int | None = LEADING) -> list[Item]:
+        """The largest topics of the complaints (NEG), of the praise (POS), or of all mentions."""
+        return [topic for topic in self.items.topics(label) if topic.reviews and not topic.is_reserved][:count]
 
-    def unplaced(self) -> list[Item]:
+    def unplaced(self, label: str | None) -> list[Item]:
         """What fits no topic, if problems were found there."""
-        return [topic for topic in self.items.topics(self.side) if topic.is_reserved and topic.problems]
+        return [topic for topic in self.items.topics(label) if topic.is_reserved and topic.problems]
 
     def described(self, label: str | None) -> list[Item]:
         """The topics that the page gives with their problems and quotes."""
-        topics = [topic for topic in self.items.topics(label) if topic.reviews]
-        named = [topic for topic in topics if not topic.is_reserved]
-        return named[:MAX_TOPICS_SHOWN] + [topic for topic in topics if topic.is_reserved and topic.problems]
+        return self.leading(label, MAX_TOPICS_SHOWN) + self.unplaced(label)
 
     def new(self) -> list[Item]:
         """The largest first. A new topic is told by its new problems, if it has any."""
@@ -116,15 +117,16 @@ class View:
 
     def at_risk(self) -> list[Item]:
         """The rows of the table on leaving and escalating."""
-        topics = [topic for topic in self.items.topics("NEG") if topic.reviews]
-        return [item for topic in topics[:MAX_TOPICS_LISTED] for item in (topic, *topic.problems)]
+        topics = self.leading("NEG", MAX_TOPICS_LISTED) + self.unplaced("NEG")
+        return [item for topic in topics for item in (topic, *topic.problems)]
 
     def most_leaving(self) -> Item | None:
         """The topic whose share of leavers is surely the highest. A problem may be "I am leaving" itself."""
         lowest_share = {}
-        for topic in self.items.topics("NEG")[:MAX_TOPICS_LISTED]:
-            size, hits = topic.selection.reviews if topic.selection else 0, self.signal("LEAVING", topic).reviews
-            if size >= MIN_REVIEWS and hits > 1 and not topic.is_reserved:
+        for topic in self.leading("NEG", MAX_TOPICS_LISTED):
+            size = topic.selection.reviews if topic.selection else 0
+            hits = self.signal("LEAVING", topic).reviews
+            if size >= MIN_REVIEWS and hits > 1:
                 lowest_share[topic] = float(share_interval(np.array(hits), np.array(size))[0])
         return max(lowest_share, key=lowest_share.__getitem__, default=None)
 

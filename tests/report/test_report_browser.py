@@ -164,6 +164,16 @@ def test_a_bar_is_as_high_as_its_scale_says(open_report, said, complaints, top):
     assert heights == pytest.approx([2 * complaints / top, 1 / top], abs=0.02)
 
 
+def test_a_mean_rating_is_marked_on_an_axis_around_its_values(open_report, said):
+    months = {"2024-01-01": (4, 5), "2024-02-01": (3, 4)}
+    records = [said(SOUP, day=day, stars=stars) for day, ratings in months.items() for stars in ratings * 15]
+    page = open_report(records, date_column="day", rating_column="stars")
+    chart = page.locator("#when figure", has_text="Mean rating")
+    assert chart.locator(".axis small").all_inner_texts() == ["5", "4", "3"]
+    drawn = "all => all.map(one => parseFloat(getComputedStyle(one, '::after').bottom) / one.parentNode.clientHeight)"
+    assert chart.locator(".bars button").evaluate_all(drawn) == pytest.approx([0.75, 0.25], abs=0.05)
+
+
 def test_the_frame_of_a_notebook_works(open_report, said):
     page = open_report([said(SOUP)])
     page.goto("about:blank")

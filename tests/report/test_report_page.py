@@ -39,8 +39,21 @@ def test_the_brief_says_which_shop_is_worst_and_that_it_is_getting_worse(said, s
     ]
     whole = words(save(records, **COLUMNS), "whole", "first")
     assert "40% of the reviews complain ▲ Worse in C: 80% of 120 reviews, against 20% elsewhere" in whole
-    assert "It did not rise or fall beyond chance. 3.00 is the mean rating, out of 5" in whole
-    assert whole.endswith("from 3.00 to 3.00, which could be chance. ▼ It fell from 3.60 to 2.40 since Jul 2024")
+    assert "It did not rise or fall beyond chance; in Dec 2024 it was 40% 3.00 is the mean rating, out of 5" in whole
+    assert "No shop stands out beyond chance ▼ It fell from 3.60 (until Jun 2024) to 2.40 (since Jul 2024)" in whole
+
+
+def test_where_nothing_stands_out_the_brief_still_names_the_ends_and_the_latest_readable_period(said, save):
+    records = [
+        said(*[SOUP] * (at < hits), shop=shop, day=f"2024-{month:02}-10")
+        for shop, hits in (("A", 5), ("B", 4), ("C", 6))
+        for month in (1, 2)
+        for at in range(20)
+    ]
+    records += [said(SOUP, shop="A", day="2024-03-01")]
+    whole = words(save(records, group_by="shop", date_column="day"), "whole", "first")
+    assert "No shop stands out beyond chance; it runs from 20% (B) to 30% (C)" in whole
+    assert whole.endswith("It did not rise or fall beyond chance; in Feb 2024 it was 25%")
 
 
 def test_a_bad_month_is_a_dip_in_the_rating_and_a_low_group_is_worse(said, save):
@@ -52,7 +65,7 @@ def test_a_bad_month_is_a_dip_in_the_rating_and_a_low_group_is_worse(said, save)
     ]
     whole = words(save(records, **COLUMNS), "whole", "first")
     assert "▼ Worse in B: 3.17 in 96 reviews, against 4.17 elsewhere" in whole and "Better" not in whole
-    assert whole.endswith("▼ It dipped in Mar 2024: 2.00, against 4.00 otherwise")
+    assert whole.endswith("▼ It dipped in Mar 2024: 2.00, against 4.00 otherwise; in Jun 2024 it was 4.00")
 
 
 def test_a_whole_that_moves_only_with_the_mix_of_groups_says_so(said, save):
@@ -63,7 +76,8 @@ def test_a_whole_that_moves_only_with_the_mix_of_groups_says_so(said, save):
         for at in range(size)
     ]
     page = save(records, group_by="shop", date_column="day")
-    assert "It rose from 22% to 68% since 2024, but not clearly within each shop" in words(page, "whole", "first")
+    whole = words(page, "whole", "first")
+    assert whole.endswith("It rose from 22% (until 2020) to 68% (since 2024), but not clearly within each shop")
 
 
 def test_a_row_says_what_goes_wrong_with_a_problem_or_else_an_example(said, page_of, review):
@@ -128,8 +142,8 @@ def test_no_range_on_the_page_disagrees_with_its_verdict(said, save):
         stars = 4 - sum(0.12 * int(text[8]) for text in texts) + random.normal(0, 0.9)
         records.append(said(*texts, shop="AB"[side], stars=int(np.clip(round(stars), 1, 5))))
     page = save(records, group_by="shop", rating_column="stars", compare=("A", "B"))
-    gaps = re.findall(r"(\S+) to (\S+) (more in|no clear)", words(page, "compare", "leading"))
-    costs = re.findall(r"(\S+) (-?\d\.\d\d) to (-?\d\.\d\d)", words(page, "cost", "topics"))
+    gaps = re.findall(r"\((\S+) to (\S+)\) (more in|no clear)", words(page, "compare", "leading"))
+    costs = re.findall(r"(\S+) \((-?\d\.\d\d) to (-?\d\.\d\d)\)", words(page, "cost", "topics"))
     for verdicts in (
         [(verdict == "more in", float(low) * float(high) > 0) for low, high, verdict in gaps],
         [(figure != "unclear", float(low) * float(high) > 0) for figure, low, high in costs],

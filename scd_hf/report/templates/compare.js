@@ -102,7 +102,7 @@ function showComparison(section, kind, places) {
   });
   const rows = compare(...sides).map(({ row, name, gap, range, isTested, differs }) => {
     const verdict = differs ? `more in ${sides[gap > 0 ? 0 : 1].name}` : isTested ? "no clear difference" : "too few to test";
-    const figures = isTested ? [points(gap), " ", element("small", range.map(points).join(" to "))] : [];
+    const figures = isTested ? [points(gap), " ", element("small", `(${range.map(points).join(" to ")})`)] : [];
     const cells = [...places.map((at) => shareOf(kind, at, row, name)), figures, verdict].map((content) => element("td", content));
     return element("tr", [element("th", name, { scope: "row" }), ...cells], { className: differs ? "stands-out" : "" });
   });
