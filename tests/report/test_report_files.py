@@ -7,6 +7,7 @@ from scd_hf import InputError, build_report
 from scd_hf.report import sections, tables, view
 
 
+@pytest.mark.usefixtures("placed_by_targets")
 def test_page_says_what_it_leaves_out_and_the_tables_have_all(review, save, table, monkeypatch):
     monkeypatch.setattr(view, "MAX_TOPICS_LISTED", 3)
     for module in (sections, tables):

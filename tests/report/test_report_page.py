@@ -51,7 +51,7 @@ def test_where_nothing_stands_out_the_brief_still_names_the_ends_and_the_latest_
         for at in range(20)
     ]
     records += [said(SOUP, shop="A", day="2024-03-01")]
-    whole = words(save(records, group_by="shop", date_column="day"), "whole", "first")
+    whole = words(save(records, group_by="shop", date_column="day", period="month"), "whole", "first")
     assert "No shop stands out beyond chance; it runs from 20% (B) to 30% (C)" in whole
     assert whole.endswith("It did not rise or fall beyond chance; in Feb 2024 it was 25%")
 
@@ -120,7 +120,7 @@ def test_the_page_says_how_much_it_passed_over_and_who_read_the_rest(said, page_
     report.counts.placement.note = "Model <b> read 3 statements."
     page = page_of(report)
     assert "50% of the text, in 1 review, is not the customer's own" in words(page)
-    assert "Model <b> read 3 statements." in words(page)
+    assert "Model <b> read 3 statements. Models make mistakes" in words(page) and "A model read" not in page
     sentences = json.loads(re.search(r'id="sentences">(.*?)</script>', page)[1])
     _, _, (example,) = sentences["lists"][int(re.search(r'data-list="(\d+)">50%', page)[1])]
     assert "we are sorry" in sentences["quotes"][str(example)][1]
