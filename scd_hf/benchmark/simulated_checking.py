@@ -12,8 +12,6 @@ from scd_hf.records import STATEMENT_LABELS
 from scd_hf.report.checks.checked_counts import CheckedCounts
 from scd_hf.report.checks.correcting import apply_corrections
 from scd_hf.report.checks.corrections_file import COLUMNS, Row
-from scd_hf.report.checks.estimator import LEADING
-from scd_hf.report.checks.names import UNNAMED
 from scd_hf.report.checks.sampling import card_order
 from scd_hf.report.checks.sentences import Sentences
 from scd_hf.report.placing import Placement, place_statements
@@ -60,28 +58,6 @@ class Simulation:
     def correct(self, rows: list[Row]) -> tuple[Placement, CheckedCounts]:
         return apply_corrections(rows, self.reviews, self.statements, self.targets, self.placement, self.encoder)[1:]
 
-    def leading_counts(self, truth: pd.DataFrame, cards: int, seed: int) -> pd.DataFrame:
-        """For the names that lead the unchecked report, on each level: the `true` count, and the one that is `shown`.
-
-        Where the latter is an estimate, `low` and `high` are its interval.
-        """
-        placement, checks = self.correct(self.draw_cards(truth, cards, seed)) if cards else (self.placement, None)
-        rows = []
-        for level in ("topic", "problem"):
-            unchecked, corrected, true = (_complaints(one, level) for one in (self.counted, placement.rows, truth))
-            for name in unchecked.nlargest(LEADING).index if len(true) else ():
-                estimate = (checks and checks.estimate(level, "NEG", name)) or {}
-                shown = estimate.get("estimate", corrected.get(name, 0))
-                interval = estimate.get("estimate_low", np.nan), estimate.get("estimate_high", np.nan)
-                rows.append((level, name, true.get(name, 0), shown, *interval))
-        return pd.DataFrame(rows, columns=["level", "name", "true", "shown", "low", "high"])
-
     def _with_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows[rows["review"].isin(self.texts)]
         return rows.assign(sentence=self.sentences.at(rows["review"], rows["start"]))
-
-
-def _complaints(rows: pd.DataFrame, level: str) -> pd.Series:
-    """The number of reviews under each name."""
-    rows = rows[(rows["label"] == "NEG") & ~rows[level].isin(UNNAMED)]
-    return rows.groupby(level, observed=True)["review"].nunique()

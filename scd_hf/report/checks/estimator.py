@@ -49,6 +49,7 @@ class Finding:
 
     confirmed: int  # reviews in which an answer says so
     sentences: int  # that the report counted before any answer
+    answers: int  # of the sample, on sentences that were or should have been counted
     errors: np.ndarray  # in the sample, for each stratum
     trials: np.ndarray
     shapes: np.ndarray  # of the other reviews: each distinct row of open sentences by stratum
@@ -77,7 +78,8 @@ def observe(population: Population, before: np.ndarray, after: np.ndarray, has_p
     confirmed = np.unique(reviews[after & ~population.is_open])
     is_unknown = population.is_open & ~np.isin(reviews, confirmed)
     shapes, sizes = _shapes(reviews[is_unknown], strata[is_unknown])
-    return Finding(len(confirmed), int(before.sum()), errors, trials, shapes, sizes)
+    answers = np.count_nonzero(before[sample] | after[sample])
+    return Finding(len(confirmed), int(before.sum()), answers, errors, trials, shapes, sizes)
 
 
 def estimate_counts(findings: Sequence[Finding], growth: float = 1) -> pd.DataFrame:
