@@ -19,7 +19,6 @@ from scd_hf.report.checks.names import UNNAMED
 MODEL_LABELLED = ("lounges", "apps", "pet_insurers", "electronics")
 CARDS = (20, 30, 60, 150)
 DRAWS = 10
-LEVELS = {"topic": "topics", "problem": "problems", "all": "any complaint"}
 
 
 def study(data_dir: Path, output_dir: Path) -> str:
@@ -29,10 +28,10 @@ def study(data_dir: Path, output_dir: Path) -> str:
         counts, gains = check_repeatedly(simulation, truth)
         reviews = {"reviews": f"{name} ({len(simulation.reviews)})"}
         for level, own in counts.groupby("level", sort=False):
-            errors.append(reviews | {"counts of": LEVELS[level]} | _errors(own))
-            intervals.append(reviews | {"counts of": LEVELS[level]} | _intervals(own))
+            errors.append(reviews | {"counts of": f"{level}s"} | _errors(own))
+            intervals.append(reviews | {"counts of": f"{level}s"} | _intervals(own))
         for level, own in gains.groupby("level", sort=False):
-            placings.append(reviews | {"placing in": LEVELS[level]} | _gains(own))
+            placings.append(reviews | {"placing in": f"{level}s"} | _gains(own))
     return "\n\n".join(markdown(pd.DataFrame(rows)) for rows in (errors, intervals, placings))
 
 
@@ -60,7 +59,7 @@ def check_repeatedly(
                 row = {"level": level, "true": true_counts.get((level, name), 0), "unchecked": count, "shown": shown}
                 counts.append(draw | row | estimate)
             asked = {int(answer["review"]) for answer in answers}
-            for level in true["level"][true["level"] != "all"].unique():
+            for level in true["level"].unique():
                 scores = {"unchecked": _f1(true, unchecked, level, asked), "checked": _f1(true, checked, level, asked)}
                 gains.append(draw | {"level": level} | scores)
     return pd.DataFrame(counts), pd.DataFrame(gains)
@@ -93,8 +92,7 @@ def _complaints(rows: pd.DataFrame) -> pd.DataFrame:
     """A row for each `level`, `name` and `review` that complains under it."""
     rows = rows[rows["label"] == "NEG"].astype({"topic": object, "problem": object})
     named = rows.melt("review", ["topic", "problem"], var_name="level", value_name="name")
-    whole = rows[["review"]].assign(level="all", name="")
-    return pd.concat([named[~named["name"].isin(UNNAMED)], whole]).drop_duplicates(ignore_index=True)
+    return named[~named["name"].isin(UNNAMED)].drop_duplicates(ignore_index=True)
 
 
 def _reviews(complaints: pd.DataFrame) -> pd.Series:
@@ -118,7 +116,9 @@ def _intervals(counts: pd.DataFrame) -> dict[str, Any]:
     """How often they hold the true count. All else is after the most cards."""
     estimated = counts.dropna()
     covers = estimated["true"].between(estimated["estimate_low"], estimated["estimate_high"])
-    row = {f"cover, {cards} cards": f"{share:.0%}" for cards, share in covers.groupby(estimated["cards"]).mean().items()}
+    row = {
+        f"cover, {cards} cards": f"{share:.0%}" for cards, share in covers.groupby(estimated["cards"]).mean().items()
+    }
     last = estimated[estimated["cards"] == CARDS[-1]]
     return row | {
         "width": f"{(last['estimate_high'] - last['estimate_low']).mean():.0f}",

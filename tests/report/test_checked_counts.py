@@ -1,6 +1,8 @@
 """A report under an analyst's answers."""
 
+import html
 import random
+import re
 
 import numpy as np
 import pandas as pd
@@ -56,6 +58,10 @@ def by_topic(report, column):
     return {topic: table.loc[f"The {topic}", column] for topic in SHARES}
 
 
+def visible(markup):
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
+
+
 def sample(sentences, size=200, **more):
     return [one | {"probability": size / len(sentences), **more} for one in random.Random(1).sample(sentences, size)]
 
@@ -77,6 +83,38 @@ def test_a_sample_corrects_the_counts_and_the_ranking(checked, tmp_path):
     assert (tmp_path / "r.checked.csv").read_text("utf-8-sig").startswith("level,label,name,estimate,")
     build_report(records).save(tmp_path / "other.html")
     assert "✓" not in (tmp_path / "other.html").read_text()
+
+
+def test_no_topic_is_shown_larger_than_all_who_complain(checked, tmp_path):
+    records, sentences = lounges(300)
+    assert checked(records, sample(sentences)).checks.estimate("all", "NEG", "") is None
+    for one in sentences:
+        if not one["topic"]:
+            one |= {"label": "NEG", "topic": "food"}
+    report = checked(records, sample(sentences, 100))
+    food = report.checks.estimate("topic", "NEG", "The food")["estimate"]
+    assert (
+        report.tables["statements"]["review"].nunique() < food == report.checks.estimate("all", "NEG", "")["estimate"]
+    )
+    report.save(tmp_path / "r.html")
+    assert f"✓ {food / 300:.0%} of the reviews complain" in visible((tmp_path / "r.html").read_text())
+
+
+def test_a_checked_page_has_one_number_in_a_cell_and_its_bars_and_order_follow_it(checked, tmp_path):
+    records, sentences = lounges(600)
+    report = checked(records, sample(sentences, 500))
+    counted, estimates = by_topic(report, "NEG"), by_topic(report, "estimate")
+    assert counted["wifi"] < counted["food"] and estimates["wifi"] > estimates["food"]
+    report.save(tmp_path / "r.html")
+    brief = (tmp_path / "r.html").read_text().partition('id="first"')[2].partition("</tbody>")[0]
+    cells = re.findall(r'<td class="count".*?</td>', brief, re.DOTALL)
+    for cell, topic in zip(cells, SHARES, strict=False):
+        reviews, answers = (
+            report.checks.estimate("topic", "NEG", f"The {topic}")[key] for key in ("estimate", "answers")
+        )
+        assert re.fullmatch(rf"✓ {reviews / 600:.0%} {reviews} reviews \d+–\d+%, {answers} answers", visible(cell))
+        assert f"width: {round(100 * reviews / estimates['seats'], 1)}%" in cell
+    assert len(cells) >= len(SHARES)
 
 
 def test_a_topic_without_a_card_gets_no_estimate(checked):

@@ -189,6 +189,17 @@ def test_without_confirmations_nothing_could_show_harm_and_nothing_carries_over(
     assert checks.moved == 0 and wrong_topics(truth, placement) == 20
 
 
+def test_learning_takes_no_statement_from_a_found_problem(simulation):
+    report = simulation("found")
+    truth = report.counted.copy()
+    truth.loc[containing(report, "bitter"), ["topic", "problem"]] = "Drinks", OTHER
+    rows = report.draw_cards(truth, 150, seed=0)
+    placement, checks = report.correct(rows)
+    assert checks.moved == 0 and len(changed_spans(report, placement)) == sum(row["topic"] == "Drinks" for row in rows)
+    problem = report.counted["problem"][containing(report, "bitter")].iloc[0]
+    assert checks.estimate("problem", "NEG", problem)["estimate"] < containing(report, "bitter").sum() / 3
+
+
 def test_a_problem_whose_cards_all_go_to_new_names_shrinks(simulation):
     report = simulation("found")
     truth = report.counted.copy()

@@ -28,7 +28,6 @@ MAX_FINDINGS = 60
 MORE_ANSWERS = 150
 KEY = ["level", "label", "name"]
 COLUMNS = [*ESTIMATES, *RANKS, "answers"]
-ANY_COMPLAINT = ("all", "NEG", "")
 
 
 class Share(NamedTuple):
@@ -69,7 +68,6 @@ class Survey:
         self._findings = {
             (level, label): self._observe_names(level, label) for level in sample.levels for label in STATEMENT_LABELS
         }
-        self._findings["all", "NEG"] = {"": self._observe_any_complaint()}
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
@@ -80,7 +78,7 @@ class Survey:
                 table = _estimate(findings).sort_values("estimate", ascending=False, kind="stable")
                 table = table[table["answers"] > 0].reset_index(names="name")
                 rows += table.assign(level=level, label=label).to_dict("records")
-        return _nested(estimate_table(rows), self._after)
+        return self._with_any_complaint(_nested(estimate_table(rows), self._after))
 
     def forecast(self) -> Forecast | None:
         findings = self._findings.get(("topic", "NEG"), {})
@@ -109,9 +107,20 @@ class Survey:
             findings[name] = observe(self._population, was_counted, is_counted, has_polarity)
         return findings
 
-    def _observe_any_complaint(self) -> Finding:
-        was_counted, is_counted = (self._flags(rows[rows["label"] == "NEG"]) for rows in (self._before, self._after))
-        return observe(self._population, was_counted, is_counted, has_polarity=was_counted)
+    def _with_any_complaint(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The reviews that complain at all stay as counted, unless one topic alone is estimated to have more.
+
+        They get no estimate of their own: errors gather in the same reviews, and its interval did not hold.
+        """
+        counted = self._after["review"][self._after["label"] == "NEG"].nunique()
+        is_topic = table.index.droplevel("name").isin([("topic", "NEG")])
+        larger = table[is_topic & (table["estimate"] > counted)]
+        if larger.empty:
+            return table
+        reviews = self._population.reviews.max() + 1
+        largest = larger.loc[[larger["estimate"].idxmax()]].reset_index()
+        whole = largest.assign(level="all", name="", estimate_high=reviews, best_rank=1, worst_rank=1)
+        return pd.concat([table, whole.set_index(KEY)])
 
     def _sampled_complaints(self, rows: pd.DataFrame, column: str) -> set[tuple[int, str]]:
         is_sampled = self._population.weights[rows["sentence"]] > 0
@@ -137,33 +146,22 @@ def _estimate(findings: dict[str, Finding], growth: float = 1) -> pd.DataFrame:
 
 
 def _nested(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """No problem shows more reviews than its topic, and no topic more than complain at all.
-
-    A part's estimate gives way to its whole. A part without an estimate shows its count, and the whole makes room.
-    """
-    named = rows[~rows["problem"].isin(UNNAMED)]
-    of_topics = rows.groupby(["label", "topic"], observed=True)["review"].nunique()
-    of_problems = named.groupby(["label", "topic", "problem"], observed=True)["review"].nunique()
-    counts = {ANY_COMPLAINT: rows["review"][rows["label"] == "NEG"].nunique()}
-    whole_of = {}  # topics first
-    for (label, topic), count in of_topics.items():
-        counts["topic", label, topic] = count
-        if label == "NEG":
-            whole_of["topic", label, topic] = ANY_COMPLAINT
-    for (label, topic, problem), count in of_problems.items():
-        counts["problem", label, problem] = count
-        whole_of["problem", label, problem] = ("topic", label, topic)
-
-    estimates = dict(zip(table.index, table[ESTIMATES].to_numpy(int), strict=True))
-    for part, whole in whole_of.items():
-        if part not in estimates:
-            for wider in estimates.keys() & {whole, whole_of.get(whole)}:
-                # Its interval may still begin lower.
-                estimates[wider] = np.maximum(estimates[wider], [counts[part], 0, counts[part]])
-    for part, whole in whole_of.items():
-        if part in estimates:
-            estimates[part] = np.minimum(estimates[part], estimates.get(whole, counts[whole]))
+    """No problem shows more reviews than its topic, whether their numbers are estimates or counts."""
     table = table.copy()
+    estimates = dict(zip(table.index, table[ESTIMATES].to_numpy(int), strict=True))
+    of_topics = rows.groupby(["label", "topic"], observed=True)["review"].nunique()
+    named = rows[~rows["problem"].isin(UNNAMED)]
+    of_problems = named.groupby(["label", "topic", "problem"], observed=True)["review"].nunique()
+    # A topic's estimate is at least the count of each problem that has none. Its interval may still begin lower.
+    for (label, topic, problem), count in of_problems.items():
+        whole, part = ("topic", label, topic), ("problem", label, problem)
+        if whole in estimates and part not in estimates:
+            estimates[whole] = np.maximum(estimates[whole], [count, 0, count])
+    # And a problem's estimate is at most the number that its topic shows.
+    for label, topic, problem in of_problems.index:
+        whole, part = ("topic", label, topic), ("problem", label, problem)
+        if part in estimates:
+            estimates[part] = np.minimum(estimates[part], estimates.get(whole, of_topics[label, topic]))
     table[ESTIMATES] = np.array(list(estimates.values()), int).reshape(-1, len(ESTIMATES))
     return table
 
