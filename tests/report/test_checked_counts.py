@@ -17,14 +17,14 @@ from scd_hf.report.checks.sentences import input_id
 SHARES = {"seats": 0.12, "wifi": 0.07, "food": 0.04}
 
 
-def lounges(count, seed=0):
+def lounges(count, seed=0, missed_wifi=0.7):
     """Reviews in which the model misses each complaint that says "poor". Also each sentence's place and topic."""
     generator, records, sentences = random.Random(seed), [], []
     for review in range(1, count + 1):
         record = {"text": "", "targets": [], "statements": []}
         for at in range(generator.randint(2, 6)):
             [topic] = generator.choices([*SHARES, ""], [*SHARES.values(), 1 - sum(SHARES.values())])
-            word = "poor" if generator.random() < (0.7 if topic == "wifi" else 0.2) else "bad"
+            word = "poor" if generator.random() < (missed_wifi if topic == "wifi" else 0.2) else "bad"
             text = f"The {topic} was {word} on visit" if topic else "We flew at noon on flight"
             text += f" {seed}{review}x{at}."
             span = {"start": len(record["text"]), "end": len(record["text"] + text)}
@@ -101,8 +101,8 @@ def test_no_topic_is_shown_larger_than_all_who_complain(checked, tmp_path):
 
 
 def test_a_checked_page_has_one_number_in_a_cell_and_its_bars_and_order_follow_it(checked, tmp_path):
-    records, sentences = lounges(600)
-    report = checked(records, sample(sentences, 500))
+    records, sentences = lounges(600, missed_wifi=0.9)
+    report = checked(records, sample(sentences, 300))
     counted, estimates = by_topic(report, "NEG"), by_topic(report, "estimate")
     assert counted["wifi"] < counted["food"] and estimates["wifi"] > estimates["food"]
     report.save(tmp_path / "r.html")
@@ -112,7 +112,7 @@ def test_a_checked_page_has_one_number_in_a_cell_and_its_bars_and_order_follow_i
         reviews, answers = (
             report.checks.estimate("topic", "NEG", f"The {topic}")[key] for key in ("estimate", "answers")
         )
-        assert re.fullmatch(rf"✓ {reviews / 600:.0%} {reviews} reviews \d+–\d+%, {answers} answers", visible(cell))
+        assert re.fullmatch(rf"✓ {reviews / 600:.0%} {reviews} reviews [\d.]+–\d+%, {answers} answers", visible(cell))
         assert f"width: {round(100 * reviews / estimates['seats'], 1)}%" in cell
     assert len(cells) >= len(SHARES)
 

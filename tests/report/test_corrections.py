@@ -44,7 +44,7 @@ def records(said):
 def encoder(toy_encoder):
     """It takes no statement for a bare verdict."""
     encoder = copy.copy(toy_encoder)
-    encoder.verdict_odds = lambda vectors: np.full(vectors.shape[:-1], -1)
+    encoder.verdict_odds = lambda texts: np.full(len(texts), -1)
     return encoder
 
 
@@ -192,12 +192,13 @@ def test_without_confirmations_nothing_could_show_harm_and_nothing_carries_over(
 def test_learning_takes_no_statement_from_a_found_problem(simulation):
     report = simulation("found")
     truth = report.counted.copy()
-    truth.loc[containing(report, "bitter"), ["topic", "problem"]] = "Drinks", OTHER
+    problem = truth["problem"][containing(report, "bitter")].iloc[0]
+    is_moved = truth["problem"] == problem
+    truth.loc[is_moved, ["topic", "problem"]] = "Drinks", OTHER
     rows = report.draw_cards(truth, 150, seed=0)
     placement, checks = report.correct(rows)
     assert checks.moved == 0 and len(changed_spans(report, placement)) == sum(row["topic"] == "Drinks" for row in rows)
-    problem = report.counted["problem"][containing(report, "bitter")].iloc[0]
-    assert checks.estimate("problem", "NEG", problem)["estimate"] < containing(report, "bitter").sum() / 3
+    assert checks.estimate("problem", "NEG", problem)["estimate"] < truth["review"][is_moved].nunique() / 3
 
 
 def test_a_problem_whose_cards_all_go_to_new_names_shrinks(simulation):
