@@ -94,15 +94,20 @@ def shifting_mix(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
     return Draw(rows, flags, real=("the whole", "where", "two groups"))
 
 
-def planted(by: str, low: float) -> Callable[[pd.Series, pd.DataFrame, Random], Draw]:
-    """One more topic, which is all one problem, 20 points commoner in one of two groups, or in the second year."""
+def planted(by: str, low: float, is_topic: bool = True) -> Callable[[pd.Series, pd.DataFrame, Random], Draw]:
+    """One more problem, 20 points commoner in one of two groups, or in the second year.
+
+    It is a topic of its own, or else a part of the largest one, where it has to stand out by itself.
+    """
 
     def draw(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
         rows = at_random(texts, flags, random).rows.assign(group=random.permutation(len(texts)) % 2)
         is_higher = rows["group"] == 0 if by == "group" else rows["date"] >= DAYS[365]
         flags = flags.copy()
         hits = random.random(len(rows)) < low + 0.2 * is_higher.to_numpy()
-        flags[PLANTED, ""], flags[PLANTED, PLANTED] = hits, hits
+        topic = PLANTED if is_topic else flags.sum().drop((ANY_COMPLAINT, "")).idxmax()[0]
+        flags[topic, ""] = hits | flags.get((topic, ""), False)
+        flags[topic, PLANTED] = hits
         return Draw(rows, flags, real=("where", "two groups") if by == "group" else ("when", "two periods"))
 
     return draw
@@ -118,7 +123,10 @@ NOTHING_THERE = {
     "a shifting mix": shifting_mix,
 }
 SOMETHING_THERE = {
-    f"{low:.0%} against {low + 0.2:.0%}, by {by}": planted(by, low) for by in ("group", "year") for low in (0.1, 0.3)
+    f"{level}: {low:.0%} against {low + 0.2:.0%}, by {by}": planted(by, low, level == "a topic")
+    for level in ("a topic", "a problem")
+    for by in ("group", "year")
+    for low in (0.1, 0.3)
 }
 
 
@@ -150,7 +158,7 @@ def rates(texts: pd.Series, flags: pd.DataFrame, scenario: str, draws: int, revi
         draw = (NOTHING_THERE | SOMETHING_THERE)[scenario](texts.iloc[sample], flags.iloc[sample], random)
         if scenario in SOMETHING_THERE:
             found = pointed_out(draw, draw.real)
-            pages.append({part: PLANTED in set(rows["topic"]) for part, rows in found.items()})
+            pages.append({part: PLANTED in {*rows["topic"], *rows["problem"]} for part, rows in found.items()})
         else:
             found = pointed_out(draw, [part for part in PARTS if part not in draw.real])
             pages.append({part: not rows.empty for part, rows in found.items()})

@@ -100,6 +100,12 @@ def test_leaving_and_escalating_stand_apart_for_every_problem(said, save, table)
     assert [soup[name] for name in ("leaving", "escalating", "leaving_or_escalating")] == ["4", "1", "5"]
 
 
+def test_the_brief_leaves_out_what_has_nothing_to_say(said, save):
+    brief = words(save([said(SOUP), said(WIFI)]), "first", "leading")
+    assert "Escalating" not in brief and "Of all" not in brief
+    assert "No review was found to speak of harm, leaving or escalation." in brief
+
+
 def test_every_review_of_harm_can_be_read_and_harm_gets_the_room_first(said, save, monkeypatch):
     records = [said(SOUP, signals=[("ESCALATING", f"Lawyer {at} knows")]) for at in range(120)]
     records += [said(signals=[("HARM", f"Child {at} was burnt")]) for at in range(130)]
