@@ -93,22 +93,26 @@ def check_one_scale(reviews: pd.DataFrame, scale: Scale, statements: pd.DataFram
         return
     praising, complaining = (statements.loc[statements["label"] == label, "review"] for label in ("POS", "NEG"))
     happy = reviews[reviews.index.isin(praising) & ~reviews.index.isin(complaining)]
-    parts = [
-        (f" in {name!r}", ratings)
-        for column in ("group", "period")
-        if column in happy
-        for name, ratings in happy.groupby(column, observed=True)["rating"]
-        if len(ratings) >= MIN_PILE
-    ]
-    for where, ratings in [*parts, ("", happy["rating"])]:
-        for top in USUAL_TOPS:
-            if top < scale.top and _piles_up_at(top, ratings):
-                raise InputError(
-                    f"Column {scale.column!r}: ratings reach {reviews['rating'].max():g}, but {(ratings == top).sum()} "
-                    f"of {ratings.count()} reviews{where} that only praise are rated {top}, as if that were the best; "
-                    f"write each rating with its scale, as in 4/{top}, or give --rating_scale {scale.top:g} if all "
-                    f"are on that scale, or --rating_scale {top} to leave out the higher ones"
-                )
+    for top in USUAL_TOPS:
+        if top < scale.top and (pile := _find_pile(happy, top)):
+            where, ratings = pile
+            raise InputError(
+                f"Column {scale.column!r}: ratings reach {reviews['rating'].max():g}, but {(ratings == top).sum()} "
+                f"of {ratings.count()} reviews{where} that only praise are rated {top}, as if that were the best; "
+                f"write each rating with its scale, as in 4/{top}, or give --rating_scale {scale.top:g} if all "
+                f"are on that scale, or --rating_scale {top} to leave out the higher ones"
+            )
+
+
+def _find_pile(happy: pd.DataFrame, top: float) -> tuple[str, pd.Series] | None:
+    """Where ratings pile up at `top`, and those ratings. No group or period is blamed for what holds without it."""
+    for column in happy.columns.intersection(["group", "period"]):
+        for name, ratings in happy.groupby(column, observed=True)["rating"]:
+            if len(ratings) < MIN_PILE or not _piles_up_at(top, ratings):
+                continue
+            others = happy["rating"].drop(ratings.index)
+            return ("", happy["rating"]) if _piles_up_at(top, others) else (f" in {name!r}", ratings)
+    return ("", happy["rating"]) if _piles_up_at(top, happy["rating"]) else None
 
 
 def _piles_up_at(top: float, ratings: pd.Series) -> bool:

@@ -115,6 +115,12 @@ class View:
             return signals
         return signals.in_reviews(item.selection.index.review[item.selection.rows], item.selection.title)
 
+    def risks(self) -> list[str]:
+        """Of leaving and escalating, those that any review speaks of. A column of zeros would say nothing."""
+        if not (self.has_polarity and self.items.complaints):
+            return []
+        return [label for label in ("LEAVING", "ESCALATING") if self.signal(label).reviews]
+
     def at_risk(self) -> list[Item]:
         """The rows of the table on leaving and escalating."""
         topics = self.leading("NEG", MAX_TOPICS_LISTED) + self.unplaced("NEG")

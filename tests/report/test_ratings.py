@@ -102,6 +102,12 @@ def test_praise_that_sits_at_five_of_ten_stops_the_report_until_the_scale_is_sta
     check(FIVES + tens, is_happy, rating_scale=10, **parts)
 
 
+def test_no_group_is_blamed_for_the_scale_of_the_whole_file():
+    stars = FIVES * 2 + [8, 9, 10]
+    with pytest.raises(InputError, match=r"80 of \d+ reviews that only praise"):
+        check(stars, [value >= 4 for value in stars], group=["A"] * len(FIVES) + ["B"] * (len(FIVES) + 3))
+
+
 def test_the_command_tells_a_bad_group_from_one_on_another_scale(said, command, table):
     def review(shop, stars, is_happy):
         return (

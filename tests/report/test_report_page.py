@@ -38,7 +38,7 @@ def test_the_brief_says_which_shop_is_worst_and_that_it_is_getting_worse(said, s
         for at, stars in enumerate([2, 3, 4, 4, 5] * 2 if month < 7 else [1, 2, 2, 3, 4] * 2)
     ]
     whole = words(save(records, **COLUMNS), "whole", "first")
-    assert "40% of the reviews complain ▲ Worse in C: 80% of 120 reviews, against 20% elsewhere" in whole
+    assert "40% of the reviews complain Worse in C: 80% of 120 reviews, against 20% elsewhere" in whole
     assert "It did not rise or fall beyond chance; in Dec 2024 it was 40% 3.00 is the mean rating, out of 5" in whole
     assert "No shop stands out beyond chance ▼ It fell from 3.60 (until Jun 2024) to 2.40 (since Jul 2024)" in whole
 
@@ -64,7 +64,7 @@ def test_a_bad_month_is_a_dip_in_the_rating_and_a_low_group_is_worse(said, save)
         for at in range(16)
     ]
     whole = words(save(records, **COLUMNS), "whole", "first")
-    assert "▼ Worse in B: 3.17 in 96 reviews, against 4.17 elsewhere" in whole and "Better" not in whole
+    assert "Worse in B: 3.17 in 96 ratings, against 4.17 elsewhere" in whole and "Better" not in whole
     assert whole.endswith("▼ It dipped in Mar 2024: 2.00, against 4.00 otherwise; in Jun 2024 it was 4.00")
 
 
@@ -77,7 +77,9 @@ def test_a_whole_that_moves_only_with_the_mix_of_groups_says_so(said, save):
     ]
     page = save(records, group_by="shop", date_column="day")
     whole = words(page, "whole", "first")
-    assert whole.endswith("It rose from 22% (until 2020) to 68% (since 2024), but not clearly within each shop")
+    assert whole.endswith(
+        "It rose from 22% (until 2020) to 68% (since 2024), perhaps only as the mix of groups changed"
+    )
 
 
 def test_a_row_says_what_goes_wrong_with_a_problem_or_else_an_example(said, page_of, review):
@@ -100,7 +102,17 @@ def test_leaving_and_escalating_stand_apart_for_every_problem(said, save, table)
     assert [soup[name] for name in ("leaving", "escalating", "leaving_or_escalating")] == ["4", "1", "5"]
 
 
+def test_a_topic_that_fell_is_said_to_have_fewer_complaints(said, save):
+    records = [
+        said(*[WIFI] * (at < hits), day=f"{year}-05-05") for year, hits in ((2020, 40), (2024, 5)) for at in range(50)
+    ]
+    answers = words(save(records, date_column="day"), "answers", "leading")
+    assert "▼ wifi: complaints fell from 80% (until 2020) to 10% (since 2024)" in answers
+
+
 def test_the_brief_leaves_out_what_has_nothing_to_say(said, save):
+    brief = words(save([said(SOUP, signals=[("LEAVING", "Never again")])]), "first", "answers")
+    assert "Leaving" in brief and "Escalating" not in brief
     brief = words(save([said(SOUP), said(WIFI)]), "first", "leading")
     assert "Escalating" not in brief and "Of all" not in brief
     assert "No review was found to speak of harm, leaving or escalation." in brief
@@ -125,7 +137,7 @@ def test_the_page_says_how_much_it_passed_over_and_who_read_the_rest(said, page_
     report = build_report([record | {"text": record["text"] + reply, "passed_over": [span]}])
     report.counts.placement.note = "Model <b> read 3 statements."
     page = page_of(report)
-    assert "50% of the text, in 1 review, is not the customer's own" in words(page)
+    assert "50% of the text, in 1 review, was passed over as not the customer's own" in words(page)
     assert "Model <b> read 3 statements. Models make mistakes" in words(page) and "A model read" not in page
     sentences = json.loads(re.search(r'id="sentences">(.*?)</script>', page)[1])
     _, _, (example,) = sentences["lists"][int(re.search(r'data-list="(\d+)">50%', page)[1])]
