@@ -14,6 +14,8 @@ SURE_SIMILARITY = 0.5
 SURE_VERDICT_LOG_ODDS = 1.5
 # A description weighs as much as this many examples. Beside so many, a bare name weighs nothing, so it can be changed.
 DESCRIPTION_WEIGHT = 3
+# A statement that the tagger doubts is often no complaint at all, so it must lie nearer to a problem.
+DOUBT_COST = 0.3
 
 
 class Rows:
@@ -48,20 +50,27 @@ class Classifier:
     def __init__(self, codebook: Codebook, encoder: SentenceEncoder) -> None:
         rows = codebook.categories
         self._topic_of_target = {fold(target): row.counts_for for row in rows for target in row.targets}
-        self._topic_of_verdicts = next((row.topic for row in rows if row.name == VERDICT), OTHER)
+        verdict_rows = [row for row in rows if row.name == VERDICT and not row.is_dropped]
+        self._topic_of_verdicts = verdict_rows[0].topic if verdict_rows else OTHER
         # What is found within a user's own topic, or within the rest, does not change what those hold.
         settled = {*codebook.own_topics, OTHER}
-        self.topics = Rows([row for row in rows if not (row.is_problem and row.topic in settled)], encoder)
-        self.problems = Rows([row for row in rows if row.is_problem], encoder)
+        problems = [row for row in rows if row.is_problem or row.is_dropped]
+        self.topics = Rows([row for row in rows if not (row.topic in settled and row in problems)], encoder)
+        self.problems = Rows(problems, encoder)
 
     def place(self, mentions: Mentions) -> tuple[np.ndarray, np.ndarray]:
         """The topics and the problems. A bare verdict has the problem "", and one that fits none `(other)`."""
         topics, is_verdict = self._topics(mentions)
         similarities = self.problems.similarities(mentions.vectors, mentions.column("label"))
+        similarities -= DOUBT_COST * (1 - mentions.column("score")[:, None])
         for column, row in enumerate(self.problems.rows):
             similarities[topics != row.topic, column] = -1
-        names = np.array([*(row.name for row in self.problems.rows), OTHER], object)
-        problems = names[self.problems.nearest(similarities)]
+        nearest = self.problems.nearest(similarities)
+        problems = np.array([*(row.name for row in self.problems.rows), OTHER], object)[nearest]
+        for number, row in enumerate(self.problems.rows):
+            if row.is_dropped:
+                topics[nearest == number] = self._topic_of_verdicts if row.name == VERDICT else row.name
+                is_verdict[nearest == number] |= row.name == VERDICT
         problems[is_verdict | ~np.isin(mentions.column("label"), LABELS)] = ""
         return topics, problems
 
@@ -69,11 +78,12 @@ class Classifier:
         rows = self.topics.rows
         similarities = self.topics.similarities(mentions.subjects, mentions.column("label"))
         nearest = self.topics.nearest(similarities)
-        topics = np.array([*(row.counts_for for row in rows), OTHER], object)[nearest]
+        # A dropped problem still draws to its topic, so that the statements around it stay where they were.
+        topics = np.array([*(row.topic if row.is_dropped else row.counts_for for row in rows), OTHER], object)[nearest]
         # "Excellent service" sounds like a verdict, but is none where a row is surely about that.
         has_subject = (topics != OTHER) & (similarities.max(1, initial=-1) >= SURE_SIMILARITY)
         is_verdict = mentions.verdict_odds > np.where(has_subject, SURE_VERDICT_LOG_ODDS, 0)
-        is_verdict |= np.array([*(row.name == VERDICT for row in rows), False])[nearest]
+        is_verdict |= np.array([*(row.name == VERDICT and not row.is_dropped for row in rows), False])[nearest]
         topics[is_verdict] = self._topic_of_verdicts
         if self._topic_of_target:
             named = mentions.table["target"].map(fold).map(self._topic_of_target).to_numpy(object)

@@ -10,6 +10,7 @@ K_MEANS_RUNS = 40
 K_MEANS_STEPS = 6
 # Two groups are one if k-means puts their members together in this share of its runs.
 MIN_AGREEMENT = 0.3
+MIN_EXEMPLARS = 3
 
 
 def consensus_clusters(vectors: np.ndarray, k: int) -> list[np.ndarray]:
@@ -27,12 +28,14 @@ def consensus_clusters(vectors: np.ndarray, k: int) -> list[np.ndarray]:
 
 
 def exemplars(vectors: np.ndarray, centre: np.ndarray, count: int) -> list[int]:
-    """Those whose sum points most nearly to the `centre`, chosen one by one."""
+    """Up to `count` whose sum points most nearly to the `centre`, chosen one by one while that gets nearer."""
     total = np.zeros_like(centre)
     chosen: list[int] = []
     for _ in range(min(count, len(vectors))):
         fit = unit(total + vectors) @ centre
         fit[chosen] = -np.inf
+        if len(chosen) >= MIN_EXEMPLARS and fit.max() < unit(total) @ centre:
+            break
         chosen.append(int(fit.argmax()))
         total += vectors[chosen[-1]]
     return chosen

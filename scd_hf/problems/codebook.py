@@ -47,6 +47,11 @@ class Category:
         return bool(self.topic) and self.name not in RESERVED
 
     @property
+    def is_dropped(self) -> bool:
+        """Whether it was found as a problem, and the user has given it a reserved name to be rid of it."""
+        return bool(self.topic) and self.name in RESERVED and self.found_as not in ("", *RESERVED)
+
+    @property
     def counts_for(self) -> str:
         """The topic of the statements that this row takes."""
         if self.name in (OTHER, IGNORED):

@@ -28,16 +28,21 @@ from scd_hf.problems.codebook import (
 from scd_hf.problems.encoder import SentenceEncoder, unit
 from scd_hf.problems.key_points import KEY_POINT_SIMILARITY, key_points
 from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
-from scd_hf.problems.problem_names import problem_name
+from scd_hf.problems.problem_names import best_name, heading
 from scd_hf.problems.product import product_words
-from scd_hf.problems.topic_names import topic_terms, word_counts
-from scd_hf.problems.words import WordUse, stems
+from scd_hf.problems.topic_names import topic_name, topic_terms, word_counts
+from scd_hf.problems.words import WordUse
 
 MAX_PROBLEMS = 30
 # Clustering is quadratic, so it reads this many complaints, and as much praise. Counting then reads everything.
 MAX_CLUSTERED = 2500
-CLUSTERS = 20
+# The number of clusters is the square root of the number of statements, within these bounds.
+MIN_CLUSTERS, MAX_CLUSTERS = 5, 20
 TOPIC_SIMILARITY = 0.5
+# A problem counts the statements around a point between its centre and its name, which weighs so much more.
+NAME_WEIGHT = 2
+# Two names that are so alike say the same.
+SAME_NAME_SIMILARITY = 0.8
 # As shares of the complaints, or of the praise.
 MIN_TOPIC_SHARE = 0.01
 MIN_PROBLEM_SHARE = 0.003
@@ -104,19 +109,22 @@ class _Finder:
     min_reviews: int
 
     def topics(self, codebook: Codebook) -> Iterator[Category]:
-        """Clusters whose names begin with the same term are one topic, so praise and complaints of "food" meet."""
+        """Clusters of one name are one topic, so praise and complaints of "food" meet."""
         known = Rows(self._rows_for_label(codebook), self.encoder).prototypes
         fewest = max(MIN_TOPIC_SHARE * len(self.mentions), MIN_NEW_REVIEWS if len(known) else self.min_reviews)
-        name_of_term = {stems(name.partition(", ")[0]): name for name in codebook.topics if name not in RESERVED}
+        names = [name for name in codebook.topics if name not in RESERVED]
         all_uses = word_counts(self.mentions)
-        for cluster in consensus_clusters(self.mentions.subjects, CLUSTERS):
+        k = min(max(math.isqrt(len(self.mentions)), MIN_CLUSTERS), MAX_CLUSTERS)
+        for cluster in consensus_clusters(self.mentions.subjects, k):
             members = self.mentions[cluster]
             centre = unit(members.subjects.sum(0))
             if len(members) < fewest or (known @ centre).max(initial=-1) > MAX_NEW_TOPIC_SIMILARITY:
                 continue
             # A cluster without a name keeps its row, or its statements would swell the nearest topic.
-            terms = [] if self._is_vague(members) else topic_terms(members, all_uses, self.words, self.encoder)
-            name = name_of_term.setdefault(stems(terms[0]), ", ".join(terms)) if terms else OTHER
+            terms = topic_terms(members, all_uses, self.words, self.encoder)
+            name = topic_name(terms, names, self.encoder) if terms else OTHER
+            if name not in (*names, OTHER):
+                names.append(name)
             yield self._row(name, "", members, centre, TOPIC_SIMILARITY)
 
     def problems(self, codebook: Codebook) -> Iterator[Category]:
@@ -131,6 +139,7 @@ class _Finder:
             fewest = max(MIN_NEW_REVIEWS, float(np.median(sizes)) + 1)
 
         taken = {fold(row.name) for row in codebook.categories}
+        name_vectors: list[np.ndarray] = []
         for centre, near in key_points(mentions.vectors, Rows(earlier, self.encoder).prototypes, self.encoder.scale):
             if len(near) < fewest:
                 return
@@ -138,10 +147,13 @@ class _Finder:
             members = mentions[near[topics[near] == topic]]
             if _reviews(members) < fewest or self._is_vague(members):
                 continue
-            name = problem_name(members, centre, topic, self.words, self.encoder)
-            if name and fold(name) not in taken:
+            if (number := best_name(members, topic, self.words)) is None:
+                continue
+            name, vector = heading(members.column("text")[number]), members.vectors[number]
+            if fold(name) not in taken and all(vector @ other < SAME_NAME_SIMILARITY for other in name_vectors):
                 taken.add(fold(name))
-                yield self._row(name, topic, members, centre, KEY_POINT_SIMILARITY)
+                name_vectors.append(vector)
+                yield self._row(name, topic, members, unit(centre + NAME_WEIGHT * vector), KEY_POINT_SIMILARITY)
 
     def _rows_for_label(self, codebook: Codebook) -> list[Category]:
         return [row for row in codebook.categories if row.label in ("", self.label)]

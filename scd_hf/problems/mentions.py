@@ -22,7 +22,8 @@ class Mentions:
     """A mention is a statement with one of its targets, so "cold soup and slow wifi" has two. It may have none.
 
     Attributes:
-        table: `statement` (its index), `review`, `text`, `label`, `score` and `target`.
+        table: `statement` (its index), `review`, `text`, `label`, `score` and `target`. `cut_before` and `cut_after`
+            say whether its sentence has a word there, with no mark between.
         vectors: Of the statement alone. They decide its problem.
         subjects: The same, drawn towards the target and the review's other statements. They decide its topic.
         verdict_odds: The log-odds that it judges the whole and gives no reason.
@@ -49,10 +50,12 @@ class Mentions:
 
 
 def read_mentions(statements: pd.DataFrame, encoder: SentenceEncoder) -> Mentions:
-    """`statements` has the columns `review`, `text` and `label`, and may have `score` and `targets`."""
+    """`statements` has the columns `review`, `text` and `label`, and may have `targets` and those of `Mentions`."""
     table = statements[["review", "text", "label"]].astype(object).reset_index(names="statement")
     scores = statements["score"].to_numpy(float) if "score" in statements else np.ones(len(table))
     table["score"] = np.where(scores > 0, scores, 1)
+    for side in ("cut_before", "cut_after"):
+        table[side] = statements[side].to_numpy(bool) if side in statements else True
     vectors = encoder(table["text"])
     verdict_odds = encoder.verdict_odds(table["text"])
     context = _rest_of_review(table, vectors * (verdict_odds <= 0)[:, None])

@@ -14,7 +14,8 @@ from scd_hf.problems.finding import find_codebook
 class Reader(Protocol):
     """Its methods are called in the order in which they stand here.
 
-    `statements` has the columns `review`, `start`, `end`, `text`, `label`, `score` and `targets`.
+    `statements` has the columns `review`, `start`, `end`, `text`, `label`, `score` and `targets`, and `cut_before` and
+    `cut_after` as in `Mentions`.
     """
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import product
 
 import numpy as np
 
@@ -23,6 +24,8 @@ MIN_PROPER_NOUN_SIMILARITY = 0.65
 # A word that is no target, such as "crowded", counts less, and only if so much of its use lies in this topic.
 PLAIN_WORD_WEIGHT = 0.5
 MIN_SHARE_OF_USES = 0.4
+# From here on, two terms are one, as "seats" and "seating" are.
+SAME_TERM_SIMILARITY = 0.8
 
 
 def topic_terms(members: Mentions, all_uses: Counter[str], words: WordUse, encoder: SentenceEncoder) -> list[str]:
@@ -43,8 +46,22 @@ def topic_terms(members: Mentions, all_uses: Counter[str], words: WordUse, encod
             break
         chosen.append(best)
         covered |= covers[best]
-        weights = {term: weight for term, weight in weights.items() if stems(term).isdisjoint(stems(best))}
+        weights = {term: weight for term, weight in weights.items() if not _share_a_word(term, best)}
     return [_spelling(term, members, words) for term in chosen] if covered.mean() >= MIN_COVERAGE else []
+
+
+def topic_name(terms: list[str], names: list[str], encoder: SentenceEncoder) -> str:
+    """A new name of these terms, or one of the `names` if either leads with a term that the other has."""
+    for name in names:
+        is_same = _are_same(terms, name.split(", "), encoder)
+        if is_same[0].any() or is_same[:, 0].any():
+            return name
+    return ", ".join(terms)
+
+
+def _are_same(terms: list[str], others: list[str], encoder: SentenceEncoder) -> np.ndarray:
+    has_same_stems = np.array([[stems(term) == stems(other) for other in others] for term in terms])
+    return has_same_stems | (encoder(terms) @ encoder(others).T >= SAME_TERM_SIMILARITY)
 
 
 def word_counts(mentions: Mentions) -> Counter[str]:
@@ -57,11 +74,14 @@ def _candidates(
     """The commonest targets and telling words that say what the members are about, each with its weight."""
     targets = Counter(fold(as_cell(target)) for target in members.column("target") if words_of(target))
     uses = word_counts(members)
+    # One use may be a slip, the writer's or the tagger's, unless there are hardly more statements.
+    fewest = 2 if len(members) > MAX_TERMS else 1
     counts: dict[str, float] = {
-        word: PLAIN_WORD_WEIGHT * count for word, count in uses.items() if count >= MIN_SHARE_OF_USES * all_uses[word]
+        word: PLAIN_WORD_WEIGHT * count
+        for word, count in uses.items()
+        if count >= max(fewest, MIN_SHARE_OF_USES * all_uses[word])
     }
-    # One use as a target may be the tagger's slip, unless there are hardly more statements.
-    sure_targets = {target: count for target, count in targets.items() if count > 1 or len(members) <= MAX_TERMS}
+    sure_targets = {target: count for target, count in targets.items() if count >= fewest}
     counts |= sure_targets
     ranked = sorted(counts, key=lambda term: (-counts[term], term))
     terms = [term for term in ranked if words.can_name(term) and not _names_product(term, encoder)][:CANDIDATES]
@@ -70,9 +90,15 @@ def _candidates(
     weights = {}
     for term, similarity, odds in zip(terms, similarities, encoder.verdict_odds(terms), strict=True):
         least = MIN_PROPER_NOUN_SIMILARITY if words.has_proper_noun(term) else MIN_TERM_SIMILARITY
-        if similarity >= least and odds < 0:
-            weights[term] = float(similarity) * (1 if term in sure_targets else PLAIN_WORD_WEIGHT)
+        is_named_by_most = targets[term] > len(members) / 2 and not words.has_proper_noun(term)
+        if (similarity >= least or is_named_by_most) and odds < 0:
+            weights[term] = max(float(similarity), least) * (1 if term in sure_targets else PLAIN_WORD_WEIGHT)
     return weights
+
+
+def _share_a_word(term: str, other: str) -> bool:
+    """Also in a longer form, as "app" and "application" do."""
+    return any(one.startswith(two) or two.startswith(one) for one, two in product(stems(term), stems(other)))
 
 
 def _names_product(term: str, encoder: SentenceEncoder) -> bool:

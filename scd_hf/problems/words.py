@@ -1,5 +1,6 @@
 """How a file's statements use their words, and so which can be a name. It needs no knowledge of the language."""
 
+import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -12,7 +13,7 @@ from scd_hf.text.contacts import MASK
 STEM_LETTERS = 5
 MIN_USES = 10
 # A whole statement begins and ends with words that do so in at least these shares of their uses.
-MIN_FIRST_SHARE, MIN_LAST_SHARE = 0.03, 0.08
+MIN_FIRST_SHARE, MIN_LAST_SHARE = 0.03, 0.2
 
 
 class WordUse:
@@ -37,6 +38,11 @@ class WordUse:
                 spellings = WORD.findall(text)
                 self._capital.update(fold(word) for word in spellings[1:] if word[0].isupper())
                 self._lower.update(fold(word) for word in spellings if word[0].islower())
+        self._most_uses = max(self._uses.values(), default=1)
+
+    def rarity(self, word: str) -> float:
+        """From 0 for the commonest word to 1 for one that is used once."""
+        return 1 - math.log(self._uses[word] or 1) / math.log(self._most_uses + 1)
 
     def can_name(self, text: str) -> bool:
         """Whether it is no reserved name, and holds no amount, handle or masked contact, and none of the `names`."""
@@ -51,13 +57,15 @@ class WordUse:
         allowed = words_of(but)
         return any(self._is_proper_noun(word) for word in WORD.findall(text) if fold(word) not in allowed)
 
-    def is_fragment(self, text: str) -> bool:
-        """Whether it ends in a word that hardly ever ends a statement, such as "and", or begins likewise."""
-        words = words_of(text)
+    def is_fragment(self, text: str, target: str, is_cut_before: bool, is_cut_after: bool) -> bool:
+        """Whether it was cut from its sentence at a word that hardly ever ends a statement, or begins one: "and"."""
+        words, nouns = words_of(text), words_of(target)
         if not words:
             return True
-        starts_badly = self._is_seldom(words[0], self._firsts, MIN_FIRST_SHARE)
-        return starts_badly or self._is_seldom(words[-1], self._lasts, MIN_LAST_SHARE)
+        first, last = words[0], words[-1]
+        starts_badly = is_cut_before and first not in nouns and self._is_seldom(first, self._firsts, MIN_FIRST_SHARE)
+        ends_badly = is_cut_after and last not in nouns and self._is_seldom(last, self._lasts, MIN_LAST_SHARE)
+        return starts_badly or ends_badly
 
     def _is_proper_noun(self, spelling: str) -> bool:
         word = fold(spelling)

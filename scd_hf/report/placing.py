@@ -63,6 +63,8 @@ def statement_table(statements: Statements, targets: pd.DataFrame) -> pd.DataFra
     chunks = (chosen["text"].iloc[start : start + CHUNK] for start in range(0, max(1, len(chosen)), CHUNK))
     texts = pd.concat(pd.Series(map(readable, chunk.tolist()), chunk.index, "string[pyarrow]") for chunk in chunks)
     table = chosen[["review", "start", "end", "label", "score"]].assign(text=texts)
+    table["cut_before"] = chosen["before"].str.contains(r"[\pL\pN]\s*$").astype(bool)
+    table["cut_after"] = chosen["after"].str.contains(r"^\s*[\pL\pN]").astype(bool)
     return table.assign(targets=_targets_of_spans(targets, len(spans))[table.index])
 
 

@@ -167,8 +167,28 @@ def build_report(
         report.tables["problems"]  # a pandas DataFrame
         report.save("report.html")
 
-    The keywords are the flags of `scd-hf report`. The `columns` are `group_by`, `date_column`, `date_format`, `period`,
-    `exported_on`, `rating_column`, `rating_scale`, `where`, `since`, `until` and `drop_repeats`.
+    Each keyword is the flag of the same name in `scd-hf report`.
+
+    Args:
+        records: Dicts or a `Dataset`, each with `text` and with `statements` or `targets`.
+        title: The subject, for the page's heading.
+        topics: A file that gives each target its topic.
+        categories: A list of your own, or an earlier report's `PAGE.categories.csv`.
+        corrections: The answers that `scd-hf label --report` saved.
+        topic_model: The sentence encoder: `auto`, a model's folder or name, or `none` to compare spellings.
+        compare: Two groups to set side by side.
+        max_problems: How many problems to find in all.
+        llm: A language model to read the statements. It gets their text.
+        llm_url: Its server.
+        llm_limit: How many statements it reads at most.
+        **columns: `group_by`, `date_column`, `date_format`, `period`, `exported_on`, `rating_column`, `rating_scale`,
+            `where`, `since`, `until` and `drop_repeats`.
+
+    Returns:
+        The report, with its `tables`, and `save` to write the page.
+
+    Raises:
+        InputError: If a record, a file or a keyword cannot be used. The message names the place and the fix.
     """
     files = UserFiles(topics, categories, corrections)
     settings = llm_settings(llm, llm_url, llm_limit)

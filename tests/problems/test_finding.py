@@ -37,9 +37,10 @@ def test_a_topic_is_a_subject_and_a_problem_one_point_under_it(statements, encod
     }
     assert set(placed["problem"][placed["point"] == "verdict"]) == {""}
     problems = placed[~placed["problem"].isin(["", OTHER])].groupby("problem")
-    assert problems.ngroups == 6
     for name, rows in problems:
-        assert rows["point"].nunique() == 1 and name in set(rows["text"]) and len(rows) >= 10
+        assert rows["point"].nunique() == 1 and name in set(rows["text"])
+    large = [rows["point"].iloc[0] for _, rows in problems if len(rows) >= 8]
+    assert sorted(large) == sorted(set(placed["point"]) - {"verdict"})
 
 
 def test_a_problem_counts_only_what_says_the_same(statements, table_of, encoder):

@@ -22,7 +22,6 @@ def found(statements, encoder):
 def test_counts_are_true_of_their_groups_and_steady(lounges, encoder, level, placed, true):
     complaints = found(lounges, encoder)
     measured = scores(lounges[["review", "start", "end", "gold"]], complaints, level)
-    print(measured)
     assert measured["placed"] >= placed and measured["true"] >= true
     dropped = set(lounges["review"].unique()[::20])
     assert stay(complaints, found(lounges[~lounges["review"].isin(dropped)], encoder), dropped, level) >= 7

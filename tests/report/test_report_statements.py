@@ -105,7 +105,7 @@ def test_categories_are_a_closed_list_with_the_rest_in_other(said, command, tabl
 def test_next_month_counts_the_edited_problems_and_no_edit_is_lost(said, command, table, tmp_path):
     assert command([said(SOUP), said(WIFI)])[0] == 0
     path = tmp_path / "r.categories.csv"
-    path.write_bytes(edited := path.read_bytes().replace(SOUP.encode(), b"Lukewarm", 1))
+    path.write_bytes(edited := path.read_bytes().replace(f'\n"{SOUP}"'.encode(), b'\n"Lukewarm"', 1))
     records = [said(SOUP), said(SOUP), said("The lift broke")]
     assert "has been edited" in command(records)[1]
     assert command(records, "--categories", path)[0] == 0 and path.read_bytes() == edited

@@ -80,7 +80,7 @@ def test_mentions_split_by_label(review, save, table, labels, split):
 def test_topics_count_reviews_and_not_mentions(review):
     records = [review("[seats], [chairs], [seats]"), review("[Seating]", "POS"), review("Nothing.")]
     (row,) = build_report(records).tables["topics"].to_dict("records")
-    assert list(row.values())[:6] == ["seats", 2, 1, 0, 1, 2 / 3]
+    assert list(row.values())[:6] == ["seats, chairs", 2, 1, 0, 1, 2 / 3]
 
 
 def test_groups_compare_shares_and_gather_missing_values(review, save, table):
