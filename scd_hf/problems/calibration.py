@@ -13,7 +13,7 @@ from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
 # A row reaches out until it has this many statements for each sure one. So a row that nobody mentions stays empty.
 REACH = 5
 MIN_SURE_STATEMENTS = 3
-LOWEST_SIMILARITY = 0.27
+LOWEST_SIMILARITY = 0.3
 SURE_OF_NAME = 0.65
 THE_WHOLE = "Overall: as a whole, general satisfaction and recommendation"
 

@@ -32,6 +32,7 @@ EXAMPLES: dict[str, list[str]] = json.loads((FOLDER / "examples.json").read_byte
 NAME_KINDS = {"subjects": "", "faults": "NEG", "compliments": "POS"}
 # Of the weights and of the bias that are learnt from the examples.
 PRIOR_SPREADS = 2.0, 3.0
+PERSON_LOG_ODDS = 1.0
 
 
 class SentenceEncoder:
@@ -80,6 +81,11 @@ class SentenceEncoder:
         chances = softmax(self._whole_vectors(names) @ weights[:, :-1].T + weights[:, -1], axis=1)
         return dict(zip(NAME_KINDS.values(), chances.T, strict=True))
 
+    def is_person(self, words: Iterable[str]) -> np.ndarray:
+        """Whether each word is a given name. Its capital does not tell where it begins a sentence."""
+        weights = self._person_weights
+        return self._whole_vectors(words) @ weights[:-1] + weights[-1] > PERSON_LOG_ODDS
+
     def _whole_vectors(self, texts: Iterable[str]) -> np.ndarray:
         folded = [fold(text) for text in texts]
         return self._cache(folded or [""])[: len(folded)]  # Even no vectors have a width.
@@ -109,6 +115,12 @@ class SentenceEncoder:
     def _name_weights(self) -> np.ndarray:
         vectors, classes = self._examples(NAME_KINDS)
         return fit_softmax(vectors, np.zeros((len(vectors), len(NAME_KINDS))), classes, *PRIOR_SPREADS)
+
+    @cached_property
+    def _person_weights(self) -> np.ndarray:
+        vectors, classes = self._examples(["common_words", "persons"])
+        common, person = fit_softmax(vectors, np.zeros((len(vectors), 2)), classes, *PRIOR_SPREADS)
+        return person - common
 
     def _examples(self, kinds: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """The vectors of the examples, and the number of each one's kind."""

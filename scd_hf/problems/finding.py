@@ -39,10 +39,6 @@ MAX_CLUSTERED = 2500
 # The number of clusters is the square root of the number of statements, within these bounds.
 MIN_CLUSTERS, MAX_CLUSTERS = 5, 20
 TOPIC_SIMILARITY = 0.5
-# A problem counts the statements around a point between its centre and its name, which weighs so much more.
-NAME_WEIGHT = 2
-# Two names that are so alike say the same.
-SAME_NAME_SIMILARITY = 0.8
 # As shares of the complaints, or of the praise.
 MIN_TOPIC_SHARE = 0.01
 MIN_PROBLEM_SHARE = 0.003
@@ -78,7 +74,7 @@ def find_codebook(
         The codebook, for `apply_codebook`. The order of the reviews does not change it.
     """
     sample = sample_of_reviews(statements.reset_index(drop=True))
-    words = WordUse(sample["text"], names)
+    words = WordUse(sample["text"], encoder, names)
     codebook = given or _empty_codebook(product_words(sample, words, encoder))
     encoder = encoder.without(codebook.product_words)
     mentions = read_mentions(sample, encoder)
@@ -143,17 +139,22 @@ class _Finder:
         for centre, near in key_points(mentions.vectors, Rows(earlier, self.encoder).prototypes, self.encoder.scale):
             if len(near) < fewest:
                 return
-            topic = Counter(topics[near]).most_common(1)[0][0]
-            members = mentions[near[topics[near] == topic]]
-            if _reviews(members) < fewest or self._is_vague(members):
-                continue
-            if (number := best_name(members, topic, self.words)) is None:
+            members = mentions[near]
+            number = None if self._is_vague(members) else best_name(members, _commonest(topics[near]), self.words)
+            if number is None:
                 continue
             name, vector = heading(members.column("text")[number]), members.vectors[number]
-            if fold(name) not in taken and all(vector @ other < SAME_NAME_SIMILARITY for other in name_vectors):
+            if fold(name) in taken or any(vector @ other >= KEY_POINT_SIMILARITY for other in name_vectors):
+                continue
+            # Halfway to the name, so that what is counted says what the name says.
+            middle = unit(centre + vector)
+            alike = near[members.vectors @ middle / self.encoder.scale >= KEY_POINT_SIMILARITY]
+            topic = _commonest(topics[alike])
+            members = mentions[alike[topics[alike] == topic]]
+            if _reviews(members) >= fewest:
                 taken.add(fold(name))
                 name_vectors.append(vector)
-                yield self._row(name, topic, members, unit(centre + NAME_WEIGHT * vector), KEY_POINT_SIMILARITY)
+                yield self._row(name, topic, members, middle, KEY_POINT_SIMILARITY)
 
     def _rows_for_label(self, codebook: Codebook) -> list[Category]:
         return [row for row in codebook.categories if row.label in ("", self.label)]
@@ -171,3 +172,7 @@ class _Finder:
 
 def _reviews(mentions: Mentions) -> int:
     return mentions.table["review"].nunique()
+
+
+def _commonest(topics: np.ndarray) -> str:
+    return Counter(topics).most_common(1)[0][0]

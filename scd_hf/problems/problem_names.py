@@ -15,7 +15,7 @@ TAGGER_SCORE_GAIN = 0.6
 WORD_COST = 0.015
 # For a rare word that the others lack: a typing slip, or one customer's own detail.
 OWN_WORD_COST = 0.07
-# For being a lone word, for digits, and for marks.
+# For being a lone word, for an odd first word, for digits, and for marks.
 FLAW_COST = 0.05
 # A word costs nothing more once this share of the members has it.
 USUAL_SHARE = 0.3
@@ -46,9 +46,10 @@ def _costs(texts: np.ndarray, words: WordUse) -> np.ndarray:
     for word, count in uses.items():
         usualness = min(1, (count - 1) / (USUAL_SHARE * len(texts)))
         cost_of_word[word] = WORD_COST + OWN_WORD_COST * words.rarity(word) * (1 - usualness)
-    return np.array([sum(cost_of_word[word] for word in words_of(text)) + FLAW_COST * _flaws(text) for text in texts])
+    word_costs = np.array([sum(cost_of_word[word] for word in words_of(text)) for text in texts])
+    return word_costs + FLAW_COST * np.array([_flaws(text, words) for text in texts])
 
 
-def _flaws(text: str) -> int:
+def _flaws(text: str, words: WordUse) -> int:
     has_marks = any(not (character.isalpha() or character in " '’-") for character in text)
-    return (len(words_of(text)) == 1) + has_marks + any(map(str.isdigit, text))
+    return (len(words_of(text)) == 1) + words.starts_oddly(text) + has_marks + any(map(str.isdigit, text))

@@ -21,11 +21,13 @@ MIN_COVERAGE = 0.2
 MIN_TERM_SIMILARITY = 0.4
 # A proper noun names a topic only if it means much the same as its statements: "WiFi", or any noun in German.
 MIN_PROPER_NOUN_SIMILARITY = 0.65
-# A word that is no target, such as "crowded", counts less, and only if so much of its use lies in this topic.
+# A word that is no target, such as "crowded", counts less, and only if so much of its use lies in this topic,
+# or so many of the topic's statements have it.
 PLAIN_WORD_WEIGHT = 0.5
 MIN_SHARE_OF_USES = 0.4
+MIN_SHARE_OF_MEMBERS = 0.8
 # From here on, two terms are one, as "seats" and "seating" are.
-SAME_TERM_SIMILARITY = 0.8
+SAME_TERM_SIMILARITY = 0.7
 
 
 def topic_terms(members: Mentions, all_uses: Counter[str], words: WordUse, encoder: SentenceEncoder) -> list[str]:
@@ -79,7 +81,7 @@ def _candidates(
     counts: dict[str, float] = {
         word: PLAIN_WORD_WEIGHT * count
         for word, count in uses.items()
-        if count >= max(fewest, MIN_SHARE_OF_USES * all_uses[word])
+        if count >= max(fewest, min(MIN_SHARE_OF_USES * all_uses[word], MIN_SHARE_OF_MEMBERS * len(members)))
     }
     sure_targets = {target: count for target, count in targets.items() if count >= fewest}
     counts |= sure_targets
@@ -98,7 +100,8 @@ def _candidates(
 
 def _share_a_word(term: str, other: str) -> bool:
     """Also in a longer form, as "app" and "application" do."""
-    return any(one.startswith(two) or two.startswith(one) for one, two in product(stems(term), stems(other)))
+    pairs = product(stems(term.replace("-", "")), stems(other.replace("-", "")))
+    return any(one.startswith(two) or two.startswith(one) for one, two in pairs)
 
 
 def _names_product(term: str, encoder: SentenceEncoder) -> bool:

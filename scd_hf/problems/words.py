@@ -5,15 +5,17 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import compress
 
 from scd_hf.problems.codebook import RESERVED_SPELLINGS, fold
+from scd_hf.problems.encoder import SentenceEncoder
 from scd_hf.problems.spelling import WORD
 from scd_hf.text.contacts import MASK
 
 STEM_LETTERS = 5
 MIN_USES = 10
 # A whole statement begins and ends with words that do so in at least these shares of their uses.
-MIN_FIRST_SHARE, MIN_LAST_SHARE = 0.03, 0.2
+MIN_FIRST_SHARE, MIN_LAST_SHARE = 0.05, 0.2
 
 
 class WordUse:
@@ -21,12 +23,11 @@ class WordUse:
 
     Args:
         texts: The statements.
+        encoder: It tells the given names among the words that never stand in lower case.
         names: Such as those of shops. They are to name no topic and no problem.
     """
 
-    def __init__(self, texts: Iterable[str], names: Iterable[str] = ()) -> None:
-        self._names = {words_of(str(name)) for name in names} - {()}
-        self._name_lengths = {len(words) for words in self._names}
+    def __init__(self, texts: Iterable[str], encoder: SentenceEncoder, names: Iterable[str] = ()) -> None:
         self._uses, self._firsts, self._lasts = Counter[str](), Counter[str](), Counter[str]()
         self._capital, self._lower = Counter[str](), Counter[str]()
         for text in texts:
@@ -39,6 +40,11 @@ class WordUse:
                 self._capital.update(fold(word) for word in spellings[1:] if word[0].isupper())
                 self._lower.update(fold(word) for word in spellings if word[0].islower())
         self._most_uses = max(self._uses.values(), default=1)
+        capitalised = [word for word, uses in self._uses.items() if uses > 1 and not self._lower[word]]
+        capitalised = [word for word in capitalised if word != word.upper()]  # Many scripts have no capitals.
+        persons = compress(capitalised, encoder.is_person(capitalised))
+        self._names = {words_of(str(name)) for name in (*names, *persons)} - {()}
+        self._name_lengths = {len(words) for words in self._names}
 
     def rarity(self, word: str) -> float:
         """From 0 for the commonest word to 1 for one that is used once."""
@@ -62,10 +68,13 @@ class WordUse:
         words, nouns = words_of(text), words_of(target)
         if not words:
             return True
-        first, last = words[0], words[-1]
-        starts_badly = is_cut_before and first not in nouns and self._is_seldom(first, self._firsts, MIN_FIRST_SHARE)
-        ends_badly = is_cut_after and last not in nouns and self._is_seldom(last, self._lasts, MIN_LAST_SHARE)
+        starts_badly = is_cut_before and words[0] not in nouns and self.starts_oddly(text)
+        ends_badly = is_cut_after and words[-1] not in nouns and self._is_seldom(words[-1], self._lasts, MIN_LAST_SHARE)
         return starts_badly or ends_badly
+
+    def starts_oddly(self, text: str) -> bool:
+        """Whether its first word hardly ever begins a statement, as in "Was very slow"."""
+        return any(self._is_seldom(word, self._firsts, MIN_FIRST_SHARE) for word in words_of(text)[:1])
 
     def _is_proper_noun(self, spelling: str) -> bool:
         word = fold(spelling)

@@ -141,3 +141,12 @@ def test_a_column_that_would_be_passed_over_is_named(read, caplog):
 def test_found_rows_of_the_first_format_count_as_widely_as_they_did(read):
     rows = read("category,topic,label,examples,scd-hf categories 1 found 0a1b2c3d\nCold,soup,NEG,a | b,\nMine,,,,\n")
     assert [(row.min_similarity, row.found_as) for row in rows.categories] == [(0.4, "Cold"), (None, "")]
+
+
+def test_a_problem_named_verdict_takes_no_other_verdict_to_its_topic(written, recount):
+    text, placed = written
+    problem = placed["problem"][placed["topic"] == "staff"].mode()[0]
+    is_gone = placed["problem"] == problem
+    after = recount(text.replace(f'\n"{problem}"', '\n"(verdict)"', 1))
+    assert set(after["topic"][is_gone]) == {"(product)"} and set(after["problem"][is_gone]) == {""}
+    assert after[~is_gone].equals(placed[~is_gone])

@@ -90,7 +90,7 @@ def test_the_products_name_neither_joins_nor_parts_statements(table_of, encoder)
     texts = [
         f"{subject} {fault}"
         for subject in ("This [lounge] is", "The [lounge] was", "It was", "Always")
-        for fault in ("crowded", "overcrowded", "very crowded", "dirty", "filthy", "very dirty", "noisy", "very noisy")
+        for fault in ("crowded", "too crowded", "very crowded", "dirty", "filthy", "very dirty", "noisy", "very noisy")
     ]
     placed = found(table_of(*texts * 2, "Worst [lounge] ever"), encoder)
     assert placed["problem"].iloc[-1] == ""
@@ -102,8 +102,10 @@ def test_the_products_name_neither_joins_nor_parts_statements(table_of, encoder)
 
 def test_a_list_of_one_row_leaves_the_rest_to_other_and_finds_problems_there(statements, encoder):
     placed = found(statements, encoder, SHOWERS)
-    assert placed["topic"].value_counts().to_dict() == {"Washing": 30, OTHER: 75}
-    problems = placed[~placed["problem"].isin(["", OTHER])].groupby("topic")["problem"].nunique()
+    is_on_showers, is_counted = placed["point"].str.contains("showers"), placed["topic"] == "Washing"
+    assert is_counted[is_on_showers].all() and is_on_showers[is_counted].mean() > 0.95
+    assert set(placed["topic"][~is_counted]) == {OTHER}
+    problems = placed[~placed["problem"].isin(["", OTHER])].groupby("topic")["point"].nunique()
     assert problems.to_dict() == {"Washing": 2, OTHER: 4}
 
 
@@ -139,3 +141,27 @@ def test_few_or_odd_statements(table_of, texts):
     placed = found(table_of(*texts), choose_encoder("none"))
     assert placed["text"].tolist() == texts
     assert all(problem == text for problem, text in zip(placed["problem"], texts, strict=True) if " " in text)
+
+
+def test_a_name_says_no_more_than_the_others_do(table_of, encoder):
+    own = ["even when contested", "after a fortnight", "by some clerk", "over the phone", "for my spaniel"]
+    table = table_of(*[f"My [claim] was denied {detail}" for detail in own], "My [claim] was denied")
+    assert names(table.assign(score=[0.99] * 5 + [0.9]), encoder) == ["My claim was denied"]
+
+
+def test_a_statement_that_the_tagger_doubts_must_lie_nearer_to_a_problem(statements, table_of, encoder):
+    codebook, table = find_codebook(statements, encoder), table_of(*["The [showers] never get warm"] * 2)
+    problems = apply_codebook(codebook, table.assign(score=[1, 0.3]), encoder)["problem"].tolist()
+    assert problems[0] != OTHER == problems[1]
+
+
+def test_a_person_who_begins_the_statements_names_nothing(table_of, encoder):
+    texts = [f"[{name}] was {word}" for name in ("Katie", "Janelle") for word in ("rude", "very rude", "unhelpful")]
+    placed = found(table_of(*texts * 3), encoder)
+    assert not (placed["topic"] + placed["problem"]).str.contains("Katie|Janelle", case=False).any()
+
+
+def test_many_wordings_of_one_point_have_a_topic_even_without_a_target(table_of, encoder):
+    placed = found(table_of(*[f"My parcel arrived {days} days late" for days in range(2, 82)]), encoder)
+    (topic,) = set(placed["topic"])
+    assert topic != OTHER

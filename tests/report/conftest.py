@@ -32,6 +32,9 @@ class ToyEncoder(SentenceEncoder):
     def verdict_odds(self, texts):
         return np.full(len(list(texts)), -10.0)
 
+    def is_person(self, words):
+        return np.zeros(len(words), bool)
+
     def name_chances(self, names):
         return dict.fromkeys(["", "NEG", "POS"], np.full(len(names), 1 / 3))
 
