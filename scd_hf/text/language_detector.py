@@ -1,20 +1,23 @@
 """How likely each language is, by py3langid's naive Bayes model of byte sequences."""
 
-from functools import cache, lru_cache
+from functools import cache
 from importlib.metadata import version
+from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from xxhash import xxh3_64_intdigest
 
 from scd_hf.storage.cache import load_arrays, save_arrays
 from scd_hf.storage.fingerprints import fingerprint
 from scd_hf.text.language_names import LANGUAGE_NAMES
 
-# A chunk's texts are asked about twice: to choose their model, and to split them.
-REMEMBERED_TEXTS = 4096
+# A report asks about each review several times: to choose its model, to split it, and to name the page's languages.
+REMEMBERED_TEXTS = 32_768
 
 
-@lru_cache(REMEMBERED_TEXTS)
+@cached(LRUCache(REMEMBERED_TEXTS), key=lambda text: xxh3_64_intdigest(text.encode()), lock=Lock())
 def likeliest_language(text: str) -> tuple[str, float]:
     """Its code and its probability."""
     return _identifier().classify(text)

@@ -1,9 +1,12 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scd_hf.corpora import read_records
+from scd_hf.text import language_detector
 from scd_hf.text.language import detect_language, language_name, main_language, tell_languages
 
 ENGLISH = "The room was clean and the staff were kind."
@@ -88,3 +91,10 @@ def test_any_text_gets_a_known_language_or_none(text, expected):
 def test_an_english_export_is_all_english(shared_data):
     reviews = read_records(shared_data / "exports" / "skytrax_lounge.csv", text_column="content")
     assert set(tell_languages(reviews)) == {"en"}
+
+
+def test_a_second_pass_over_ten_thousand_reviews_asks_the_detector_nothing():
+    texts = [f"the room number {number} was clean" for number in range(10_000)]
+    first = list(map(language_detector.likeliest_language, texts))
+    with mock.patch.object(language_detector, "_identifier", side_effect=AssertionError):
+        assert list(map(language_detector.likeliest_language, texts)) == first
