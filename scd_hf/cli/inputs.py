@@ -105,7 +105,7 @@ def input_files(paths: Paths) -> list[str]:
     return files
 
 
-def check_output(output: str | os.PathLike[str] | None, inputs: Paths) -> None:
+def check_output(output: str | os.PathLike[str] | None, inputs: Paths, fix: str = "write to another file") -> None:
     """Refuse to write over an input, or to where the next run would read the output as input.
 
     An output that exists keeps its permissions when it is replaced, so it is made as private as the inputs here.
@@ -117,7 +117,7 @@ def check_output(output: str | os.PathLike[str] | None, inputs: Paths) -> None:
         if os.path.isdir(path) and output.resolve().is_relative_to(Path(path).resolve()):
             raise InputError(f"{output}: is inside the input folder {path}; write to another folder")
         if _is_same_file(output, path):
-            raise InputError(f"{output}: is also the input, which would be lost; write to another file")
+            raise InputError(f"{output}: is also the input, which would be lost; {fix}")
     if output.is_file() and (withheld := _withheld_permissions(inputs)):
         with suppress(PermissionError):  # It is another user's.
             output.chmod(stat.S_IMODE(output.stat().st_mode) & ~withheld)

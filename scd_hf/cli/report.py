@@ -53,8 +53,9 @@ def run(options: argparse.Namespace) -> None:
     llm = llm_settings(options.llm, options.llm_url, options.llm_limit)
     files = UserFiles(options.topics, options.categories, options.corrections)
     destination = Destination(options.output, [flag for flag, value in vars(options).items() if value], files.paths)
-    for path in (destination.page, *destination.files.values()):
-        check_output(path, options.input)
+    check_output(destination.page, options.input)
+    for table in destination.files.values():
+        check_output(table, options.input, fix="the page's tables are named after it, so give the page another name")
     destination.check()
 
     records = open_reviews(options, polarity=True)

@@ -50,7 +50,7 @@ def test_no_side_file_replaces_the_input(cli, tmp_path, suffix):
     reviews = tmp_path / f"r{suffix}.csv"
     reviews.write_text(content := "rank,target,mentions,reviews,share_of_reviews,text\n1,a,1,1,1,The soup was cold.\n")
     code, _, errors = cli("report", "--model", "nowhere", "--input", reviews, "--output", tmp_path / "r.html")
-    assert code == 1 and "is also the input" in errors
+    assert code == 1 and "is also the input" in errors and "give the page another name" in errors
     assert reviews.read_text() == content
 
 
