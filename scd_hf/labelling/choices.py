@@ -40,12 +40,16 @@ class Choices:
         self._encoder = choose_encoder("none")
         sums = [self._encoder([f"{one.topic} {one.problem}", *texts]).sum(0) for one, texts in examples.items()]
         self._vectors = unit(np.array(sums))
+        self._is_unused = np.array([not texts for texts in examples.values()])
 
     def is_listed(self, level: str, name: str) -> bool:
         return name in self._names[level]
 
     def for_sentence(self, text: str, answers: list[Row]) -> list[dict[str, str]]:
-        """First the names that the person has added, the latest first. Then the report's, the most alike first."""
+        """First the names that the person has added, the latest first.
+
+        Then the report's, the most alike first, and last those in which it has counted nothing.
+        """
         own: list[Choice] = []
         for row in reversed(answers):
             if row["label"] and row["topic"] and any(self._is_own(row, level) for level in LEVELS):
@@ -53,7 +57,8 @@ class Choices:
                 own.append(Choice(row["label"], row["topic"], problem))
         new_topics = dict.fromkeys(choice.topic for choice in own if not self.is_listed("topic", choice.topic))
         bare_topics = [Choice(label, topic, self._no_problem) for topic in new_topics for label in STATEMENT_LABELS]
-        order = np.argsort(-self._vectors @ self._encoder([text])[0], kind="stable")
+        similarities = self._vectors @ self._encoder([text])[0]
+        order = np.lexsort((-similarities, self._is_unused))
         choices = dict.fromkeys([*own, *(self._listed[number] for number in order), *bare_topics])
         return [choice._asdict() for choice in choices]
 

@@ -54,9 +54,10 @@ def _margin(influence: np.ndarray, arms: np.ndarray) -> float:
     """Half the width of Student's interval.
 
     The variance is pooled over both arms: the few controls alone often show none, and then noise passes for a gain.
+    The degrees of freedom are still the smaller arm's, which decides the noise.
     """
     sizes = np.bincount(arms)
     residuals = influence - (np.bincount(arms, influence) / sizes)[arms]
-    degrees_of_freedom = len(arms) - 2
-    variance = residuals @ residuals / degrees_of_freedom
+    variance = residuals @ residuals / (len(arms) - 2)
+    degrees_of_freedom = max(sizes.min() - 1, 1)
     return float(students_t.ppf(0.975, degrees_of_freedom) * np.sqrt(variance * (1 / sizes).sum()))

@@ -57,6 +57,24 @@ def test_answers_reveal_a_problem_that_the_model_never_saw(report_page, lounge_r
     assert report.tables["problems"].set_index("problem")["reviews"]["Dirty"] > dirty["reviews"]
 
 
+@pytest.mark.parametrize("categories", [None, "category\nThe wifi dropping\nThe coffee cold\nKind staff\n"])
+def test_cards_that_are_confirmed_leave_the_report_as_it_was(categories, lounge_reviews, tmp_path):
+    options = {"topic_model": "none"}
+    if categories:
+        options["categories"] = tmp_path / "list.csv"
+        options["categories"].write_text(categories)
+    plain = build_report(lounge_reviews, **options)
+    plain.save(tmp_path / "r.html")
+    job = open_job(tmp_path / "r.html")
+    for _ in range(35):
+        card = job.next_card()
+        job.answer(card["key"], "", card["answer"])
+    checked = build_report(lounge_reviews, corrections=job.labels.path, **options)
+    assert checked.tables["statements"].equals(plain.tables["statements"])
+    topics = checked.tables["topics"].dropna(subset="estimate")
+    assert len(topics) >= 2 and (topics["estimate"] == topics["NEG"]).all()
+
+
 def test_a_sentence_without_words_gets_no_card(tmp_path):
     texts = [f'"\n\nIt broke on day {number}."' for number in range(9)] + ["👎"]
     records = [{"text": text, "targets": [], "statements": []} for text in texts]

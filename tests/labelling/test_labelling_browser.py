@@ -156,7 +156,7 @@ def test_check_a_report_through_a_full_disk_and_a_kill(start, rows, report_page,
     press(page)
     assert len(set(rows("review"))) == 1 and page.locator("#flag").inner_text() == "--corrections 'my checks.csv'"
 
-    go_to(page, "staff were kind")
+    go_to(page, "wifi kept dropping")
     press(page, "m", *"coffee cold", "Enter", "ArrowDown", "x", "Enter")
     (moved, problem), rejected = rows("label", "problem")[-2:]
     assert moved == "NEG" and "coffee" in problem.lower() and rejected == ("", "")

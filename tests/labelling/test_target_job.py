@@ -254,13 +254,17 @@ def test_the_scores_and_their_noise():
     )
 
 
-@pytest.mark.parametrize("disagreement", [0.2, 0.5])
+@pytest.mark.parametrize("disagreement", [0.2, 0.6])
 def test_accepting_every_mark_seldom_shows_a_gain(disagreement):
     generator, is_control, gains = random.Random(0), [True, False, False, False] * 5, []
-    other = [{"start": 0, "end": 4, "label": "POS"}]
+
+    def marks(labels):
+        return [{"start": at, "end": at + 1, "label": label} for at, label in enumerate(labels)]
+
     for _ in range(600):
-        starting = [SOUP["targets"]] * 20
-        current = [other if generator.random() < disagreement else marks for marks in starting]
+        sizes = generator.choices([0, 1, 1, 2, 3], k=20)
+        starting = [marks(["NEG"] * size) for size in sizes]
+        current = [marks(generator.choices(["POS", "NEG"], [disagreement, 1 - disagreement], k=size)) for size in sizes]
         shown = [sides[not control] for *sides, control in zip(starting, current, is_control, strict=True)]
         gains.append(compare(shown, starting, current, is_control)["interval"][0] > 0)
-    assert sum(gains) / len(gains) <= 0.03
+    assert sum(gains) / len(gains) <= 0.025

@@ -69,11 +69,11 @@ def check_counts(
 ) -> CheckedCounts:
     """`before` and `after` are the complaints and praise without and with the answers, each with its `sentence`."""
     answered = np.unique(answers.table["sentence"][answers.table["sentence"] >= 0])
-    logger.info("Obeyed the answers on %s sentences, and moved %s other statements", len(answered), moved)
+    logger.info("Sentences with an answer: %s. Other statements that the answers moved: %s.", len(answered), moved)
     sample = random_sample(answers.table, sentences, before["sentence"].unique())
     if fault := _fault_of_names(answers.foreign_names) or sample.fault:
         expects_estimates = answers.foreign_names or (answers.table["probability"] != "").any()
-        logger.log(logging.WARNING if expects_estimates else logging.INFO, "They correct no count: %s", fault)
+        logger.log(logging.WARNING if expects_estimates else logging.INFO, "The answers estimate no count: %s", fault)
         return CheckedCounts(len(answered), sample.size, moved, fault)
 
     survey = Survey(sample, sentences, answered, before, after)
