@@ -132,6 +132,11 @@ def test_the_owners_reply_gives_no_statement_or_target(extract):
     assert [(span["text"], span["label"]) for span in record["passed_over"]] == [(reply, "OTHER")]
 
 
+def test_a_danger_is_harm_and_a_slow_repair_is_not(extract):
+    danger, delay = extract.annotate(["We could smell gas after the fitter left.", "The repair took three weeks."])
+    assert [[signal["label"] for signal in record["signals"]] for record in (danger, delay)] == [["HARM"], []]
+
+
 def test_other_languages_have_statements_and_whole_words(extract):
     spanish, chinese = (
         next(extract.annotate([text])) for text in ("La habitación estaba sucia", "电池很差，但是屏幕很漂亮。")
