@@ -59,7 +59,7 @@ def test_statements_are_derived_where_a_record_has_none(review):
         ["The soup and tea were cold", "NEG", "soup"],
         ["our host was kind; a lamp stood there", "POS", "host"],
     ]
-    assert rows(tables["topics"].query("topic == 'lamp'"), "reviews", "NEU") == [[1, 1]]
+    assert rows(tables["topics"].query("NEU > 0"), "topic", "NEU") == [["(other)", 1]]
 
 
 def test_without_an_encoder_sentences_that_are_spelt_alike_keep_their_targets_apart(review):
