@@ -1,5 +1,6 @@
 """Whether checking brings the leading counts nearer to the truth, with labels standing in for the analyst."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -23,9 +24,10 @@ DRAWS = 10
 
 def study(data_dir: Path, output_dir: Path) -> str:
     """Three tables: the error of the leading counts, their intervals, and the placing of the unanswered reviews."""
+    logging.getLogger("scd_hf.report.checks").setLevel(logging.ERROR)  # Each draw would report itself.
     errors, intervals, placings = [], [], []
     for name, simulation, truth in _reports(data_dir, output_dir):
-        counts, gains = check_repeatedly(simulation, truth)
+        counts, gains = _check_repeatedly(simulation, truth)
         reviews = {"reviews": f"{name} ({len(simulation.reviews)})"}
         for level, own in counts.groupby("level", sort=False):
             errors.append(reviews | {"counts of": f"{level}s"} | _errors(own))
@@ -35,9 +37,7 @@ def study(data_dir: Path, output_dir: Path) -> str:
     return "\n\n".join(markdown(pd.DataFrame(rows)) for rows in (errors, intervals, placings))
 
 
-def check_repeatedly(
-    simulation: Simulation, truth: pd.DataFrame, draws: int = DRAWS
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _check_repeatedly(simulation: Simulation, truth: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """For each number of `cards` and each `seed`, two kinds of row.
 
     The first has the `true`, `unchecked` and `shown` count of a name that leads the unchecked report, and its estimate.
@@ -48,7 +48,7 @@ def check_repeatedly(
     leading = _reviews(unchecked).sort_values(ascending=False, kind="stable").groupby("level").head(LEADING)
     true_counts, counts, gains = _reviews(true), [], []
     for cards in CARDS:
-        for seed in range(draws):
+        for seed in range(DRAWS):
             answers = simulation.draw_cards(truth, cards, seed)
             placement, checks = simulation.correct(answers)
             checked, draw = _complaints(placement.rows), {"cards": cards, "seed": seed}
@@ -65,7 +65,7 @@ def check_repeatedly(
     return pd.DataFrame(counts), pd.DataFrame(gains)
 
 
-def model_labelled_report(data_dir: Path, output_dir: Path, name: str) -> tuple[Simulation, pd.DataFrame]:
+def _model_labelled_report(data_dir: Path, output_dir: Path, name: str) -> tuple[Simulation, pd.DataFrame]:
     reviews = [review for review in labelled_reviews(data_dir, name) if "drawn" not in review]
     texts = [review["text"] for review in reviews]
     simulation = Simulation(tagged(texts, output_dir), choose_encoder("auto", texts))
@@ -76,7 +76,7 @@ def model_labelled_report(data_dir: Path, output_dir: Path, name: str) -> tuple[
 def _reports(data_dir: Path, output_dir: Path) -> Iterator[tuple[str, Simulation, pd.DataFrame]]:
     """Found topics and problems against a model's labels, and then a user's categories against people's."""
     for name in MODEL_LABELLED:
-        yield name, *model_labelled_report(data_dir, output_dir, name)
+        yield name, *_model_labelled_report(data_dir, output_dir, name)
     for name, corpus in corpora(data_dir).items():
         encoder = choose_encoder("auto", corpus.texts)
         simulation = Simulation(tagged(corpus.texts, output_dir), encoder, corpus.categories)

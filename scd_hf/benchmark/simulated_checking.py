@@ -56,7 +56,10 @@ class Simulation:
         return rows
 
     def correct(self, rows: list[Row]) -> tuple[Placement, CheckedCounts]:
-        return apply_corrections(rows, self.reviews, self.statements, self.targets, self.placement, self.encoder)[1:]
+        _, placement, checks = apply_corrections(
+            rows, self.reviews, self.statements, self.targets, self.placement, self.encoder
+        )
+        return placement, checks
 
     def _with_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows[rows["review"].isin(self.texts)]

@@ -118,7 +118,8 @@ class CheckJob(Job):
         """The sentence is cut into `parts` at the edges of its points. Contacts are masked, as on the report's page."""
         _, text, start, end = self._place(key)
         inner = {min(max(point[edge], start), end) for point in points for edge in ("start", "end")}
-        cuts = list(pairwise([max(0, start - CONTEXT_TO_READ), *sorted({start, *inner, end}), end + CONTEXT_TO_READ]))
+        edges = [max(0, start - CONTEXT_TO_READ), *sorted({start, *inner, end}), end + CONTEXT_TO_READ]
+        cuts = list(pairwise(edges))
         # A contact may cross a cut, so the pieces are masked together.
         pieces = [without_markup(text[first:stop]) for first, stop in cuts]
         masked = mask_contacts("".join(pieces))
@@ -138,11 +139,12 @@ class CheckJob(Job):
         for point in answer or [{"start": start, "end": end, "label": ""}]:
             place = {"review": str(review), "start": str(point["start"]), "end": str(point["end"])}
             # A sentence stays in the sample, or outside it, and keeps the user's own columns.
-            earlier = next((row for row in known if row.items() >= place.items()), known[0]) if known else drawn
+            earlier = _row_at(place, known) if known else drawn
             words = readable(text[point["start"] : point["end"]]) or "…"
             row = dict.fromkeys(COLUMNS, "") | earlier | place | {"text": words} | self._cells(key, point, earlier)
             if row not in rows:
                 rows.append(row)
+        # A rejected point needs no row where another has its text.
         counted = {text_key(row["text"]) for row in rows if row["label"]}
         return [row for row in rows if row["label"] or text_key(row["text"]) not in counted]
 
@@ -174,6 +176,11 @@ class CheckJob(Job):
         """The review's number and text, and the sentence's start and end."""
         review, start, end = self.report.sentences.place(self._sentence_of[key])
         return review, self.report.texts[review], start, end
+
+
+def _row_at(place: Row, rows: list[Row]) -> Row:
+    """The row with that review, start and end, or else the first."""
+    return next((row for row in rows if all(row[name] == cell for name, cell in place.items())), rows[0])
 
 
 def _is_point(point: Any, start: int, end: int, length: int) -> bool:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from scd_hf.corpora import checked_targets
 from scd_hf.errors import InputError
@@ -27,6 +27,13 @@ CONTROL_EVERY = 4
 CHUNK = 48
 
 
+class _Labelled(NamedTuple):
+    """The texts of the file of labels, and the sentences in them, in lower case."""
+
+    texts: set[str]
+    sentences: set[str]
+
+
 class TargetJob(Job):
     """A card's key is its sentence, and its answer a list of targets."""
 
@@ -41,7 +48,7 @@ class TargetJob(Job):
         self.uncertainties: dict[str, Uncertainty] = {}
         self.is_learning, self.fault = False, ""
         self._guesses: dict[str, dict[str, Any]] = {}
-        self._labelled: tuple[set[str], set[str]] = (set(), set())  # the file's texts, and the sentences in them
+        self._labelled = _Labelled(set(), set())
         self._has_work, self._is_over = threading.Event(), False
         self._rank_more()
         self._worker = threading.Thread(target=self._work, daemon=True)
@@ -91,11 +98,11 @@ class TargetJob(Job):
 
     def _is_answered(self, key: str, answers: Answers) -> bool:
         """A sentence also counts as answered if a labelled review holds it."""
-        texts, sentences = self._labelled
-        if texts != answers.keys():
+        labelled = self._labelled  # Another thread may replace it.
+        if labelled.texts != answers.keys():
             sentences = {sentence for text in answers for sentence in _sentences(text)}
-            self._labelled = (set(answers), sentences)
-        return key.lower() in sentences
+            labelled = self._labelled = _Labelled(set(answers), sentences)
+        return key.lower() in labelled.sentences
 
     def _can_show(self, key: str, answers: Answers) -> bool:
         return key in self.places or key in answers

@@ -98,18 +98,26 @@ def _places_of_texts(
         return places
     keys = {text_key(row["text"]) for row in rows}
     spans = statements.spans[statements.spans["kind"] == STATEMENT]
-    is_found = set()
+    found_in_sentences = set()
     for review, start, end, text in spans[[*Place._fields, "text"]].itertuples(index=False):
         if (key := text_key(readable(text))) in keys:
             places[key].append(Place(review, start, end))
-            is_found.add((key, int(sentences.at(review, start))))
+            found_in_sentences.add((key, int(sentences.at(review, start))))
     for key, same in zip(keys, sentences.reading(list(keys)), strict=True):
-        places[key] += [Place(*sentences.place(sentence)) for sentence in same if (key, sentence) not in is_found]
+        places[key] += [Place(*sentences.place(one)) for one in same if (key, one) not in found_in_sentences]
 
     typed = {text_key(row["text"]): row["text"] for row in rows if not row["review"]}
     passages = {key: text for key, text in typed.items() if not places[key] and len(text) >= MIN_DISTINCTIVE_LENGTH}
+    if passages:
+        places.update(_places_of_passages(passages, reviews))
+    return places
+
+
+def _places_of_passages(passages: dict[str, str], reviews: Reviews) -> dict[str, list[Place]]:
+    """To search is slow, so a review is searched only if it has the passage's longest word."""
+    places: dict[str, list[Place]] = defaultdict(list)
     longest_words = {key: max(key.split(), key=len) for key in passages}
-    for review, text in reviews.texts() if passages else ():
+    for review, text in reviews.texts():
         folded = text_key(text)
         for key, word in longest_words.items():
             if word in folded and (span := _search(passages[key], text)):

@@ -37,6 +37,7 @@ def name_answers(answers: pd.DataFrame, codebook: Codebook) -> NamedAnswers:
         names = table[level].where(table["label"] != "", "")
         keys, known = names.map(fold), _spellings(codebook, level)
         is_unknown[level] = ~keys.isin(known)
+        # If any answer typed the name in, it is the person's own, even where a later report listed it.
         was_listed = keys == table[LISTED[level]].map(fold)
         is_outdated[level] = is_unknown[level] & was_listed.groupby(keys).transform("all")
         own_spellings = {fold(name): name for name in sorted(names, reverse=True)}
@@ -46,7 +47,8 @@ def name_answers(answers: pd.DataFrame, codebook: Codebook) -> NamedAnswers:
     # A typed file, or one of version 0.2, does not say which names were listed. Only their number can tell.
     is_unmarked = table[LISTED["topic"]] == ""
     if _is_mostly_unknown(table[is_unmarked], is_unknown[is_unmarked]):
-        is_foreign, is_from_card = True, table["input"] != ""
+        is_foreign = True
+        is_from_card = table["input"] != ""
         is_outdated["topic"] |= is_unknown["topic"] & is_unmarked & is_from_card
 
     foreign_names = []

@@ -25,6 +25,33 @@ class Point(NamedTuple):
     problem: str
 
 
+class Match(NamedTuple):
+    """An answer, with the statement that it is about and the point that the report had made of that."""
+
+    span: int
+    shown: Point
+    given: Point
+
+
+class Passage(NamedTuple):
+    """The answers that share a text and a sentence, and the `spans` of the statements that they are about."""
+
+    place: Place
+    answers: pd.DataFrame
+    spans: list[int]
+    is_exact: bool  # The statements have the answers' very text.
+
+    @property
+    def points(self) -> list[Point]:
+        """What the answers say that it makes. There are none if they reject it."""
+        points = {Point(*cells) for cells in self.answers[list(Point._fields)].to_numpy()}
+        return sorted(point for point in points if point.label and point.topic != IGNORED)
+
+    @property
+    def is_typed(self) -> bool:
+        return bool((self.answers[["input", "probability"]] == "").all(axis=None))
+
+
 NOTHING = Point("", "", "")
 SHOWN = [f"shown_{name}" for name in Point._fields]
 GIVEN = [f"given_{name}" for name in Point._fields]
@@ -57,18 +84,17 @@ def obey(
         shown[span].append(Point(*point))
 
     decisions, answered, missed = [], [], []
-    for place, spans, group in _statements_of_answers(answers, statements):
-        given = sorted({Point(*cells) for cells in group[list(Point._fields)].to_numpy() if cells[0]})
-        given = [point for point in given if point.topic != IGNORED]
+    for passage in _passages(answers, statements):
+        spans, given = passage.spans, passage.points
         if given and not spans:
             spans = [len(statements.spans) + len(missed)]
-            missed.append((place, given[0].label))
-        pairs = _pairs([(span, point) for span in spans for point in shown[span] or [NOTHING]], given)
+            missed.append((passage.place, given[0].label))
+        matches = _match([(span, point) for span in spans for point in shown[span] or [NOTHING]], given)
+        only_confirms = bool(matches) and all(match.shown == match.given for match in matches)
         # Who copies one of a statement's rows from the report's table says nothing against its others.
-        is_typed = (group["input"] + group["probability"] == "").all()
-        if is_typed and len(spans) == 1 and pairs and all(before == answer for _, before, answer in pairs):
-            pairs = [(spans[0], point, point) for point in shown[spans[0]]]
-        decisions += [(span, *before, *answer) for span, before, answer in pairs]
+        if passage.is_typed and len(spans) == 1 and only_confirms:
+            matches = [Match(spans[0], point, point) for point in shown[spans[0]]]
+        decisions += [(match.span, *match.shown, *match.given) for match in matches]
         answered += spans
 
     statements = _with_missed(statements, missed, reviews)
@@ -88,9 +114,7 @@ def decide(points: pd.DataFrame, codebook: Codebook, encoder: SentenceEncoder) -
     return points.join(pd.DataFrame(decided, points.index, Point._fields, object))
 
 
-def _statements_of_answers(
-    answers: pd.DataFrame, statements: Statements
-) -> list[tuple[Place, list[int], pd.DataFrame]]:
+def _passages(answers: pd.DataFrame, statements: Statements) -> list[Passage]:
     """The answers on one passage are about the statement with its text, or else those in it that have no answer."""
     spans = statements.spans
     spans = spans[(spans["kind"] == STATEMENT) & spans["review"].isin(answers["review"])]
@@ -98,38 +122,44 @@ def _statements_of_answers(
     for span, review, start, end, text in spans[[*Place._fields, "text"]].itertuples():
         of_review[review].append((span, start, end, text_key(readable(text))))
 
-    passages = []
+    candidates = []
     for (review, _, key), group in answers.groupby(["review", "sentence", "key"]):
         place = Place(review, group["start"].min(), group["end"].max())
         inside = {span: own for span, start, end, own in of_review[review] if start < place.end and place.start < end}
-        same = [span for span, own in inside.items() if own == key]
-        passages.append((not same, place.end - place.start, place, same or list(inside), group))
-    # An answer with a statement's very text chooses first, and then the shorter passages.
-    found, taken = [], set()
-    for *_, place, spans_there, group in sorted(passages, key=lambda passage: passage[:3]):
-        found.append((place, [span for span in spans_there if span not in taken], group))
-        taken.update(spans_there)
-    return sorted(found, key=lambda passage: passage[0])
+        exact = [span for span, own_key in inside.items() if own_key == key]
+        candidates.append(Passage(place, group, exact or list(inside), is_exact=bool(exact)))
+
+    # A statement goes to one passage alone. The exact ones choose first, and then the shorter ones.
+    candidates.sort(key=lambda passage: (not passage.is_exact, passage.place.end - passage.place.start, passage.place))
+    passages, taken = [], set()
+    for passage in candidates:
+        passages.append(passage._replace(spans=[span for span in passage.spans if span not in taken]))
+        taken.update(passage.spans)
+    return sorted(passages, key=lambda passage: passage.place)
 
 
-def _pairs(shown: list[tuple[int, Point]], given: list[Point]) -> list[tuple[int, Point, Point]]:
-    """Each answer with the point that it is most like, and that point's span. A point with no answer is rejected."""
+def _match(shown: list[tuple[int, Point]], given: list[Point]) -> list[Match]:
+    """Each answer with the shown point that it is most like. A shown point that gets no answer is rejected."""
     if not given:
         return []
     likeness = np.array([[_likeness(point, answer) for answer in given] for _, point in shown])
-    pairs = list(zip(*linear_sum_assignment(likeness, maximize=True), strict=True))
+    rows, columns = linear_sum_assignment(likeness, maximize=True)
+    pairs = list(zip(rows, columns, strict=True))
     # One statement may make several points.
-    pairs += [(likeness[:, column].argmax(), column) for column in {*range(len(given))} - {pair[1] for pair in pairs}]
+    for column in range(len(given)):
+        if column not in columns:
+            pairs.append((likeness[:, column].argmax(), column))
     # And several statements of one sentence may make the same.
-    paired_spans = {shown[row][0] for row, _ in pairs}
+    matched_spans = {shown[row][0] for row, _ in pairs}
     for row, (span, point) in enumerate(shown):
         column = likeness[row].argmax()
-        if span not in paired_spans and given[column].label == point.label:
+        if span not in matched_spans and given[column].label == point.label:
             pairs.append((row, column))
-    return [(*shown[row], given[column]) for row, column in sorted(pairs)]
+    return [Match(*shown[row], given[column]) for row, column in sorted(pairs)]
 
 
 def _likeness(point: Point, answer: Point) -> int:
+    """The polarity matters most, then the topic, then the problem."""
     return 4 * (point.label == answer.label) + 2 * (point.topic == answer.topic) + (point.problem == answer.problem)
 
 
@@ -166,6 +196,7 @@ def _new_problems(points: pd.DataFrame) -> dict[str, Point]:
 
 
 def _decided(shown: Point, given: Point, problems: dict[str, Point], topic_of_verdicts: str) -> Point:
+    """What an answer means. A known problem brings its topic, and an empty cell keeps what the report had."""
     label, topic = given.label, given.topic or shown.topic
     if given.problem in problems:
         problem = problems[given.problem]
@@ -174,7 +205,11 @@ def _decided(shown: Point, given: Point, problems: dict[str, Point], topic_of_ve
         if problem.label in ("", label) and not has_left:
             return problem._replace(label=label)
         topic = given.topic or problem.topic
-    if topic in (PRODUCT, VERDICT) or given.problem in (PRODUCT, VERDICT):
-        return Point(label, PRODUCT if topic == shown.topic == PRODUCT else topic_of_verdicts, "")
-    keeps_problem = not given.problem and topic == shown.topic and (shown.label in ("", label) or not shown.problem)
-    return Point(label, topic, shown.problem if keeps_problem else OTHER)
+    if {topic, given.problem} & {PRODUCT, VERDICT}:
+        was_product = topic == PRODUCT and shown.topic == PRODUCT
+        return Point(label, PRODUCT if was_product else topic_of_verdicts, "")
+    if given.problem or topic != shown.topic:
+        return Point(label, topic, OTHER)
+    # A problem has one polarity, so a statement that was turned round leaves it.
+    is_turned = shown.label not in ("", label)
+    return Point(label, topic, OTHER if is_turned and shown.problem else shown.problem)
