@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -38,7 +38,7 @@ MAX_PROBLEMS = 30
 MAX_CLUSTERED = 2500
 # The number of clusters is the square root of the number of statements, within these bounds.
 MIN_CLUSTERS, MAX_CLUSTERS = 5, 20
-TOPIC_SIMILARITY = 0.5
+TOPIC_SIMILARITY = 0.45
 # As shares of the complaints, or of the praise.
 MIN_TOPIC_SHARE = 0.01
 MIN_PROBLEM_SHARE = 0.003
@@ -119,9 +119,13 @@ class _Finder:
             # A cluster without a name keeps its row, or its statements would swell the nearest topic.
             terms = topic_terms(members, all_uses, self.words, self.encoder)
             name = topic_name(terms, names, self.encoder) if terms else OTHER
+            row = self._row(name, "", members, centre, TOPIC_SIMILARITY)
             if name not in (*names, OTHER):
                 names.append(name)
-            yield self._row(name, "", members, centre, TOPIC_SIMILARITY)
+                # "A poor choice of drinks" may lie nearer to the complaints of food, but its target settles it.
+                if fold(terms[0]) in map(fold, members.column("target")):
+                    row = replace(row, targets=(terms[0],))
+            yield row
 
     def problems(self, codebook: Codebook) -> Iterator[Category]:
         topics, problems = Classifier(codebook, self.encoder).place(self.mentions)

@@ -165,3 +165,8 @@ def test_many_wordings_of_one_point_have_a_topic_even_without_a_target(table_of,
     placed = found(table_of(*[f"My parcel arrived {days} days late" for days in range(2, 82)]), encoder)
     (topic,) = set(placed["topic"])
     assert topic != OTHER
+
+
+def test_a_statement_counts_for_the_topic_that_its_target_names(statements, table_of, encoder):
+    table = table_of("The [staff] let the showers run cold")
+    assert apply_codebook(find_codebook(statements, encoder), table, encoder)["topic"].tolist() == ["staff"]

@@ -57,6 +57,7 @@ def test_statements_are_derived_where_a_record_has_none(review):
     tables = build_report([record]).tables
     assert rows(tables["statements"], "text", "label", "topic") == [
         ["The soup and tea were cold", "NEG", "soup"],
+        ["The soup and tea were cold", "NEG", "tea"],
         ["our host was kind; a lamp stood there", "POS", "host"],
     ]
     assert rows(tables["topics"].query("NEU > 0"), "topic", "NEU") == [["(other)", 1]]
