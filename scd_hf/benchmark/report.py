@@ -1,7 +1,6 @@
 """How the report's time, memory and page grow with the number of reviews."""
 
 import json
-import os
 import random
 import tempfile
 from collections.abc import Sequence
@@ -33,10 +32,9 @@ def growth_table(tagged: Sequence[Record], sizes: Sequence[int] = SIZES) -> str:
             reviews, page = Path(folder, "tagged.jsonl"), Path(folder, "page.html")
             _write_reviews(tagged, size, reviews)
             files = ("--input", reviews, "--output", page)
-            before = _seconds_of_children()
             usage = command_usage(Path(folder, "cache"), "report", "--tagged", *files, *COLUMNS)
             lines.append(
-                f"| {size:,} | {reviews.stat().st_size / 1e6:.0f} MB | {_seconds_of_children() - before:.0f} s "
+                f"| {size:,} | {reviews.stat().st_size / 1e6:.0f} MB | {usage['processor_seconds']:.0f} s "
                 f"| {usage['peak_mb'] / 1000:.1f} GB | {page.stat().st_size / 1e6:.1f} MB |"
             )
     return "\n".join(lines)
@@ -50,8 +48,3 @@ def _write_reviews(tagged: Sequence[Record], size: int, path: Path) -> None:
             day = date(2022, 1, 1) + timedelta(chance.randrange(1000))
             columns = {"shop": chance.randrange(100), "date": str(day), "stars": chance.randint(1, 5)}
             print(json.dumps({**record, **columns, "text": f"{record['text']}\n\nReview {number}."}), file=file)
-
-
-def _seconds_of_children() -> float:
-    times = os.times()
-    return times.children_user + times.children_system

@@ -19,6 +19,8 @@ TREND_BONUS = 2
 
 
 class Change(NamedTuple):
+    """How a share, or a mean rating, moved. `share` is that since or in the `period`."""
+
     change: str  # rose, fell or peaked
     period: str  # since when, or of the peak
     share: float
@@ -42,8 +44,9 @@ def changes(flags: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
     """A row for each column of `flags` that could be tested: its clearest change, beyond noise or not."""
     timeline = Timeline(reviews)
     found = [timeline.clearest_change(hits) for hits in flags.to_numpy(bool).T]
-    names = flags.columns[np.array([change is not None for change in found], bool)].to_frame(index=False)
-    return change_table(names, list(filter(None, found))).sort_values("p_corrected", kind="stable")
+    is_tested = np.array([change is not None for change in found], bool)
+    names = flags.columns[is_tested].to_frame(index=False)
+    return change_table(names, [change for change in found if change]).sort_values("p_corrected", kind="stable")
 
 
 def change_table(names: pd.DataFrame, found: list[Change]) -> pd.DataFrame:
@@ -99,7 +102,10 @@ class Timeline:
 
 
 class ScoreTests:
-    """A test of each shape within strata, as Cochran, Mantel and Haenszel's. The arrays run over the reviews."""
+    """A test of each shape within strata, as Cochran, Mantel and Haenszel's. The arguments run over the reviews.
+
+    A shape's score is the sum, over the periods, of its value times the outcome's excess over what the strata predict.
+    """
 
     def __init__(
         self, outcome: np.ndarray, weights: np.ndarray, stratum: np.ndarray, period: np.ndarray, shapes: list[Shape]
@@ -125,6 +131,7 @@ class ScoreTests:
     def best_shape(self) -> tuple[int, float]:
         """The shape that fits best, and the p-value of any change."""
         kinds = np.array([shape.kind for shape in self.shapes])
+        # A step or a trend may go either way, and a peak only up.
         z = np.where(kinds == "peak", self.scores, abs(self.scores)) / np.sqrt(self.variances.clip(1e-6))
         usable_kinds = dict.fromkeys(kinds[self.is_usable])
         p_values, fits = {}, {}
@@ -153,6 +160,7 @@ class ScoreTests:
 
 
 def _shapes(sizes: np.ndarray) -> list[Shape]:
+    """For periods of these `sizes`: a step at each, a peak in each, and a trend, if both sides have enough reviews."""
     order = np.arange(len(sizes))
     windows = [("step", order >= first) for first in order[1:]] + [("peak", order == only) for only in order[1:-1]]
     shapes = [Shape(kind, inside.astype(float), inside, ~inside) for kind, inside in windows]

@@ -17,7 +17,11 @@ MAX_GROUPS = 3000
 
 
 def compare_data(counts: Counts, quoted: Collection[int]) -> dict[str, Any]:
-    """`quoted` are the spans whose sentences the page holds."""
+    """The `rows` to compare, the `groups` and `periods` with their counts, and the `complaints` that they open.
+
+    A group has one cell of counts, and a period one for each stratum. `quoted` are the spans whose sentences the page
+    holds.
+    """
     reviews, flags = counts.reviews.table, counts.compared_flags
     data: dict[str, Any] = {
         "rows": [[called(topic), called(problem)] for topic, problem in flags.columns],

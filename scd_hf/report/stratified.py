@@ -18,6 +18,7 @@ def exact_test(hits: np.ndarray, sizes: np.ndarray) -> float:
 
     `exactTest` in templates/compare.js does the same for the pairs that a reader picks.
     """
+    # The chances of the first side's hits, summed over the strata so far, from the count `lowest` up.
     chances, lowest, observed = np.ones(1), 0, 0
     for (own, other), (size, other_size) in zip(np.rint(hits).tolist(), np.rint(sizes).tolist(), strict=True):
         total = own + other
@@ -105,6 +106,7 @@ def regress(
     outcome = outcome - (np.bincount(strata, weights * outcome) / sizes)[strata]
     chunks = [slice(at, at + CHUNK) for at in range(0, len(outcome), CHUNK)]
 
+    # Taking out each stratum's means stands for its intercept. The normal equations are summed in chunks.
     gram, moments = np.zeros((count, count)), np.zeros(count)
     for rows in chunks:
         design = causes[rows] - means[strata[rows]]
@@ -113,6 +115,7 @@ def regress(
     inverse = np.linalg.pinv(gram.round(9), rtol=1e-10, hermitian=True)
     slopes = inverse @ moments
 
+    # HC3 divides each squared residual by (1 - leverage)². The classical error takes all residuals to be alike.
     robust, classical, residual = np.zeros(count), np.zeros(count), 0.0
     for rows in chunks:
         design = causes[rows] - means[strata[rows]]

@@ -149,6 +149,7 @@ class Counts:
         return columns
 
     def _leading_flags(self) -> pd.DataFrame:
+        """The `flags` of the largest topics and of the largest problems, which are all that is tested."""
         reviews, measure = self.reviews.table.index, "NEG" if self.has_polarity else "reviews"
         topics = self.tables["topics"]
         topics = topics[~topics["topic"].isin([PRODUCT, OTHER]) & (topics[measure] > 0)]

@@ -164,7 +164,10 @@ class View:
         return list(self.counts.compared_flags.columns).index((ANY_COMPLAINT, "") if item.level == COMPLAINTS else key)
 
     def sentences(self) -> dict[str, Any]:
-        """Call it last, when every number has named its sentences. Complaints come first in the search."""
+        """The sentences that the page holds. Call it last, when every number has named its own.
+
+        The room that is left goes to the search, and there to complaints first.
+        """
         index = self._all.index
         labels = index.columns["label"]
         is_counted = labels.isin(STATEMENT_LABELS) if self.has_polarity else np.ones(len(labels), bool)
