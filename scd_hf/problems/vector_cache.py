@@ -14,6 +14,8 @@ from scd_hf.storage.cache import cache_root, keep, mark_used
 
 BLOCK = 8192
 MAX_IN_MEMORY = 150_000
+# Fewer texts are embedded sooner than the files are searched, and each file slows every later search.
+MIN_TEXTS_FOR_DISK = 200
 # The zip's checksums show any damage.
 DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile, NotImplementedError)
 
@@ -38,18 +40,20 @@ class VectorCache:
         missing, places = np.unique(hashes, return_index=True)
         is_new = self._hashes.get_indexer(missing) < 0
         missing, places = missing[is_new], places[is_new]
-        found = self._read(missing)
+        uses_disk = self._key is not None and len(missing) >= MIN_TEXTS_FOR_DISK
+        found = self._read(missing) if uses_disk else []
         is_new = ~np.isin(missing, np.concatenate([missing[:0], *(keys for keys, _ in found)]))
         if new := [texts[place] for place in places[is_new]]:
             blocks = [self._embed(new[at : at + BLOCK]).astype(np.float16) for at in range(0, len(new), BLOCK)]
             found.append((missing[is_new], np.concatenate(blocks)))
-            self._write(*found[-1])
+            if uses_disk:
+                self._write(*found[-1])
         self._hashes = pd.Index(np.concatenate([self._hashes, *(keys for keys, _ in found)]))
         self._vectors = np.concatenate([part for part in (self._vectors, *(part for _, part in found)) if len(part)])
 
     def _read(self, missing: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         found = []
-        for path in self._folder().glob(f"{self._key}-*.npz") if self._key else ():
+        for path in self._folder().glob(f"{self._key}-*.npz"):
             with suppress(*DAMAGE), path.open("rb") as file, np.load(file) as stored:
                 keys = stored["keys"]
                 if (is_wanted := np.isin(keys, missing)).any():
@@ -59,9 +63,8 @@ class VectorCache:
         return found
 
     def _write(self, keys: np.ndarray, vectors: np.ndarray) -> None:
-        if self._key:
-            path = self._folder() / f"{self._key}-{xxh3_64_hexdigest(keys.tobytes())}.npz"
-            keep(path, partial(np.savez, keys=keys, vectors=vectors))
+        path = self._folder() / f"{self._key}-{xxh3_64_hexdigest(keys.tobytes())}.npz"
+        keep(path, partial(np.savez, keys=keys, vectors=vectors))
 
     def _folder(self) -> Path:
         return cache_root() / "vectors"
