@@ -22,13 +22,22 @@ def counting(tmp_path, monkeypatch):
 
 def test_a_text_is_embedded_once_and_a_damaged_cache_changes_nothing(counting, tmp_path):
     make, seen = counting
-    first = make()(["Cold soup", "cold  SOUP", "late"])
-    assert np.array_equal(make()(["late", "new", "cold soup"])[[2, 2, 0]], first)
-    assert sorted(seen) == ["cold soup", "late", "new"]
+    others = [f"parcel {number} was lost" for number in range(500)]
+    first = make()(["Cold soup", "cold  SOUP", "late", *others])
+    assert np.array_equal(make()(["late", "new", "cold soup", *others])[[2, 2, 0]], first[:3])
+    assert sorted(seen) == sorted(["cold soup", "late", "new", *others])
     for path in tmp_path.rglob("*.npz"):
         assert b"soup" not in path.read_bytes()
         path.write_bytes(path.read_bytes()[:-40])
-    assert np.array_equal(make()(["cold soup", "late"]), first[1:])
+    assert np.array_equal(make()(["cold soup", "late", *others]), first[1:])
+
+
+def test_the_many_small_requests_of_a_report_leave_no_files(counting, tmp_path):
+    encoder = counting[0]()
+    encoder(f"parcel {number} was lost" for number in range(500))
+    for topic in range(50):
+        encoder(f"term {number} of topic {topic}" for number in range(20))
+    assert len(list(tmp_path.rglob("*.npz"))) == 1
 
 
 def test_memory_is_bounded(counting, monkeypatch):
