@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from scd_hf.problems.classifier import SURE_SIMILARITY, Rows
+from scd_hf.problems.classifier import SURE_SIMILARITY, SURE_VERDICT_LOG_ODDS, Rows
 from scd_hf.problems.codebook import LABELS, RESERVED, VERDICT, Category, Codebook
 from scd_hf.problems.encoder import SentenceEncoder
 from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
@@ -13,7 +13,9 @@ from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
 # A row reaches out until it has this many statements for each sure one. So a row that nobody mentions stays empty.
 REACH = 5
 MIN_SURE_STATEMENTS = 3
-LOWEST_SIMILARITY = 0.3
+# It reaches no further than this, and less far in a short list, where few other rows take what is theirs.
+LOWEST_SIMILARITY = 0.23
+LONE_ROW_MARGIN = 0.12
 SURE_OF_NAME = 0.65
 THE_WHOLE = "Overall: as a whole, general satisfaction and recommendation"
 
@@ -27,7 +29,7 @@ def calibrate(codebook: Codebook, statements: pd.DataFrame, encoder: SentenceEnc
         return codebook
     rows = [_with_label(row, encoder) for row in codebook.categories]
     mentions = read_mentions(sample_of_reviews(statements), encoder)
-    mentions = mentions[~mentions.is_verdict]
+    mentions = mentions[mentions.verdict_odds <= SURE_VERDICT_LOG_ODDS]
     floors = _floors(Rows([row for row in rows if not row.is_problem], encoder), mentions.subjects, mentions)
     floors |= _floors(Rows([row for row in rows if row.is_problem], encoder), mentions.vectors, mentions)
     rows = [replace(row, min_similarity=floors[row]) if row in floors else row for row in rows]
@@ -47,13 +49,14 @@ def _floors(rows: Rows, vectors: np.ndarray, mentions: Mentions) -> dict[Categor
         return {}
     similarities = rows.similarities(vectors, mentions.column("label"))
     nearest, best = similarities.argmax(1), similarities.max(1)
+    lowest = LOWEST_SIMILARITY + LONE_ROW_MARGIN / len(rows.rows)
     floors = {}
     for number, row in enumerate(rows.rows):
         own = np.sort(best[nearest == number])[::-1]
         sure = int((own >= SURE_SIMILARITY).sum())
         if row.min_similarity is None and sure >= MIN_SURE_STATEMENTS:
-            farthest = own[REACH * sure] if REACH * sure < len(own) else LOWEST_SIMILARITY
-            floors[row] = round(max(float(farthest), LOWEST_SIMILARITY), 2)
+            farthest = own[REACH * sure] if REACH * sure < len(own) else lowest
+            floors[row] = round(max(float(farthest), lowest), 2)
     return floors
 
 

@@ -11,7 +11,7 @@ from scd_hf.problems.mentions import Mentions
 
 # From this similarity on, a statement surely speaks of what a row describes.
 SURE_SIMILARITY = 0.5
-SURE_VERDICT_LOG_ODDS = 1.5
+SURE_VERDICT_LOG_ODDS = 2
 # A description weighs as much as this many examples. Beside so many, a bare name weighs nothing, so it can be changed.
 DESCRIPTION_WEIGHT = 3
 # A statement that the tagger doubts is often no complaint at all, so it must lie nearer to a problem.
@@ -80,9 +80,8 @@ class Classifier:
         nearest = self.topics.nearest(similarities)
         # A dropped problem still draws to its topic, so that the statements around it stay where they were.
         topics = np.array([*(row.topic if row.is_dropped else row.counts_for for row in rows), OTHER], object)[nearest]
-        # "Excellent service" sounds like a verdict, but is none where a row is surely about that.
-        has_subject = (topics != OTHER) & (similarities.max(1, initial=-1) >= SURE_SIMILARITY)
-        is_verdict = mentions.verdict_odds > np.where(has_subject, SURE_VERDICT_LOG_ODDS, 0)
+        # "Excellent service" sounds like a verdict, but is none where a row is about that.
+        is_verdict = mentions.verdict_odds > np.where(topics != OTHER, SURE_VERDICT_LOG_ODDS, 0)
         is_verdict |= np.array([*(row.name == VERDICT and not row.is_dropped for row in rows), False])[nearest]
         topics[is_verdict] = self._topic_of_verdicts
         if self._topic_of_target:

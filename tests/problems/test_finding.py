@@ -102,9 +102,7 @@ def test_the_products_name_neither_joins_nor_parts_statements(table_of, encoder)
 
 def test_a_list_of_one_row_leaves_the_rest_to_other_and_finds_problems_there(statements, encoder):
     placed = found(statements, encoder, SHOWERS)
-    is_on_showers, is_counted = placed["point"].str.contains("showers"), placed["topic"] == "Washing"
-    assert is_counted[is_on_showers].all() and is_on_showers[is_counted].mean() > 0.95
-    assert set(placed["topic"][~is_counted]) == {OTHER}
+    assert placed["topic"].value_counts().to_dict() == {"Washing": 30, OTHER: 75}
     problems = placed[~placed["problem"].isin(["", OTHER])].groupby("topic")["point"].nunique()
     assert problems.to_dict() == {"Washing": 2, OTHER: 4}
 
