@@ -20,6 +20,7 @@ from scd_hf.problems.codebook import (
     as_cell,
     fold,
 )
+from scd_hf.problems.key_points import KEY_POINT_SIMILARITY
 from scd_hf.text.contacts import mask_contacts
 
 logger = logging.getLogger(__name__)
@@ -165,7 +166,16 @@ class _Draft:
                 examples = [numbered[number] for number in map(str, cited) if number in numbered]
                 if name and len({example.review for example in examples}) >= min_reviews:
                     texts = dict.fromkeys(as_cell(example.text[:MAX_STATEMENT_CHARACTERS]) for example in examples)
-                    yield Category(name, _description(point), tuple(texts)[:MAX_EXAMPLES], label, topic, found_as=name)
+                    yield Category(
+                        name,
+                        _description(point),
+                        tuple(texts)[:MAX_EXAMPLES],
+                        label,
+                        topic,
+                        # Only the encoder heeds it, if a later report counts by this codebook without the model.
+                        min_similarity=KEY_POINT_SIMILARITY,
+                        found_as=name,
+                    )
 
     def _row_for_verdicts(self, reply: dict[str, Any]) -> list[Category]:
         if any(row.name == VERDICT for row in self.start.categories):

@@ -12,6 +12,7 @@ from scd_hf.llm.cost import estimate_tokens
 from scd_hf.llm.excerpts import Excerpt, review_lines
 from scd_hf.llm.learning import guess_places
 from scd_hf.problems import choose_encoder, read_codebook
+from scd_hf.problems.key_points import KEY_POINT_SIMILARITY
 
 COUNTS = {"Parcels come late": 60, "Boxes are crushed": 30, "Cards are charged twice": 20, "Agents are kind": 10}
 
@@ -75,7 +76,7 @@ def test_the_codebook_serves_next_month_with_or_without_the_model(report, orders
     categories = tmp_path / "may.categories.csv"
     late = next(row for row in read_codebook(categories).categories if row.name == "Parcels come late")
     assert (late.topic, late.label, late.found_as) == ("Delivery", "NEG", late.name)
-    assert late.examples == ("The parcel came late",)
+    assert late.examples == ("The parcel came late",) and late.min_similarity == KEY_POINT_SIMILARITY
     assert COUNTS.items() <= counts(build_report(orders, topic_model="none", categories=categories)).items()
 
     leaks = [review(f"In week {number} <NEG my password leaked>.") for number in range(8)]
