@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from scd_hf.problems.classifier import SURE_SIMILARITY, SURE_VERDICT_LOG_ODDS, Rows
-from scd_hf.problems.codebook import LABELS, RESERVED, VERDICT, Category, Codebook
+from scd_hf.problems.codebook import LABELS, PRODUCT_WORDS, RESERVED, VERDICT, Category, Codebook
 from scd_hf.problems.encoder import SentenceEncoder
 from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
+from scd_hf.problems.product import product_words
+from scd_hf.problems.words import WordUse, stems
 
 # A row reaches out until it has this many statements for each sure one. So a row that nobody mentions stays empty.
-REACH = 5
+REACH = 4
 MIN_SURE_STATEMENTS = 3
 # It reaches no further than this, and less far in a short list, where few other rows take what is theirs.
 LOWEST_SIMILARITY = 0.23
@@ -27,13 +29,17 @@ def calibrate(codebook: Codebook, statements: pd.DataFrame, encoder: SentenceEnc
     """
     if all(row.min_similarity is not None or row.name in RESERVED for row in codebook.categories):
         return codebook
+    sample = sample_of_reviews(statements)
+    codebook = codebook.extended(_row_for_verdicts(codebook, encoder))
+    codebook = codebook.extended(_row_for_product(codebook, sample, encoder))
+    encoder = encoder.without(codebook.product_words)
     rows = [_with_label(row, encoder) for row in codebook.categories]
-    mentions = read_mentions(sample_of_reviews(statements), encoder)
+    mentions = read_mentions(sample, encoder)
     mentions = mentions[mentions.verdict_odds <= SURE_VERDICT_LOG_ODDS]
     floors = _floors(Rows([row for row in rows if not row.is_problem], encoder), mentions.subjects, mentions)
     floors |= _floors(Rows([row for row in rows if row.is_problem], encoder), mentions.vectors, mentions)
     rows = [replace(row, min_similarity=floors[row]) if row in floors else row for row in rows]
-    return Codebook((*rows, *_row_for_verdicts(codebook, encoder)))
+    return Codebook(tuple(rows))
 
 
 def _with_label(row: Category, encoder: SentenceEncoder) -> Category:
@@ -69,3 +75,12 @@ def _row_for_verdicts(codebook: Codebook, encoder: SentenceEncoder) -> list[Cate
     if similarities.max() < SURE_SIMILARITY:
         return []
     return [Category(VERDICT, topic=own.rows[similarities.argmax()].name)]
+
+
+def _row_for_product(codebook: Codebook, sample: pd.DataFrame, encoder: SentenceEncoder) -> list[Category]:
+    """Unless a row stands for the whole, all that is said of "the lounge" would go to the nearest part: "Seating"."""
+    if any(row.name in (VERDICT, PRODUCT_WORDS) or row.found_as for row in codebook.categories):
+        return []
+    words = product_words(sample, WordUse(sample["text"], encoder), encoder)
+    is_named = any(stems(word) == stems(row.name) for word in words for row in codebook.categories)
+    return [Category(PRODUCT_WORDS, examples=words)] if words and not is_named else []

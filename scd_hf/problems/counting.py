@@ -23,9 +23,10 @@ def apply_codebook(codebook: Codebook, statements: pd.DataFrame, encoder: Senten
         The statements with a `topic` and a `problem`, under their own index. One whose targets belong to several
         topics has a row for each. What fits no row has `(other)`, and a bare verdict has the problem "".
     """
-    encoder = encoder.without(codebook.product_words)
     numbered = statements.reset_index(drop=True)
-    classifier = Classifier(calibrate(codebook, numbered, encoder), encoder)
+    codebook = calibrate(codebook, numbered, encoder)
+    encoder = encoder.without(codebook.product_words)
+    classifier = Classifier(codebook, encoder)
     parts = []
     for block in blocks_of_reviews(numbered, BLOCK_SIZE):
         mentions = read_mentions(block, encoder)

@@ -75,10 +75,11 @@ def find_codebook(
     """
     sample = sample_of_reviews(statements.reset_index(drop=True))
     words = WordUse(sample["text"], encoder, names)
-    codebook = given or _empty_codebook(product_words(sample, words, encoder))
+    codebook = (
+        calibrate(given, statements, encoder) if given else _empty_codebook(product_words(sample, words, encoder))
+    )
     encoder = encoder.without(codebook.product_words)
     mentions = read_mentions(sample, encoder)
-    codebook = calibrate(codebook, statements, encoder)
     is_own_list = bool(codebook.own_topics) and codebook.own_topics >= set(codebook.topics) - {OTHER, PRODUCT}
     for label, most in zip(LABELS, (max_problems, math.ceil(max_problems / 2)), strict=True):
         side = mentions[np.flatnonzero((mentions.column("label") == label) & ~mentions.is_verdict)[:MAX_CLUSTERED]]

@@ -40,3 +40,9 @@ def test_crowding_is_one_topic_and_no_name_is_a_fragment(lounges, encoder):
     crowding = complaints["topic"][complaints["text"].str.contains("crowd", case=False)]
     assert crowding.value_counts(normalize=True).iloc[0] > 0.8 and "crowd" in crowding.mode()[0]
     assert not complaints["problem"].str.contains(r"\b(?:and|but|because|as|the)$").any()
+
+
+def test_talk_of_the_whole_does_not_go_to_the_nearest_part(lounges, encoder):
+    placed = apply_codebook(Codebook(tuple(map(Category, ["Food", "Staff", "Seating", "Spa"]))), lounges, encoder)
+    on_the_lounge = placed[placed["text"].str.contains("lounge") & placed["gold"].isin(["verdict", "other"])]
+    assert on_the_lounge["topic"].isin(["Seating", "Spa"]).mean() < 0.2
