@@ -101,6 +101,16 @@ def test_a_pair_that_the_reader_picks_gets_what_the_flag_gets(open_report, shops
     assert by_flag[1].endswith(f"more in {pair[1]}") and any(row.endswith("no clear difference") for row in by_flag)
 
 
+def test_a_share_that_ends_in_a_half_is_rounded_alike_everywhere(open_report, said):
+    records = [said(*[SOUP] * (at < hits), shop=shop) for shop, hits in (("A", 10), ("B", 1)) for at in range(16)]
+    page = open_report(records, group_by="shop", compare=("A", "B"))
+    by_flag = page.locator("#compare tbody tr").all_inner_texts()
+    for at, picker in enumerate(page.locator("#compare select").all()):
+        picker.select_option(f"groups {at}")
+    assert page.locator("#compare tbody tr").all_inner_texts() == by_flag
+    assert by_flag[0].split()[2:5] == ["63%", "6.3%", "+56.3"]
+
+
 def test_a_picked_pair_opens_its_sentences_and_survives_a_reload(open_report, shops):
     page = open_report(shops, **COLUMNS)
     for picker, value in zip(page.locator("#compare select").all(), ("groups 2", "groups 0"), strict=True):

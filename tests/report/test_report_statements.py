@@ -46,7 +46,7 @@ def test_each_problem_has_its_leavers_and_alerts_come_newest_first(said, save, t
     page = save(records, date_column="day")
     assert [row["share_leaving_or_escalating"] for row in table("r.problems.csv")] == ["0.5", "0.0"]
     assert [(row["LEAVING"], row["HARM"]) for row in table("r.reviews.csv")] == [("yes", ""), ("", "yes"), ("", "")]
-    alerts = page[page.index('<div id="alerts"') : page.index('<section id="when"')]
+    alerts = page[page.index('<div id="alerts"') : page.index('<section id="topics"')]
     assert re.findall(r'"auto">(.*?)<small>', alerts) == ["It made me ill.", "I rang my lawyer."]
 
 
