@@ -146,3 +146,6 @@ METHOD_SETTINGS: dict[str, dict[str, Any]] = {
 
 # A transformer that learns needs no network above it, and statistics of its features would go stale.
 FINE_TUNING = {"projection_size": 0, "lstm_size": 0, "feature_dropout": 0.0, "word_dropout": 0.0, "standardise": False}
+
+# A run whose length is given takes all its steps.
+FIXED_LENGTH = {"min_change": 0.0}

@@ -9,7 +9,15 @@ from typing import Any
 
 from scd_hf.errors import InputError
 from scd_hf.storage import migrations, run_folder
-from scd_hf.training.presets import DEFAULT_METHODS, DEFAULTS, FINE_TUNING, METHOD_SETTINGS, PRESETS, WITHOUT_SOURCE
+from scd_hf.training.presets import (
+    DEFAULT_METHODS,
+    DEFAULTS,
+    FINE_TUNING,
+    FIXED_LENGTH,
+    METHOD_SETTINGS,
+    PRESETS,
+    WITHOUT_SOURCE,
+)
 
 METHODS = ("scd", "self-training", "source-only", "adversarial", "pseudo-label", "mean-teacher", "fmim", "soft-prompt")
 TRAINED_VECTORS = "word2vec"
@@ -125,7 +133,11 @@ def resolve(given: Mapping[str, Any], learns_from: str = "source") -> dict[str, 
         values["encoder_layers"] = None  # They were chosen for another encoder.
     if learns_from != "source":
         values |= WITHOUT_SOURCE
-    return values | (FINE_TUNING if given.get("fine_tune") else {}) | chosen
+    if given.get("fine_tune"):
+        values |= FINE_TUNING
+    if given.get("max_steps", 0) > 0 or given.get("num_train_epochs", 0) > 0:
+        values |= FIXED_LENGTH
+    return values | chosen
 
 
 def resumed_progress(folder: str) -> Path:

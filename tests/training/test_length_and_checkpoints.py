@@ -52,6 +52,12 @@ def test_every_method_and_the_other_heads_keep_to_max_steps(new_trainer, laptops
     assert "polarity" in steps and sum(steps.values()) == max_steps
 
 
+def test_a_run_of_a_given_length_takes_all_its_rounds(new_trainer):
+    unchanging = {"round_learning_rate": 0.0, "min_change": None}
+    assert sum(steps_of(new_trainer(max_steps=39, **unchanging)).values()) == 39
+    assert "round 2" not in steps_of(new_trainer(**unchanging))
+
+
 def test_an_epoch_is_one_pass_over_the_source(new_trainer, laptops):
     batches = {"per_device_train_batch_size": 4, "gradient_accumulation_steps": 2}
     steps = steps_of(new_trainer(num_train_epochs=2, filter_source=False, **batches))
