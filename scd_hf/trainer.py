@@ -318,9 +318,10 @@ class ScdTrainer(Trainer):
             `metrics` the scores. For a `Dataset` with `input_ids`, they are the logits and labels of its tokens.
 
         Raises:
-            InputError: A row is not a record.
+            InputError: A row is not a record, or the `input_ids` are those of another tokenizer than the model's.
         """
         if "input_ids" in (getattr(test_dataset, "column_names", None) or ()):
+            contract.check_input_ids(test_dataset, self.model.tokenizer)
             return super().predict(test_dataset, ignore_keys, metric_key_prefix)
         text = self._encode(list(as_records(test_dataset)))
         gold, metrics = None, {}

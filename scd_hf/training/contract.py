@@ -5,9 +5,10 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, Field, fields
 from enum import Enum
+from itertools import islice
 from typing import Any
 
-from transformers import DataCollatorForTokenClassification, Trainer, TrainingArguments
+from transformers import DataCollatorForTokenClassification, PreTrainedTokenizerFast, Trainer, TrainingArguments
 from transformers.trainer_pt_utils import AcceleratorConfig
 
 from scd_hf.errors import InputError
@@ -58,6 +59,7 @@ REPLACED_DEFAULTS = (
     *("learning_rate", "num_train_epochs", "per_device_train_batch_size"),
     *("lr_scheduler_type", "max_grad_norm", "save_strategy"),
 )
+_COMPARED_ROWS = 100
 
 
 def refuse(names: Iterable[str]) -> None:
@@ -84,6 +86,20 @@ def check_trainer(args: TrainingArguments, keywords: Mapping[str, Any]) -> None:
     for name in (*given, *given_arguments(args)):
         if name in WITHOUT_EFFECT:
             logger.warning("%s has no effect: %s", name, WITHOUT_EFFECT[name])
+
+
+def check_input_ids(dataset: Any, tokenizer: PreTrainedTokenizerFast) -> None:
+    """The model reads lower case, so the ids of its encoder's own tokenizer may be those of other tokens."""
+    if "tokens" not in dataset.column_names:
+        return
+    rows = list(islice(dataset, _COMPARED_ROWS))
+    differing = 0
+    for row in rows:
+        own_ids = tokenizer(row["tokens"], is_split_into_words=True)["input_ids"]
+        given_ids = {int(index) for index in row["input_ids"]} - {tokenizer.pad_token_id}
+        differing += not given_ids.issubset(own_ids)  # They may have been cut short.
+    if differing > len(rows) / 2:
+        raise InputError("input_ids are not those that the model learnt from; make them with model.tokenizer")
 
 
 def warn_of_replaced_defaults(plain: TrainingArguments, own: TrainingArguments) -> None:

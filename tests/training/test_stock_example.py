@@ -119,3 +119,17 @@ def test_the_tags_of_a_new_model_cannot_be_set_anew(conll, tiny_encoder, tmp_pat
     model.config.id2label = dict(enumerate(TAGS))
     with pytest.raises(InputError, match="made for 3 tags"):
         ScdTrainer(model, ScdTrainingArguments(tmp_path), train_dataset=conll, target_dataset=conll)
+
+
+def test_the_ids_of_a_cased_tokenizer_are_refused(conll, tiny_encoder, tmp_path):
+    model = ScdForTokenClassification.from_encoder(tiny_encoder, id2label=dict(enumerate(TAGS)))
+    trainer = ScdTrainer(model, ScdTrainingArguments(tmp_path), train_dataset=conll, target_dataset=conll)
+
+    def tokenized_by(tokenizer, **options):
+        rows = conll.select_columns(["tokens"])
+        return rows.map(lambda row: tokenizer(row["tokens"], is_split_into_words=True, **options))
+
+    with pytest.raises(InputError, match=r"model\.tokenizer"):
+        trainer.predict(tokenized_by(AutoTokenizer.from_pretrained(tiny_encoder, do_lower_case=False)))
+    cut_or_padded = tokenized_by(model.tokenizer, truncation=True, padding="max_length", max_length=8)
+    assert trainer.predict(cut_or_padded).predictions.shape == (len(conll), 8, len(TAGS))
