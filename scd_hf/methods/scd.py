@@ -21,6 +21,8 @@ from scd_hf.training.sampler import SentenceSet
 
 
 class Scd(Adversarial):
+    """The teacher, the adversarial student, and the rounds. A subclass may replace any of the three phases."""
+
     name = "scd"
 
     def train(self, run: Run) -> None:

@@ -122,9 +122,18 @@ class ScdForTokenClassification(Network, PreTrainedModel):
     ) -> TokenClassifierOutput:
         """Tag texts of any length, a sentence at a time. The argmax of `logits` is the decision.
 
-        In training mode no decision is made: `logits` are the tagger's own, so that any loss can be taken of them.
-        Of `labels`, each word's first token counts, unless it is -100. `hidden_states` are the encoder's features and
-        the tagger's states; each token has those of its word.
+        Args:
+            input_ids, attention_mask: As the model's own `tokenizer` gives them.
+            labels: A tag for each token. Each word's first token counts, unless it is -100.
+            output_hidden_states: Also return the encoder's features and the tagger's states. Each token has its word's.
+            **kwargs: Other inputs of a tokenizer or a trainer, which are not used.
+
+        Returns:
+            `logits` for each token, and with `labels` the `loss`. In training mode no decision is made: `logits` are
+            then the tagger's own, so that any loss can be taken of them.
+
+        Raises:
+            ValueError: `id2label` does not list `O`, and then `B-` and `I-` of each type in turn.
         """
         self.config.check_tags()
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
@@ -172,6 +181,19 @@ class ScdForTokenClassification(Network, PreTrainedModel):
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        """Load a trained model. Its `tokenizer` comes from the same place.
+
+        Args:
+            name: A checkpoint's folder, or its repository on the Hub.
+            *args, **kwargs: As for any model's `from_pretrained`.
+
+        Returns:
+            The model, in evaluation mode. With `output_loading_info`, also the report on its weights.
+
+        Raises:
+            ValueError: It is not an SCD checkpoint, it is of a later release, or its weights are damaged or missing.
+            OSError: It cannot be found.
+        """
         for path in Path(name, kwargs.get("subfolder") or "").glob(_WEIGHTS):
             if is_damaged(path):
                 raise ValueError(f"its {path.name} is damaged; train or copy it again")
@@ -197,6 +219,17 @@ class ScdForTokenClassification(Network, PreTrainedModel):
         push_to_hub: bool = False,
         **kwargs: Any,
     ) -> None:
+        """Write weights, tokenizer, code and card, so that the stock pipeline can load the folder.
+
+        Args:
+            save_directory: The folder, which is made if it does not exist.
+            is_main_process: Of several processes, only this one writes.
+            push_to_hub: Also upload the model, to `repo_id` or else under the folder's name.
+            **kwargs: As for any model's `save_pretrained`.
+
+        Raises:
+            OSError: The folder cannot be written.
+        """
         super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
         if not is_main_process:
             return
