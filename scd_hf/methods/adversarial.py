@@ -44,7 +44,8 @@ class Adversarial(Method):
         if args.warm_start or not args.student_steps:
             run.copy("teacher", "student")
         if args.student_steps:
-            sets = [*run.domains.labelled_sets(), run.domains.unlabelled_set()]  # Each fills half of a batch.
+            labelled = run.domains.labelled_sets(args.filter_after_teacher)
+            sets = [*labelled, run.domains.unlabelled_set()]  # Each fills half of a batch.
             loss = DomainLoss(args.reversal, args.reversal_ramp)
             run.fit(Phase("student", sets, args.student_steps, args.learning_rate, loss, stops_early=True))
 

@@ -47,7 +47,7 @@ class MeanTeacher(Adversarial):
         args = run.args
         super().train(run)
         run.copy("student", "teacher")
-        sets = [*run.domains.labelled_sets(), run.domains.unlabelled_set()]
+        sets = [*run.domains.labelled_sets(args.filter_after_teacher), run.domains.unlabelled_set()]
         loss = MeanTeacherLoss(args.reversal, ramp=0, per=args.loss_per)
         for number in range(1, args.rounds + 1):
             phase = Phase(f"round {number}", sets, args.round_steps, args.round_learning_rate, loss)

@@ -33,6 +33,7 @@ class Scd(Adversarial):
     def train_rounds(self, run: Run) -> None:
         args = run.args
         teacher_tags = run.pseudo_labels("teacher")
+        labelled = run.domains.labelled_sets(args.filter_after_teacher)
         for number in range(1, args.rounds + 1):
             student_tags = run.pseudo_labels("student")
             disagree = run.domains.unlabelled.sentences_with(teacher_tags != student_tags)
@@ -40,7 +41,7 @@ class Scd(Adversarial):
             eta = args.eta if isinstance(args.eta, int | float) else float(1 - disagree.mean())
 
             pseudo_labelled = run.domains.unlabelled_set(run.pseudo_labels("student", args.abstain))
-            sets = [*run.domains.labelled_sets(), *self.loss_terms(pseudo_labelled, disagree, eta)]
+            sets = [*labelled, *self.loss_terms(pseudo_labelled, disagree, eta)]
             phase = Phase(f"round {number}", sets, args.round_steps, args.round_learning_rate)
             metrics = run.fit(
                 phase, student_tags, disagreed=int(disagree.sum()), agreed=int((~disagree).sum()), eta=eta

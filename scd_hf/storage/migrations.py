@@ -9,6 +9,7 @@ from typing import Any
 _PRESETS_OF_FORMAT_1 = {"default": "benchmark", "fast": "benchmark-fast", "multilingual": "benchmark-multilingual"}
 _DEFAULTS_OF_FORMAT_2 = {
     "filter_source": False,
+    "filter_after_teacher": False,
     "rate_estimate": "count",
     "usual_share": 0.0,
     "adversary": "selective",
@@ -31,6 +32,11 @@ def settings_of_run(version: int, given: Mapping[str, Any], learns_from: str) ->
     if settings["preset"] in _PRESETS_OF_FORMAT_1:
         defaults |= _DEFAULTS_OF_FORMAT_2 | (_ROUNDS_OF_FORMAT_2 if learns_from == "source" else {})
     return defaults | settings
+
+
+def with_later_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A run of version 0.2 stored no value for a setting that it did not have."""
+    return {"filter_after_teacher": False, **stored}
 
 
 def run_read_polarity(version: int | None) -> bool:

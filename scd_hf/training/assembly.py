@@ -39,8 +39,8 @@ NETWORK_SETTINGS = (
     "pos_size",
 )
 SOURCE_SETTINGS = """
-    encoder_layers polarity_head tidy_spans filter_source usual_share rate_estimate warm_start reversal
-    reversal_ramp teacher_steps polarity_steps opinion_steps statement_steps student_steps learning_rate
+    encoder_layers polarity_head tidy_spans filter_source filter_after_teacher usual_share rate_estimate warm_start
+    reversal reversal_ramp teacher_steps polarity_steps opinion_steps statement_steps student_steps learning_rate
 """.split()  # noqa: SIM905
 
 

@@ -36,10 +36,14 @@ class Domains:
         source_sets = [whole(text, domain) for domain, text in enumerate(sources, FIRST_SOURCE)]
         return cls(source_sets, unlabelled, whole(labelled, TARGET_DOMAIN) if labelled else None, statements)
 
-    def labelled_sets(self) -> list[SentenceSet]:
-        """All that has gold tags. Each source counts the same, whatever its size, and the weights add up to 1."""
+    def labelled_sets(self, filter_sources: bool = False) -> list[SentenceSet]:
+        """All that has gold tags. Each source counts the same, whatever its size, and the weights add up to 1.
+
+        Sentences without a target teach a tagger to pass over what it does not know. `filter_sources` leaves them out.
+        """
+        sources = [_with_a_target(source) for source in self.sources] if filter_sources else self.sources
         own = 0.0 if self.target_labelled is None else TARGET_LABELS_WEIGHT if self.sources else 1.0
-        weighted = [(source, (1 - own) / len(self.sources)) for source in self.sources]
+        weighted = [(source, (1 - own) / len(sources)) for source in sources]
         weighted += [(self.target_labelled, own)] if self.target_labelled else []
         return [replace(part, weight=weight, batch_fraction=weight) for part, weight in weighted]
 
@@ -55,3 +59,8 @@ class Domains:
                 buffer[TARGET_DOMAIN] = self.unlabelled.moments[which]
             elif self.sources:
                 buffer[TARGET_DOMAIN] = buffer[FIRST_SOURCE:].mean(0)
+
+
+def _with_a_target(source: SentenceSet) -> SentenceSet:
+    assert source.tags is not None
+    return replace(source, sentences=np.flatnonzero(source.text.sentences_with(source.tags > 0)))

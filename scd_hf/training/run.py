@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -199,4 +200,17 @@ class Run:
         if self.domains.target_labelled:
             return counted_rate(teacher_logits)
         marks_opinion_targets = set(self.model.config.span_types) <= {DEFAULT_LABEL, *POLARITIES}
-        return estimate_rate(teacher_logits, self.args, len(self.domains.sources), marks_opinion_targets)
+        rate = estimate_rate(teacher_logits, self.args, len(self.domains.sources), marks_opinion_targets)
+        if self.args.rate_estimate == "usual" and self.args.standardise and self.domains.sources:
+            # Standardising hides that a text is denser in targets than the source, so the count without it is a floor.
+            return max(rate, counted_rate(self._logits_as_source()))
+        return rate
+
+    def _logits_as_source(self) -> torch.Tensor:
+        """The teacher's on the unlabelled text, if that is standardised as the sources are."""
+
+        def tag(words: Words, domain: int) -> torch.Tensor:
+            return self.model.tag(words, "teacher", torch.full_like(words.lengths, domain)).logits
+
+        text, sources = self.domains.unlabelled, self.domains.sources
+        return torch.stack([self.map(text, partial(tag, domain=one.domain), "teacher") for one in sources]).mean(0)

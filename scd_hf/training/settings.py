@@ -69,6 +69,7 @@ class Settings:
 
     standardise: bool = setting("standardise each domain's features by its own statistics")
     filter_source: bool = setting("leave out the source's sentences without a target")
+    filter_after_teacher: bool = setting("the same for the student and its rounds alone")
     threshold: bool = setting("fit a threshold to the unlabelled text, in place of the argmax")
     rate_estimate: str = setting(
         "the target rate: the usual one within the teacher's bounds, or the teacher's mean probability or count",
@@ -154,7 +155,7 @@ def as_begun(folder: str, given: Mapping[str, Any], learns_from: str) -> dict[st
         return dict(given)
     if version < 3:
         return migrations.settings_of_run(version, given, learns_from)
-    stored = run_folder.stored_settings(progress)
+    stored = migrations.with_later_settings(run_folder.stored_settings(progress))
     # Each of these brings defaults of its own, so with another one it is another run.
     choices = {name: given[name] for name in ("preset", "method", "encoder", "fine_tune") if name in given}
     is_same_run = all(stored.get(name) == value for name, value in (choices | {"learns_from": learns_from}).items())

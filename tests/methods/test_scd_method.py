@@ -176,13 +176,45 @@ def test_the_counts_include_the_likely_words(estimate, sources, words):
     assert estimate_rate(logits_of(2, 2, 20), settings, sources, True) == pytest.approx(words / 100)
 
 
+def rate_of(run, monkeypatch, sure_as_source):
+    monkeypatch.setattr(run, "logits", lambda text, role: logits_of(2, 2, 20))
+    monkeypatch.setattr(run, "_logits_as_source", lambda: logits_of(sure_as_source, 0, 0))
+    run.fit_threshold("teacher")
+    return float(run.model.teacher.decision.share)
+
+
 @pytest.mark.parametrize(("label", "words"), [("ASP", 8), ("NEG", 8), ("PERSON", 4)])
 def test_only_opinion_targets_have_a_usual_rate(new_trainer, monkeypatch, label, words):
     source = [{"text": "a b", "targets": [{"start": 0, "end": 1, "label": label}]}]
     run = new_trainer(source_dataset=source).run
-    monkeypatch.setattr(run, "logits", lambda text, role: logits_of(2, 2, 20))
-    run.fit_threshold("teacher")
-    assert float(run.model.teacher.decision.share) == pytest.approx(words / 100)
+    assert rate_of(run, monkeypatch, sure_as_source=0) == pytest.approx(words / 100)
+
+
+def test_the_rate_is_never_below_that_of_source_only(new_trainer, monkeypatch):
+    assert rate_of(new_trainer().run, monkeypatch, sure_as_source=15) == pytest.approx(0.15)
+
+
+def test_standardised_as_the_source_the_teacher_is_source_only(new_trainer):
+    adapted, unadapted = new_trainer(teacher_steps=20), new_trainer(teacher_steps=20, method="source-only")
+    adapted.train_teacher()
+    unadapted.train()
+    text = adapted.run.domains.unlabelled
+    assert torch.allclose(adapted.run._logits_as_source(), unadapted.run.logits(text, "teacher"), atol=1e-5)
+    assert not torch.allclose(adapted.run._logits_as_source(), adapted.run.logits(text, "teacher"), atol=1e-2)
+
+
+def test_only_the_teacher_learns_from_source_sentences_without_a_target(new_trainer, laptops, monkeypatch):
+    trainer, sizes = new_trainer(teacher_steps=2, rounds=1), {}
+    fit = trainer.run.fit
+
+    def counting(phase, *arguments, **metrics):
+        sizes[phase.name] = len(phase.sets[0].sentences)
+        return fit(phase, *arguments, **metrics)
+
+    monkeypatch.setattr(trainer.run, "fit", counting)
+    trainer.train()
+    with_target = sum(bool(record["targets"]) for record in laptops)
+    assert sizes == {"teacher": len(laptops), "student": with_target, "round 1": with_target}
 
 
 @pytest.mark.parametrize(("preset", "keeps_all"), [("default", True), ("benchmark", False)])
