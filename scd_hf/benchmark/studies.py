@@ -234,8 +234,8 @@ def polarity() -> list[Table]:
 def triplets() -> list[Table]:
     pairs = [pair for year in (14, 15, 16) for pair in (f"{year}res-14lap", f"14lap-{year}res")]
     systems: dict[str, dict[str, Any]] = {
-        "`--method pseudo-label`": PSEUDO_LABEL,
-        "`--product_penalty 30 --neutral_weight 0.5`": {"product_penalty": 30.0, "neutral_weight": 0.5},
+        "with `--no_assume_triplet`": {"preset": "benchmark-triplets", "assume_triplet": False},
+        "**`benchmark-triplets`**": {"preset": "benchmark-triplets"},
     }
     rows = [Row(label, [System(settings, polarity=True)], "f1_triplets") for label, settings in systems.items()]
     return [Table("Target, opinion words and polarity on ASTE V2", "full", pairs, rows, published.TRIPLETS, seeds=[1])]
