@@ -12,6 +12,7 @@ from scd_hf.benchmark.stock import fine_tune_stock, score_stock
 from scd_hf.benchmark.wild import execute_wild
 from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS, read_public
 from scd_hf.diagnostics.measures import phase_mmd, source_f1
+from scd_hf.storage.files import atomic_write
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
@@ -96,6 +97,6 @@ def _shared_vectors(data_dir: Path, folder: Path) -> Path:
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             texts = [record["text"] for name in VECTOR_TEXT for record in read_public(data_dir, name)]
-            train_vectors(texts, seed=0).save_word2vec_format(str(path.with_suffix(".part")), binary=True)
-            path.with_suffix(".part").replace(path)
+            with atomic_write(path, "wb") as file:
+                train_vectors(texts, seed=0).save_word2vec_format(file.name, binary=True)
     return path

@@ -92,6 +92,22 @@ def wild_adapting() -> list[Table]:
     ]
 
 
+def shipped_adapting() -> list[Table]:
+    """Where a model has little to learn, adapting can only do harm. The guard is calibrated on these runs."""
+
+    def rows(start: str) -> list[Row]:
+        metrics = {"targets: gain": "gain_f1", "targets: agreement": "agreement"}
+        metrics |= {"the sentence complains: gain": "gain_complaint_f1", "statements: agreement": "statement_agreement"}
+        return [from_ready(label, metric, start, encoder_backend="auto") for label, metric in metrics.items()]
+
+    return [
+        Table(
+            "Adapting `ready` to domains that it knows", "shipped", ("restaurants", "books", "lodging"), rows("ready")
+        ),
+        Table("The same for `ready-multilingual`", "shipped", ("es", "fr", "de", "id"), rows(MULTILINGUAL_MODEL)),
+    ]
+
+
 def far() -> list[Table]:
     def rows(label: str, metric: str, start: str) -> list[Row]:
         teacher = from_ready(f"{label}: the teacher", metric, start, **AS_IT_IS)
@@ -165,6 +181,7 @@ STUDIES = (
     wild_fast,
     wild_int8,
     wild_adapting,
+    shipped_adapting,
     far,
     wild_labels,
     disagreement,

@@ -13,14 +13,15 @@ from scd_hf.methods.scd import Scd, average
 from scd_hf.methods.target_labels import adopt_teacher, label_steps, learn_target_labels
 from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
-from scd_hf.training.statement_pseudo_labels import statement_pseudo_labels
+from scd_hf.training.statement_pseudo_labels import polarity_agreement, statement_pseudo_labels
 from scd_hf.training.statements import StatementLoss
 
 logger = logging.getLogger(__name__)
 
-KEPT_TEACHER = "kept the teacher"
+KEPT_TEACHER, KEPT_STATEMENTS = "kept the teacher", "kept the teacher's statements"
 # Below this F1 between the two taggers' spans, the student has drifted. Across languages, sound runs fall below 0.7.
 MIN_AGREEMENT = 0.6
+MIN_STATEMENT_AGREEMENT = 0.8
 # A student that must find the teacher's targets through this much noise learns more than the teacher knew.
 FEATURE_DROPOUT, WORD_DROPOUT = 0.5, 0.15
 STATEMENT_LEARNING_RATE = 2e-3
@@ -77,10 +78,19 @@ class SelfTraining(SourceFreePseudoLabel):
     def train_statements(self, run: Run) -> None:
         """A target takes its statement's polarity, so that is adapted too."""
         args, text, head = run.args, run.domains.unlabelled, run.model.heads["statements"]
-        sets = [run.domains.unlabelled_set(statement_pseudo_labels(text, run.head_logits(text, "statements")))]
+        before = run.head_logits(text, "statements")
+        sets = [run.domains.unlabelled_set(statement_pseudo_labels(text, before))]
         teacher, steps = deepcopy(head), args.rounds * args.round_steps
         run.fit(Phase("statements", sets, steps, STATEMENT_LEARNING_RATE, StatementLoss(), role=None))
         average(head, teacher, args.teacher_weight)
+
+        agreement = polarity_agreement(text, before, run.head_logits(text, "statements"))
+        run.history[-1]["statement_agreement"] = agreement
+        if agreement < MIN_STATEMENT_AGREEMENT:
+            head.load_state_dict(teacher.state_dict())
+            reason = f"The statements drifted: they agree with the teacher's at an F1 of {agreement:.2f}"
+            run.model.config.provenance = {**(run.model.config.provenance or {}), KEPT_STATEMENTS: reason}
+            logger.warning("%s. They stay as they were.", reason)
 
     def planned_steps(self, run: Run) -> int:
         statement_steps = run.args.rounds * run.args.round_steps if run.model.config.statement_head else 0
