@@ -17,6 +17,8 @@ WORD_COST = 0.015
 OWN_WORD_COST = 0.07
 # For being a lone word, for an odd first word, for digits, and for marks.
 FLAW_COST = 0.05
+# For each unit by which its log-odds of being a bare verdict exceed those of a specific statement.
+VAGUENESS_COST, SPECIFIC_LOG_ODDS = 0.04, -3
 # A word costs nothing more once this share of the members has it.
 USUAL_SHARE = 0.3
 
@@ -26,6 +28,7 @@ def best_name(members: Mentions, topic: str, words: WordUse) -> int | None:
     others = unit(members.vectors.sum(0) - members.vectors)
     worth = (members.vectors * others).sum(1) + TAGGER_SCORE_GAIN * members.column("score")
     worth -= _costs(members.column("text"), words)
+    worth -= VAGUENESS_COST * (members.verdict_odds - SPECIFIC_LOG_ODDS).clip(0)
     for number in np.argsort(-worth, kind="stable"):
         text, target, cut_before, cut_after = members.table.loc[number, ["text", "target", "cut_before", "cut_after"]]
         is_whole = len(text) <= MAX_CHARACTERS and not words.is_fragment(text, target, cut_before, cut_after)

@@ -3,7 +3,17 @@ from itertools import product
 import pandas as pd
 import pytest
 
-from scd_hf.problems import OTHER, PRODUCT, Category, Codebook, apply_codebook, choose_encoder, find_codebook, finding
+from scd_hf.problems import (
+    OTHER,
+    PRODUCT,
+    Category,
+    Codebook,
+    apply_codebook,
+    choose_encoder,
+    find_codebook,
+    finding,
+    topic_finding,
+)
 
 SHOWERS = Codebook((Category("Washing", "showers and changing rooms"),))
 BREACH = [
@@ -126,9 +136,11 @@ def test_next_months_new_problem_is_found_and_the_old_counts_stay(statements, ta
 
 
 def test_clustering_reads_a_sample_and_counting_reads_all(statements, encoder, monkeypatch):
-    sizes, cluster = [], finding.consensus_clusters
+    sizes, cluster = [], topic_finding.consensus_clusters
     monkeypatch.setattr(finding, "MAX_CLUSTERED", 80)
-    monkeypatch.setattr(finding, "consensus_clusters", lambda rows, k: sizes.append(len(rows)) or cluster(rows, k))
+    monkeypatch.setattr(
+        topic_finding, "consensus_clusters", lambda rows, k: sizes.append(len(rows)) or cluster(rows, k)
+    )
     many = pd.concat([statements] * 5, ignore_index=True).assign(review=range(5 * len(statements)))
     assert (found(many, encoder)["topic"] == "staff").sum() == 75
     assert max(sizes) == 80
@@ -168,3 +180,10 @@ def test_many_wordings_of_one_point_have_a_topic_even_without_a_target(table_of,
 def test_a_statement_counts_for_the_topic_that_its_target_names(statements, table_of, encoder):
     table = table_of("The [staff] let the showers run cold")
     assert apply_codebook(find_codebook(statements, encoder), table, encoder)["topic"].tolist() == ["staff"]
+
+
+def test_a_point_that_names_nothing_to_fix_is_no_problem(statements, table_of, encoder):
+    texts = ["It does not work", "Does not work", "It did not work", "It is not working", "Doesn't work"]
+    more = pd.concat([statements, table_of(*texts * 3, first_review=500)])
+    codebook = Codebook((*find_codebook(statements, encoder).categories, Category(OTHER, examples=tuple(texts))))
+    assert set(found(more, encoder, codebook)["problem"].iloc[len(statements) :]) == {OTHER}

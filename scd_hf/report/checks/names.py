@@ -6,8 +6,8 @@ import pandas as pd
 
 from scd_hf.problems import OTHER, Category, Codebook
 from scd_hf.problems.codebook import RESERVED, RESERVED_SPELLINGS, VERDICT, as_cell, fold
-from scd_hf.problems.finding import EXAMPLES, MAX_EXAMPLE_CHARACTERS
 from scd_hf.problems.key_points import KEY_POINT_SIMILARITY
+from scd_hf.problems.sample import MAX_EXAMPLE_CHARACTERS, MAX_EXAMPLES
 from scd_hf.report.checks.corrections_file import LEVELS, LISTED
 
 # Fewer answers than this may well all be about new topics.
@@ -95,4 +95,4 @@ def _is_mostly_unknown(answers: pd.DataFrame, is_unknown: pd.DataFrame) -> bool:
 
 def _examples(points: pd.DataFrame) -> tuple[str, ...]:
     texts = {as_cell(text)[:MAX_EXAMPLE_CHARACTERS] for text in points["text"]}
-    return tuple(sorted(texts, key=lambda text: (len(text), text))[:EXAMPLES])
+    return tuple(sorted(texts, key=lambda text: (len(text), text))[:MAX_EXAMPLES])
