@@ -88,6 +88,10 @@ def _candidates(
     ranked = sorted(counts, key=lambda term: (-counts[term], term))
     terms = [term for term in ranked if words.can_name(term) and not _names_product(term, encoder)][:CANDIDATES]
 
+    # Of a plain word's forms, such as "small" and "smaller", the commonest stands for all.
+    commonest_form = {stems(term): term for term in reversed(terms)}
+    terms = [term for term in terms if term in sure_targets or commonest_form[stems(term)] == term]
+
     similarities = encoder(terms) @ unit(members.subjects.sum(0)) / encoder.scale
     weights = {}
     for term, similarity, odds in zip(terms, similarities, encoder.verdict_odds(terms), strict=True):
