@@ -56,6 +56,7 @@ class SentenceEncoder:
     ) -> None:
         self.name, self.scale = name, scale
         self.left_out: list[str] = []
+        self._left_out_directions: np.ndarray | None = None
         self.max_distance = MAX_DISTANCE.get(name, MAX_DISTANCE[ENGLISH])
         self._embed, self._verdict = embed, verdict
         self._cache = VectorCache(lambda texts: unit(unit(embed(texts)) - self._centre), cache_key)
@@ -67,6 +68,7 @@ class SentenceEncoder:
         """An encoder whose vectors have no part in the directions of these words."""
         encoder = copy(self)
         encoder.left_out = [fold(word) for word in words]
+        encoder._left_out_directions = orth(self._whole_vectors(encoder.left_out).T) if encoder.left_out else None
         return encoder
 
     def verdict_odds(self, texts: Iterable[str]) -> np.ndarray:
@@ -91,10 +93,8 @@ class SentenceEncoder:
         return self._cache(folded or [""])[: len(folded)]  # Even no vectors have a width.
 
     def _projected(self, vectors: np.ndarray) -> np.ndarray:
-        if not self.left_out:
-            return vectors
-        directions = orth(self._whole_vectors(self.left_out).T)
-        return unit(vectors - vectors @ directions @ directions.T)
+        directions = self._left_out_directions
+        return vectors if directions is None else unit(vectors - vectors @ directions @ directions.T)
 
     @cached_property
     def _centre(self) -> np.ndarray | float:

@@ -54,16 +54,18 @@ def topic_terms(members: Mentions, all_uses: Counter[str], words: WordUse, encod
 
 def topic_name(terms: list[str], names: list[str], encoder: SentenceEncoder) -> str:
     """A new name of these terms, or one of the `names` if either leads with a term that the other has."""
+    all_terms = [*terms, *(term for name in names for term in name.split(", "))]
+    vector_of = dict(zip(all_terms, encoder(all_terms), strict=True))
+
+    def is_among(term: str, others: list[str]) -> bool:
+        alike = (vector_of[term] @ vector_of[other] >= SAME_TERM_SIMILARITY for other in others)
+        return stems(term) in map(stems, others) or any(alike)
+
     for name in names:
-        is_same = _are_same(terms, name.split(", "), encoder)
-        if is_same[0].any() or is_same[:, 0].any():
+        its_terms = name.split(", ")
+        if is_among(terms[0], its_terms) or is_among(its_terms[0], terms):
             return name
     return ", ".join(terms)
-
-
-def _are_same(terms: list[str], others: list[str], encoder: SentenceEncoder) -> np.ndarray:
-    has_same_stems = np.array([[stems(term) == stems(other) for other in others] for term in terms])
-    return has_same_stems | (encoder(terms) @ encoder(others).T >= SAME_TERM_SIMILARITY)
 
 
 def word_counts(mentions: Mentions) -> Counter[str]:

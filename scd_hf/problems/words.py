@@ -91,6 +91,7 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(WORD.findall(fold(text)))
 
 
+@lru_cache(2**15)
 def stems(text: str) -> frozenset[str]:
     """Words that begin with the same letters are taken for forms of one: "crash", "crashes"."""
     return frozenset(word.removesuffix("s")[:STEM_LETTERS] for word in words_of(text))
