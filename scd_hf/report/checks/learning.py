@@ -9,7 +9,7 @@ import pandas as pd
 from xxhash import xxh3_64_intdigest
 
 from scd_hf.problems import OTHER, PRODUCT, Codebook, SentenceEncoder
-from scd_hf.problems.codebook import text_key
+from scd_hf.problems.codebook import RESERVED, text_key
 from scd_hf.problems.encoder import unit
 from scd_hf.problems.mentions import blocks_of_reviews, read_mentions, sample_of_reviews
 from scd_hf.problems.softmax import fit_softmax
@@ -27,8 +27,11 @@ ANCHORS = 200
 ANCHOR_WEIGHT = 15
 # Without confirmations, no test could show any harm.
 MIN_CONFIRMATIONS = 10
-# Of the held-out answers, it must mend more than it spoils, by so many standard deviations. With fewer, it did harm.
-MIN_DEVIATIONS = 2
+# Of the held-out answers, it must mend so many more than it spoils, and more by so many standard deviations.
+# Found topics fit these very reviews already, so it takes more to show that learning improves on them.
+MIN_NET_GAIN = 4
+MIN_DEVIATIONS_FOR_OWN_TOPICS = 1
+MIN_DEVIATIONS_FOR_FOUND_TOPICS = 2
 IMPOSSIBLE = -1e4
 BLOCK = 20_000
 
@@ -49,7 +52,7 @@ def carry_over(
     points = points[(points["given_topic"] != "") | (points["given_problem"] != "")]
     points = points.sort_values(["text", "label", "topic", "shown_topic", "span"], ignore_index=True)
     corrections = points["teaches"].sum()
-    if not corrections or len(points) - corrections < MIN_CONFIRMATIONS or rows.empty:
+    if corrections < MIN_NET_GAIN or len(points) - corrections < MIN_CONFIRMATIONS or rows.empty:
         return rows
 
     # Answers on other reviews come without their targets and context, so then all are read without.
@@ -63,7 +66,11 @@ def carry_over(
     sample = sample_of_reviews(placed, SAMPLE_SIZE)
     learner = _Learner(sample, embed(sample), points["topic"], _settled_problems(codebook), encoder.scale)
     vectors = embed(points)
-    if not _helps(learner, points, vectors):
+    mended, spoilt = _cross_validate(learner, points, vectors)
+    found_topics = set(codebook.topics) - codebook.own_topics - set(RESERVED)
+    is_own_list = len(codebook.own_topics) > len(found_topics)
+    deviations = MIN_DEVIATIONS_FOR_OWN_TOPICS if is_own_list else MIN_DEVIATIONS_FOR_FOUND_TOPICS
+    if mended - spoilt < max(MIN_NET_GAIN, deviations * np.sqrt(mended + spoilt)):
         return rows
 
     learner.fit(points, vectors)
@@ -129,8 +136,8 @@ class _Learner:
         return sums
 
 
-def _helps(learner: _Learner, points: pd.DataFrame, vectors: np.ndarray) -> bool:
-    """By cross-validation and a sign test. Equal texts share a fold, or one would give the other away."""
+def _cross_validate(learner: _Learner, points: pd.DataFrame, vectors: np.ndarray) -> tuple[int, int]:
+    """How many held-out answers it mends and spoils. Equal texts share a fold, or one would give the other away."""
     folds = np.array([xxh3_64_intdigest(text_key(text).encode(errors="replace")) % FOLDS for text in points["text"]])
     was_right = (points["shown_topic"] == points["topic"]).to_numpy()
     is_right = was_right.copy()
@@ -139,8 +146,7 @@ def _helps(learner: _Learner, points: pd.DataFrame, vectors: np.ndarray) -> bool
         learner.fit(points[~is_held_out], vectors[~is_held_out])
         predicted = learner.predict(points[is_held_out], vectors[is_held_out])
         is_right[is_held_out] = predicted == points["topic"][is_held_out]
-    mended, spoilt = (is_right & ~was_right).sum(), (was_right & ~is_right).sum()
-    return bool(mended and mended - spoilt >= MIN_DEVIATIONS * np.sqrt(mended + spoilt))
+    return int((is_right & ~was_right).sum()), int((was_right & ~is_right).sum())
 
 
 def _subjects(spans: pd.Series, statements: pd.DataFrame, encoder: SentenceEncoder) -> np.ndarray:
