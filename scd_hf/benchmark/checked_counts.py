@@ -16,7 +16,7 @@ from scd_hf.problems import choose_encoder
 from scd_hf.report.checks.estimator import LEADING
 from scd_hf.report.checks.names import UNNAMED
 
-# No adapter of the sentence encoder learnt from these. The settings were chosen on the first two.
+# No adapter of the sentence encoder learnt from these. docs/research/checking.md says which chose the settings.
 MODEL_LABELLED = ("lounges", "apps", "pet_insurers", "electronics")
 CARDS = (20, 30, 60, 150)
 DRAWS = 10
