@@ -1,4 +1,4 @@
-"""Chunks of records to tagged ones. The encoder reads the next chunk while this one is decoded."""
+"""Tag records a chunk at a time. The encoder reads the next chunk while the current one is decoded into spans."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -31,11 +31,16 @@ class _Part(NamedTuple):
     records: Sequence[Record]
     windows: list[Window]
     new_windows: list[Window]  # those that the memo lacks
+    # It returns the model's output, with a row for each word of the new windows. It is None if there are none.
     wait_for_decisions: Callable[[], np.ndarray] | None
 
 
 class ChunkTagger:
-    """One job. `backend_of` gives a model's back end by its name."""
+    """Tags one stream of chunks, and yields the records of each in their order.
+
+    `backend_of` gives a model's back end by its name. `memo` keeps the model's output for the windows of recent chunks,
+    on one page for each chunk, so that a repeated sentence is encoded only once.
+    """
 
     def __init__(self, backend_of: Callable[[str], Backend], memo: Memo, processes: "PartialState | None") -> None:
         self._backend_of, self._memo, self._processes = backend_of, memo, processes
@@ -52,11 +57,13 @@ class ChunkTagger:
                 yield self._finish(*unfinished)
 
     def _start(self, chunk: Chunk, threads: Executor) -> list[_Part]:
+        """Cut each model's records into windows, and start the model on those that the memo lacks."""
         self._memo.start_chunk()
         parts = []
         for model in dict.fromkeys(chunk.models):
             backend = self._backend_of(model)
             records = [record for record, name in zip(chunk.records, chunk.models, strict=True) if name == model]
+            # A survey's column may be named by a question, which can give its answers their polarity.
             records = with_questions_read(records, backend)
             with numbering(chunk.records, chunk.records_before):
                 windows = backend.cut_windows(records)
@@ -66,7 +73,8 @@ class ChunkTagger:
         return parts
 
     def _finish(self, chunk: Chunk, parts: list[_Part]) -> list[Record]:
-        # Only now, so that the `onnx` back end works during the import.
+        """Wait for the models, decode their output into spans, and put the records back in the chunk's order."""
+        # Importing torch is slow. It is done this late so that the `onnx` back end is already encoding meanwhile.
         import torch
 
         from scd_hf.inference.decoding import annotated

@@ -11,27 +11,42 @@ EDGE = " \t\r\n\u2029,;:.!。！"
 
 
 def clauses(text: str, sentence: tuple[int, int], spans: Sequence[Any]) -> Iterator[tuple[dict[str, Any], list[Any]]]:
-    """Each statement of a sentence, with those of the `spans` that it holds. They are in order, and NEG or POS."""
+    """Cut a sentence into statements, and yield each with the spans that it holds.
+
+    `spans` are the sentence's targets and its opinions without a target. They must be sorted, and labelled NEG or POS.
+    Two neighbours share a statement if they have the same polarity, are close, and have no `BREAK` between them.
+    Otherwise the sentence is cut at the last break between them, or just before the second if there is none.
+    """
+    sentence_start, sentence_end = sentence
+    first_start, _ = _extent(spans[0], sentence)
+    _, last_end = _extent(spans[-1], sentence)
+
     groups = [[spans[0]]]
-    starts, ends = [_cut_before(text, _extent(spans[0], sentence)[0], sentence[0])], []
-    for one, other in pairwise(spans):
-        left, right = _extent(one, sentence)[1], _extent(other, sentence)[0]
-        is_alike = one["label"] == other["label"]
-        if left > right and not is_alike:
-            left, right = one["end"], other["start"]
-        breaks = [match.span() for match in BREAK.finditer(text, left, right)]
-        if is_alike and not breaks and right - left < MAX_DISTANCE:
-            groups[-1].append(other)
+    starts = [_cut_before(text, first_start, sentence_start)]
+    ends = []
+    for previous, current in pairwise(spans):
+        _, gap_start = _extent(previous, sentence)
+        gap_end, _ = _extent(current, sentence)
+        same_polarity = previous["label"] == current["label"]
+        if gap_start > gap_end and not same_polarity:
+            # With their opinions the two overlap, so the cut must go between the spans themselves.
+            gap_start, gap_end = previous["end"], current["start"]
+        breaks = [match.span() for match in BREAK.finditer(text, gap_start, gap_end)]
+        if same_polarity and not breaks and gap_end - gap_start < MAX_DISTANCE:
+            groups[-1].append(current)
             continue
-        end, start = breaks[-1] if breaks else (right, right)
-        groups.append([other])
-        ends.append(_cut_after(text, left, end))
-        starts.append(_cut_before(text, right, start))
-    ends.append(_cut_after(text, _extent(spans[-1], sentence)[1], sentence[1]))
+        break_start, break_end = breaks[-1] if breaks else (gap_end, gap_end)
+        groups.append([current])
+        ends.append(_cut_after(text, gap_start, break_start))
+        starts.append(_cut_before(text, gap_end, break_end))
+    ends.append(_cut_after(text, last_end, sentence_end))
 
     for group, start, end in zip(groups, starts, ends, strict=True):
         first, last = group[0]["start"], max(span["end"] for span in group)
-        start, end = first - len(text[start:first].lstrip(EDGE)), last + len(text[last:end].rstrip(EDGE))
+        # Blanks and punctuation are trimmed from the text around the spans, and never from the spans themselves.
+        before = text[start:first].lstrip(EDGE)
+        after = text[last:end].rstrip(EDGE)
+        start, end = first - len(before), last + len(after)
         yield {"start": start, "end": end, "label": group[0]["label"], "score": group[0].get("score")}, group
 
 
@@ -42,7 +57,7 @@ def _extent(span: Any, sentence: tuple[int, int]) -> tuple[int, int]:
 
 
 def _cut_before(text: str, start: int, limit: int) -> int:
-    """`limit`, or in text that runs on, the start of a word not far before `start`."""
+    """Extend a clause from `start` back to `limit`. If that is too far, stop at a blank within `MAX_DISTANCE`."""
     if start - limit <= MAX_DISTANCE:
         return limit
     blank = text.find(" ", start - MAX_DISTANCE, start)
@@ -50,7 +65,7 @@ def _cut_before(text: str, start: int, limit: int) -> int:
 
 
 def _cut_after(text: str, end: int, limit: int) -> int:
-    """`limit`, or in text that runs on, the end of a word not far after `end`."""
+    """Extend a clause from `end` up to `limit`. If that is too far, stop at a blank within `MAX_DISTANCE`."""
     if limit - end <= MAX_DISTANCE:
         return limit
     blank = text.rfind(" ", end, end + MAX_DISTANCE)

@@ -22,16 +22,20 @@ CONTEXT = 100
 HIDDEN_FROM_SENTENCEX = re.compile(r"""["'`‘’“”«»()\[\]（）]""")
 # sentencex panics on some spaces that are not ASCII, as in "vitamin C\u00a0."
 OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
-# Hidden as a letter, or the "t." of "don't." would pass for an initial. An entity leaves blanks after it.
+# An apostrophe inside a word is replaced by a letter. With a blank, the "t." of "don't." would pass for an initial.
+# The 4 to 10 blanks are the padding that `mask_markup` leaves where the apostrophe was an entity, such as "&#39;".
 APOSTROPHE = re.compile(r"['’`](?<=\w.)(?: {4,10})?(?=\w)")
-# sentencex passes over the ends of lines, and over "!" and "?" in lower-cased text. U+2029 stands for a tag.
+# sentencex misses three kinds of end: "!" or "?" before a blank in lower-cased text, a line break before a line that
+# does not start in lower case, and U+2029, which `mask_markup` leaves for a tag such as <br>.
 MISSED_END = re.compile(r"[!?\n\u2029](?:(?<=[!?])(?=\s)|(?<=\n)(?=[^\Wa-zß-ÿ]|[(\[>*])|(?<=\u2029))")
 # A page's link that was copied with the review: "It came lateREAD MORE".
 GLUED_TAIL = re.compile(r"\b[a-zß-ÿ]{3,}+(?=(?:[A-Z]{2,}+(?: [A-Z]++){1,2}|[A-Z][a-z]++(?: [A-Za-z][a-z]++){1,2})\s*$)")
 LONGEST_TAIL = 80
-# Its Spanish rules take "bien." for an abbreviation, and its French ones cut after "M." and "Dr.".
+# The Spanish rules of sentencex take "bien." for an abbreviation, and its French ones cut after "M." and "Dr.".
 BETTER_WITH_ENGLISH_RULES = ("es", "fr")
+# Outside English, these words end a sentence before a capital, though sentencex may take them for abbreviations.
 FALSE_ABBREVIATION = re.compile(r"\b(?i:ok|top|no|via|ore)\.(?=\s+[A-Z])")
+# sentencex would end a sentence at these abbreviations, so their full stops are hidden from it.
 MISSED_ABBREVIATIONS = {
     language: re.compile(rf"\b(?:{abbreviations})\.", re.IGNORECASE)
     for language, abbreviations in {
@@ -63,16 +67,18 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
     with blaming(text):
         masked = mask_markup(text)
         sentences = _split(masked)
+        # A sentence that ends in an entity, as "caf&eacute;" does, must take in all of that entity.
         return sentences if masked == text else [(start, after_entity(text, end)) for start, end in sentences]
 
 
 def _split(text: str) -> list[tuple[int, int]]:
     sentences: list[tuple[int, int]] = []
-    for start, end in pairwise([*_cuts(text), len(text)]):
-        piece = text[start:end]
+    for cut, next_cut in pairwise([*_cuts(text), len(text)]):
+        piece = text[cut:next_cut]
         if not piece.strip():
             continue
-        start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
+        start = next_cut - len(piece.lstrip())
+        end = cut + len(piece.rstrip())
         if sentences and not LETTER_OR_DIGIT.search(piece):  # A smiley belongs to the sentence before it.
             start, _ = sentences.pop()
         sentences.append((start, end))
@@ -95,8 +101,9 @@ def _cuts(text: str) -> list[int]:
 
 
 def _sentencex_ends(text: str) -> Iterator[int]:
+    """Propose where sentences end. sentencex reads a copy of equal length, in which what misleads it is hidden."""
     if text.isascii() and not POSSIBLE_END.search(text.rstrip(".!? ")):
-        return
+        return  # Nothing inside the text could end a sentence, which saves detecting its language.
     visible = APOSTROPHE.sub(lambda match: "x" * len(match[0]), text)
     visible = OTHER_SPACE.sub(" ", HIDDEN_FROM_SENTENCEX.sub(" ", visible))
     language = detect_language(text) or "en"
@@ -114,7 +121,7 @@ def _sentencex_ends(text: str) -> Iterator[int]:
 
 
 def _outside_contacts(text: str, cuts: list[int]) -> list[int]:
-    """Half of a phone number would not be known for one, and so not be masked where its sentence is quoted."""
+    """Drop the cuts inside contact details. Half a phone number would not be recognised and masked in a quote."""
     inside = {offset for start, end in contact_ranges(text) for offset in range(start + 1, end)}
     return [cut for cut in cuts if cut not in inside]
 

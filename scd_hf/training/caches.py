@@ -17,7 +17,14 @@ from scd_hf.training.settings import TRAINED_VECTORS
 
 
 class Caches:
-    """`phases` is a folder in which runs find each other's finished phases, in place of their own progress."""
+    """Loaded encoders and models, and what was computed with them. Each cache drops its least recently used entry.
+
+    Args:
+        phases: A folder in which several runs save their finished training phases and reuse each other's. Without it,
+            a run saves them in the progress folder of its own `output_dir`.
+        texts: How many encoded datasets to keep.
+        logits: How many results of `Run.logits` to keep. Each is for one dataset and one set of weights.
+    """
 
     def __init__(self, phases: Path | None = None, texts: int = 2, logits: int = 6) -> None:
         self.phases = phases
@@ -25,10 +32,11 @@ class Caches:
         self.features = LRUCache[Hashable, FeatureCache](3)
         self.texts = LRUCache[Hashable, EncodedText](texts)
         self.logits = LRUCache[str, torch.Tensor](logits)
-        self.models = LRUCache[Path, ScdForTokenClassification](2)
+        self.models = LRUCache[Path, ScdForTokenClassification](2)  # The benchmark keeps the models it loads here.
 
     def encoder(self, args: ScdTrainingArguments, texts: Sequence[str]) -> LoadedEncoder:
-        if args.fine_tune or args.encoder == TRAINED_VECTORS:  # Such an encoder belongs to one run alone.
+        # An encoder that is fine-tuned, or word vectors that are trained on `texts`, cannot be shared between runs.
+        if args.fine_tune or args.encoder == TRAINED_VECTORS:
             return load_encoder(args, texts)
         key = (args.encoder, *(args.encoder_layers or ()))
         if key not in self.encoders:
@@ -38,6 +46,7 @@ class Caches:
     def encode(
         self, name: str, records: Sequence[Record], model: ScdForTokenClassification, args: ScdTrainingArguments
     ) -> EncodedText:
+        """Encode a dataset, or reuse one with the same texts. `name` only labels the progress that is shown."""
         if model.config.fine_tune or not records:
             return EncodedText(name, records, model, None)
         features = self._features(model, args)

@@ -16,13 +16,14 @@ from scd_hf.text.suitability import why_unsuited
 logger = logging.getLogger(__name__)
 
 HELD_OUT_SPLITS = {"test", "validation", "dev", "eval"}
+# `Record` describes these columns. `passed_over` and `sections` are not labels, so unlabelled text keeps them.
 SPAN_COLUMNS = ("targets", "implicit", "statements", "signals", "passed_over", "sections")
 LABEL_COLUMNS = {*SPAN_COLUMNS, "polarities", "categories"} - {"passed_over", "sections"}
 STATEMENT_COLUMNS = {"statements", "polarities", "signals"}
 WEIGHT_COLUMN = "sample_weight"
 # The same number for all sentences of one record, to which columns such as `polarities` or a rating apply as a whole.
 RECORD_COLUMN = "record_number"
-# Different sentences. On fewer, the student only learns the teacher's tags by heart.
+# Adapting needs this many different sentences. On fewer, the student only learns the teacher's tags by heart.
 MIN_SENTENCES = 200
 
 Rows = Iterable[Any]
@@ -41,7 +42,10 @@ class Place(NamedTuple):
 
 
 def by_name(name: str, given: Rows | Mapping[str, Rows] | None) -> dict[str, Rows]:
-    """Each dataset of a dict. A `DatasetDict` with the usual splits counts as its train split."""
+    """Turn one dataset, or a dict of them, into a flat dict from names to datasets.
+
+    A single dataset is called `name`. A `DatasetDict` with a train split counts as that split alone.
+    """
     from datasets import DatasetDict, IterableDatasetDict
 
     if not (isinstance(given, Mapping) and given):
@@ -73,22 +77,32 @@ def labelled_records(name: str, rows: Iterable[Any]) -> list[Record]:
 
 
 def split_sources(datasets: Mapping[str, Rows]) -> tuple[dict[str, list[Record]], list[Record]]:
-    """The sources of targets, and the records of all sources that label statements. Some may label nothing else."""
-    sources, of_statements = {}, list[Record]()
+    """Return the datasets that teach targets, by name, and one list of all the records that teach statements.
+
+    A record that labels both is in both. A dataset that labels only statements is left out of the first.
+    """
+    sources: dict[str, list[Record]] = {}
+    statement_records: list[Record] = []
     for name, rows in datasets.items():
         records = list(as_records(rows))
-        of_statements += _weighted(record for record in records if not STATEMENT_COLUMNS.isdisjoint(record))
-        if (others := [one for one in records if "targets" in one or STATEMENT_COLUMNS.isdisjoint(one)]) or not records:
-            sources[name] = others
-    if of_statements and not any("statements" in one or "polarities" in one for one in of_statements):
+        statement_records += _weighted(record for record in records if _labels_statements(record))
+        # Records without any labels and empty datasets are kept, so that `labelled_records` reports them.
+        target_records = [record for record in records if "targets" in record or not _labels_statements(record)]
+        if target_records or not records:
+            sources[name] = target_records
+    if statement_records and not any("statements" in one or "polarities" in one for one in statement_records):
         raise InputError(f"{', '.join(datasets)}: labels signals but no statements; add `statements` or `polarities`")
     if datasets and not sources:
         raise InputError(f"{', '.join(datasets)}: labels statements but no targets; add a source that labels targets")
-    return sources, of_statements
+    return sources, statement_records
 
 
 def source_sentences(name: str, rows: Iterable[Any], only_with_targets: bool, learns_opinions: bool) -> list[Record]:
-    """The filter spares a sentence whose opinion names no target, since only such sentences teach those."""
+    """Split a labelled source into sentences. `only_with_targets` drops those that have no target.
+
+    With `learns_opinions`, a sentence with an `implicit` opinion is kept even so, because the model learns from it
+    to find opinions that name no target.
+    """
     sentences = labelled_sentences(labelled_records(name, rows))
     with_targets = [sentence for sentence in sentences if sentence["targets"]]
     if not with_targets:
@@ -113,7 +127,7 @@ def labelled_sentences(records: Iterable[Record]) -> list[Record]:
 
 
 def unlabelled_sentences(datasets: Mapping[str, Rows], limit: int, seed: int) -> list[Record]:
-    """They keep their records' other columns, but labels end here."""
+    """Sample up to `limit` sentences. Their labels are removed, so training cannot see them. Other columns stay."""
     return [
         _excerpt(number, {name: value for name, value in record.items() if name not in LABEL_COLUMNS}, start, end)
         for number, record, start, end in _sample(datasets, limit, seed)
@@ -127,15 +141,25 @@ def sampled_places(datasets: Mapping[str, Rows], limit: int, seed: int) -> list[
 def why_unfit(sentences: Sequence[str], encoder: str) -> str | None:
     """What speaks against adapting to this text."""
     different = len({text.lower() for text in sentences})
-    if (reason := why_unsuited(sentences, encoder)) or different >= MIN_SENTENCES:
+    if reason := why_unsuited(sentences, encoder):
         return reason
+    if different >= MIN_SENTENCES:
+        return None
     if len(sentences) >= MIN_SENTENCES:
         return f"it is mostly repeats, with only {different} different sentences of {len(sentences)}; give more reviews"
     return f"it has only {different} different sentences; adapting works best with a thousand or more"
 
 
+def _labels_statements(record: Record) -> bool:
+    return any(column in record for column in STATEMENT_COLUMNS)
+
+
 def _excerpt(number: int, record: Mapping[str, Any], start: int, end: int) -> Record:
-    """It has `implicit` if the record labels opinions. That includes those whose target is in another sentence."""
+    """Make a record of the text from `start` to `end`, with its spans clipped to it and counted from its start.
+
+    If the record labels opinions, the excerpt gets an `implicit` column. An opinion whose target lies outside the
+    excerpt goes there too, since it names no target within it.
+    """
     text, targets = record["text"][start:end], record.get("targets", ())
 
     def moved(spans: Iterable[Any]) -> list[Any]:
@@ -171,7 +195,7 @@ def _weighted(records: Iterable[Any]) -> Iterator[Record]:
 
 
 def _sample(datasets: Mapping[str, Rows], limit: int, seed: int) -> list[tuple[int, Record, int, int]]:
-    """A seeded sample of the sentences, read in one pass: each one's record, with its number, and its offsets."""
+    """Draw up to `limit` sentences in one pass, by reservoir sampling. Each is (record number, record, start, end)."""
     sentences = (
         (number, record, start, end)
         for number, record in enumerate(_weighted(chain.from_iterable(map(as_records, datasets.values()))))

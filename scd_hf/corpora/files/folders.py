@@ -24,12 +24,20 @@ def names_in_folder(folder: Path) -> list[str]:
 def partition_columns(name: str) -> dict[str, str | None]:
     """Spark keeps a column by which it partitions Parquet files only in their paths: `shop=Elm/part-0.parquet`."""
     folders = PurePosixPath(name).parent.parts if format_suffix(name) == ".parquet" else ()
-    pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
-    return {column: None if value == "__HIVE_DEFAULT_PARTITION__" else value for column, value in pairs}
+    columns: dict[str, str | None] = {}
+    for folder in folders:
+        if "=" in folder:
+            column, value = map(unquote, folder.split("=", 1))
+            columns[column] = None if value == "__HIVE_DEFAULT_PARTITION__" else value
+    return columns
 
 
 def input_names(container: str, names: Iterable[str], suffixes: Container[str] | None) -> list[str]:
-    """Those with one of the suffixes, if any are given. A warning names the rest, except what systems leave behind."""
+    """Choose the files to read, and warn of the others. What systems leave behind is skipped without a warning.
+
+    `container` is the name of the folder or zip, for messages. `suffixes` is None if the user has named the format,
+    and then a file may have any suffix.
+    """
     chosen: list[str] = []
     others: list[str] = []
     for name in sorted(names):
@@ -52,8 +60,8 @@ def input_names(container: str, names: Iterable[str], suffixes: Container[str] |
 
 
 def _refuse_a_report(container: str, names: list[str]) -> None:
-    first, second = ({name.removesuffix(end) for name in names if name.endswith(end)} for end in REPORT_TABLES)
-    if stems := first & second:
+    stems_by_table = [{name.removesuffix(end) for name in names if name.endswith(end)} for end in REPORT_TABLES]
+    if stems := set.intersection(*stems_by_table):
         raise InputError(
             f"{container}: holds the tables of a report ({min(stems)}.*.csv), which are no reviews; "
             "move the report to another folder, or name the files of reviews themselves"
@@ -61,7 +69,7 @@ def _refuse_a_report(container: str, names: list[str]) -> None:
 
 
 def _refuse_notes_beside_tables(container: str, names: list[str]) -> None:
-    """Any text file can be read as reviews, so nothing else would show that it holds someone's notes."""
+    """Refuse a .txt file among files of other formats. If it held notes, they would be read as reviews unnoticed."""
     texts = [name for name in names if format_suffix(name) == ".txt"]
     others = [name for name in names if format_suffix(name) != ".txt"]
     if texts and others:
