@@ -78,7 +78,7 @@ def observe(population: Population, before: np.ndarray, after: np.ndarray, has_p
     confirmed = np.unique(reviews[after & ~population.is_open])
     is_unknown = population.is_open & ~np.isin(reviews, confirmed)
     shapes, sizes = _shapes(reviews[is_unknown], strata[is_unknown])
-    answers = np.count_nonzero(before[sample] | after[sample])
+    answers = int(np.count_nonzero(before[sample] | after[sample]))
     return Finding(len(confirmed), int(before.sum()), answers, errors, trials, shapes, sizes)
 
 

@@ -83,7 +83,8 @@ def obey(
     for span, *point in rows[["span", *Point._fields]].itertuples(index=False):
         shown[span].append(Point(*point))
 
-    decisions, answered, missed = [], [], []
+    decisions, answered = [], []
+    missed: list[tuple[Place, str]] = []
     for passage in _passages(answers, statements):
         spans, given = passage.spans, passage.points
         if given and not spans:
@@ -155,7 +156,8 @@ def _match(shown: list[tuple[int, Point]], given: list[Point]) -> list[Match]:
         column = likeness[row].argmax()
         if span not in matched_spans and given[column].label == point.label:
             pairs.append((row, column))
-    return [Match(*shown[row], given[column]) for row, column in sorted(pairs)]
+    spans, points = zip(*shown, strict=True)
+    return [Match(spans[row], points[row], given[column]) for row, column in sorted(pairs)]
 
 
 def _likeness(point: Point, answer: Point) -> int:
