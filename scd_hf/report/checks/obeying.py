@@ -26,7 +26,10 @@ class Point(NamedTuple):
 
 
 class Match(NamedTuple):
-    """An answer, with the statement that it is about and the point that the report had made of that."""
+    """An answer, with the statement that it is about and the point that the report had made of that.
+
+    Here, a `span` is the statement's row number in `Statements.spans`.
+    """
 
     span: int
     shown: Point
@@ -49,6 +52,7 @@ class Passage(NamedTuple):
 
     @property
     def is_typed(self) -> bool:
+        """Whether someone wrote these rows in a spreadsheet, outside any card or sample."""
         return bool((self.answers[["input", "probability"]] == "").all(axis=None))
 
 
@@ -77,7 +81,8 @@ class Obeyed:
 def obey(
     answers: pd.DataFrame, statements: Statements, placement: Placement, reviews: Reviews, encoder: SentenceEncoder
 ) -> Obeyed:
-    answers = answers[answers["review"] >= 0]
+    """What each answered statement counts for now. `answers` are those of `name_answers`."""
+    answers = answers[answers["review"] >= 0]  # The others were not found in these reviews.
     rows = placement.rows[placement.rows["review"].isin(answers["review"])]
     shown: dict[int, list[Point]] = defaultdict(list)
     for span, *point in rows[["span", *Point._fields]].itertuples(index=False):
@@ -92,7 +97,7 @@ def obey(
             missed.append((passage.place, given[0].label))
         matches = _match([(span, point) for span in spans for point in shown[span] or [NOTHING]], given)
         only_confirms = bool(matches) and all(match.shown == match.given for match in matches)
-        # Who copies one of a statement's rows from the report's table says nothing against its others.
+        # Someone who copies one of a statement's rows from the report's table does not reject its other rows.
         if passage.is_typed and len(spans) == 1 and only_confirms:
             matches = [Match(spans[0], point, point) for point in shown[spans[0]]]
         decisions += [(match.span, *match.shown, *match.given) for match in matches]
@@ -126,9 +131,13 @@ def _passages(answers: pd.DataFrame, statements: Statements) -> list[Passage]:
     candidates = []
     for (review, _, key), group in answers.groupby(["review", "sentence", "key"]):
         place = Place(review, group["start"].min(), group["end"].max())
-        inside = {span: own for span, start, end, own in of_review[review] if start < place.end and place.start < end}
-        exact = [span for span, own_key in inside.items() if own_key == key]
-        candidates.append(Passage(place, group, exact or list(inside), is_exact=bool(exact)))
+        keys_inside = {
+            span: span_key
+            for span, start, end, span_key in of_review[review]
+            if start < place.end and place.start < end
+        }
+        exact = [span for span, span_key in keys_inside.items() if span_key == key]
+        candidates.append(Passage(place, group, exact or list(keys_inside), is_exact=bool(exact)))
 
     # A statement goes to one passage alone. The exact ones choose first, and then the shorter ones.
     candidates.sort(key=lambda passage: (not passage.is_exact, passage.place.end - passage.place.start, passage.place))
@@ -191,25 +200,28 @@ def _new_problems(points: pd.DataFrame) -> dict[str, Point]:
     """A problem has one polarity and one topic: those that most of its answers give it."""
     named = points[~points["given_problem"].isin(UNNAMED)]
     topics = named["given_topic"].where(named["given_topic"] != "", named["shown_topic"])
-    votes = named.assign(is_open=named["given_topic"] == "", given_topic=topics.replace([PRODUCT, VERDICT], OTHER))
-    votes = votes.groupby(["is_open", *GIVEN]).size().reset_index(name="answers")
-    winners = votes.sort_values(["is_open", "answers"], ascending=[True, False]).drop_duplicates("given_problem")
+    votes = named.assign(
+        names_no_topic=named["given_topic"] == "", given_topic=topics.replace([PRODUCT, VERDICT], OTHER)
+    )
+    votes = votes.groupby(["names_no_topic", *GIVEN]).size().reset_index(name="answers")
+    winners = votes.sort_values(["names_no_topic", "answers"], ascending=[True, False]).drop_duplicates("given_problem")
     return {cells[-1]: Point(*cells) for cells in winners[GIVEN].to_numpy()}
 
 
-def _decided(shown: Point, given: Point, problems: dict[str, Point], topic_of_verdicts: str) -> Point:
+def _decided(shown: Point, given: Point, problems: dict[str, Point], verdict_topic: str) -> Point:
     """What an answer means. A known problem brings its topic, and an empty cell keeps what the report had."""
     label, topic = given.label, given.topic or shown.topic
     if given.problem in problems:
         problem = problems[given.problem]
         # In a spreadsheet, people change the topic and leave the problem's cell as it was.
-        has_left = given.problem == shown.problem and given.topic not in ("", problem.topic)
-        if problem.label in ("", label) and not has_left:
+        topic_was_changed = given.problem == shown.problem and given.topic not in ("", problem.topic)
+        if problem.label in ("", label) and not topic_was_changed:
             return problem._replace(label=label)
         topic = given.topic or problem.topic
     if {topic, given.problem} & {PRODUCT, VERDICT}:
+        # "No reason given" has no problem. It counts where the codebook puts verdicts, unless it only confirms.
         was_product = topic == PRODUCT and shown.topic == PRODUCT
-        return Point(label, PRODUCT if was_product else topic_of_verdicts, "")
+        return Point(label, PRODUCT if was_product else verdict_topic, "")
     if given.problem or topic != shown.topic:
         return Point(label, topic, OTHER)
     # A problem has one polarity, so a statement that was turned round leaves it.
