@@ -13,7 +13,8 @@ from scd_hf.methods.scd import Scd, average
 from scd_hf.methods.target_labels import adopt_teacher, label_steps, learn_target_labels
 from scd_hf.training.phases import Phase
 from scd_hf.training.run import Run
-from scd_hf.training.statement_pseudo_labels import polarity_agreement, statement_pseudo_labels
+from scd_hf.training.statement_guard import hold_counts, polarity_agreement, sentence_log_odds
+from scd_hf.training.statement_pseudo_labels import statement_pseudo_labels
 from scd_hf.training.statements import StatementLoss
 
 logger = logging.getLogger(__name__)
@@ -21,6 +22,7 @@ logger = logging.getLogger(__name__)
 KEPT_TEACHER, KEPT_STATEMENTS = "kept the teacher", "kept the teacher's statements"
 # Below this F1 between the two taggers' spans, the student has drifted. Across languages, sound runs fall below 0.7.
 MIN_AGREEMENT = 0.6
+# The same for which sentences complain and praise. Sound runs stay above 0.9.
 MIN_STATEMENT_AGREEMENT = 0.8
 # A student that must find the teacher's targets through this much noise learns more than the teacher knew.
 FEATURE_DROPOUT, WORD_DROPOUT = 0.5, 0.15
@@ -84,8 +86,9 @@ class SelfTraining(SourceFreePseudoLabel):
         run.fit(Phase("statements", sets, steps, STATEMENT_LEARNING_RATE, StatementLoss(), role=None))
         average(head, teacher, args.teacher_weight)
 
-        agreement = polarity_agreement(text, before, run.head_logits(text, "statements"))
-        run.history[-1]["statement_agreement"] = agreement
+        of_teacher = sentence_log_odds(text, before)
+        of_student = hold_counts(head, sentence_log_odds(text, run.head_logits(text, "statements")), of_teacher)
+        agreement = run.history[-1]["statement_agreement"] = polarity_agreement(of_student, of_teacher)
         if agreement < MIN_STATEMENT_AGREEMENT:
             head.load_state_dict(teacher.state_dict())
             reason = f"The statements drifted: they agree with the teacher's at an F1 of {agreement:.2f}"

@@ -1,6 +1,6 @@
 """Pseudo-labels for the statement head.
 
-The head reads a sentence alone. These also hear the second view, so the head learns most where the two disagree.
+The head reads a sentence alone. The second view corrects its answers, so it learns most where the two disagree.
 """
 
 import torch
@@ -25,10 +25,3 @@ def statement_pseudo_labels(text: EncodedText, logits: torch.Tensor) -> torch.Te
     decided = decide_statements(torch.cat([tag_logits, polarities, signals], dim=1), lengths)
     labels = torch.cat([decided[:, :1], decided[:, 1:].sigmoid(), torch.ones_like(log_odds)], dim=1)
     return torch.cat([labels, own_voice_labels(voices)], dim=1) if voices.shape[1] else labels
-
-
-def polarity_agreement(text: EncodedText, first: torch.Tensor, second: torch.Tensor) -> float:
-    """The F1 between two heads' logits on which sentences complain, or on which praise if that is lower."""
-    one, other = (split_columns(logits)[2][text.starts, : len(STATEMENT_LABELS)] > 0 for logits in (first, second))
-    f1 = (2 * (one & other).sum(0) + 1) / (one.sum(0) + other.sum(0) + 1)  # With the 1, two that find none agree.
-    return float(f1.min())

@@ -3,8 +3,10 @@ import random
 from itertools import product
 
 import pytest
+import torch
 
 from scd_hf import InputError, ScdTrainer, ScdTrainingArguments, TargetExtractor
+from scd_hf.training.statement_guard import hold_counts
 
 THINGS = ("screen", "keyboard", "soup")
 JUDGEMENTS = {"great": "POS", "slow": "NEG"}
@@ -116,6 +118,28 @@ def test_adapting_keeps_what_the_head_knew_whatever_the_stars(kind, teacher, cli
     assert len(found_by(teacher, known)) == len(PAIRS) + 1
     config = TargetExtractor(tmp_path / "m").model.config
     assert (config.feature_dropout, config.word_dropout) == (0, 0)
+
+
+@pytest.mark.parametrize("wanted", [0, 1, 2, 4])
+def test_an_adapted_head_is_held_to_the_teachers_counts(wanted, teacher):
+    head = TargetExtractor(teacher).model.heads["statements"]
+    bias = head.sentence_classifier[-1].bias.clone()
+    student = torch.tensor([[3.0, 1.0], [0.5, -9.0], [-0.5, -9.0], [-4.0, -9.0]])
+    of_teacher = torch.tensor([[1.0 if row < wanted else -1.0, 1.0 if row == 3 else -1.0] for row in range(4)])
+    held = hold_counts(head, student, of_teacher)
+    assert (held > 0).sum(0).tolist() == [wanted, 1] and held[:, 1].equal(student[:, 1])
+    moved = head.sentence_classifier[-1].bias - bias
+    assert torch.allclose(moved[:2], (held - student)[0], atol=1e-6) and not moved[2:].any()
+
+
+def test_a_statement_head_that_drifts_stays_as_it_was(teacher, monkeypatch, tmp_path, caplog):
+    monkeypatch.setattr("scd_hf.methods.self_training.STATEMENT_LEARNING_RATE", 30.0)
+    args = ScdTrainingArguments(tmp_path, rounds=1, round_steps=4, disable_tqdm=True)
+    trainer = ScdTrainer(teacher, args, target_dataset=rated_reviews(len))
+    trainer.train()
+    assert "The statements drifted" in caplog.text
+    adapted, given = (model.heads["statements"] for model in (trainer.model, TargetExtractor(teacher).model))
+    assert all(one.equal(other) for one, other in zip(adapted.parameters(), given.parameters(), strict=True))
 
 
 def test_stars_that_nothing_would_read_are_refused(new_trainer, teacher, checkpoint):
