@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,9 @@ DEMO = ROOT / "examples" / "demo"
 OF_TRAINER = ("model", "callbacks", "compute_metrics")
 OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 QUICK = {"teacher_steps": 60, "student_steps": 6, "rounds": 2, "round_steps": 6, "min_change": 0.0}
+
+# A shell's background job ignores Ctrl+C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -20,7 +20,7 @@ from scd_hf.corpora.downloads.public_files import read_public
 from scd_hf.modeling.encoders import load_pretrained
 from scd_hf.problems.adapter import adapter_path
 from scd_hf.problems.encoder import ENGLISH, MULTILINGUAL
-from scd_hf.problems.softmax import fit_verdicts
+from scd_hf.problems.softmax import fit_softmax
 from scd_hf.ready.model_labelled import problem_lists
 from scd_hf.records import STATEMENT_LABELS
 from scd_hf.storage.files import atomic_write
@@ -84,7 +84,7 @@ def train_adapter(model: str, domains: list[Domain]) -> dict[str, np.ndarray]:
         parts = np.array_split(examples["text"].to_numpy(), 1 + len(examples) // 100)
         vectors = torch.cat([embed(transformer, tokenizer, list(part)) for part in parts]).numpy()
     changes = {f"{name}.{part}": getattr(layer, part) for name, layer in layers.items() for part in ("up", "down")}
-    verdict = fit_verdicts(vectors, (examples["problem"] == "verdict").to_numpy())
+    verdict = _fit_verdicts(vectors, (examples["problem"] == "verdict").to_numpy())
     return {name: weight.detach().half().numpy() for name, weight in changes.items()} | {"verdict": verdict}
 
 
@@ -108,3 +108,9 @@ def study(data_dir: Path, output_dir: Path) -> str:
         with atomic_write(paths[-1], "wb") as file:
             file.write(safetensors.numpy.save(adapter))
     return "\n".join(f"- {path}" for path in paths)
+
+
+def _fit_verdicts(vectors: np.ndarray, is_verdict: np.ndarray) -> np.ndarray:
+    """The weights and then the bias of the log-odds that a statement judges the whole and gives no reason."""
+    specific, verdict = fit_softmax(vectors, np.zeros((len(vectors), 2)), is_verdict.astype(int), 1.5, 3)
+    return verdict - specific

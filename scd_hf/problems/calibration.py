@@ -8,11 +8,12 @@ import pandas as pd
 from scd_hf.problems.classifier import SURE_SIMILARITY, SURE_VERDICT_LOG_ODDS, Rows
 from scd_hf.problems.codebook import LABELS, PRODUCT_WORDS, RESERVED, VERDICT, Category, Codebook
 from scd_hf.problems.encoder import SentenceEncoder
+from scd_hf.problems.key_points import KEY_POINT_SIMILARITY
 from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
 from scd_hf.problems.product import product_words
 from scd_hf.problems.words import WordUse, stems
 
-# A row reaches out until it has this many statements for each sure one. So a row that nobody mentions stays empty.
+# A topic reaches out until it has this many statements for each sure one. So a row that nobody mentions stays empty.
 REACH = 4
 MIN_SURE_STATEMENTS = 3
 # It reaches no further than this, and less far in a short list, where few other rows take what is theirs.
@@ -36,10 +37,13 @@ def calibrate(codebook: Codebook, statements: pd.DataFrame, encoder: SentenceEnc
     rows = [_with_label(row, encoder) for row in codebook.categories]
     mentions = read_mentions(sample, encoder)
     mentions = mentions[mentions.verdict_odds <= SURE_VERDICT_LOG_ODDS]
-    floors = _floors(Rows([row for row in rows if not row.is_problem], encoder), mentions.subjects, mentions)
-    floors |= _floors(Rows([row for row in rows if row.is_problem], encoder), mentions.vectors, mentions)
+    floors = _floors(Rows([row for row in rows if not row.is_problem], encoder), mentions)
+    # A problem does not reach out, since it holds only what says the same.
+    for row in rows:
+        if row.is_problem and row.min_similarity is None:
+            floors[row] = KEY_POINT_SIMILARITY if row.found_as else SURE_SIMILARITY
     rows = [replace(row, min_similarity=floors[row]) if row in floors else row for row in rows]
-    return Codebook(tuple(rows))
+    return replace(codebook, categories=tuple(rows))
 
 
 def _with_label(row: Category, encoder: SentenceEncoder) -> Category:
@@ -50,10 +54,10 @@ def _with_label(row: Category, encoder: SentenceEncoder) -> Category:
     return replace(row, label=next((label for label in LABELS if chances[label][0] > SURE_OF_NAME), ""))
 
 
-def _floors(rows: Rows, vectors: np.ndarray, mentions: Mentions) -> dict[Category, float]:
+def _floors(rows: Rows, mentions: Mentions) -> dict[Category, float]:
     if not rows.rows:
         return {}
-    similarities = rows.similarities(vectors, mentions.column("label"))
+    similarities = rows.similarities(mentions.subjects, mentions.column("label"))
     nearest, best = similarities.argmax(1), similarities.max(1)
     lowest = LOWEST_SIMILARITY + LONE_ROW_MARGIN / len(rows.rows)
     floors = {}

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 OTHER = "(other)"
 PRODUCT = "(product)"
@@ -61,9 +61,15 @@ class Category:
 
 @dataclass(frozen=True)
 class Codebook:
-    """The rows that statements are counted in. `read_codebook` reads one, and `find_codebook` finds one."""
+    """The rows that statements are counted in. `read_codebook` reads one, and `find_codebook` finds one.
+
+    Attributes:
+        categories: The rows.
+        found_in: A fingerprint of the statements that were last searched for rows. They hold nothing new.
+    """
 
     categories: tuple[Category, ...]
+    found_in: str = ""
 
     @property
     def topics(self) -> list[str]:
@@ -81,7 +87,7 @@ class Codebook:
         return [word for row in self.categories if row.name == PRODUCT_WORDS for word in row.examples]
 
     def extended(self, categories: Iterable[Category]) -> "Codebook":
-        return Codebook((*self.categories, *categories))
+        return replace(self, categories=(*self.categories, *categories))
 
 
 def fold(text: str) -> str:

@@ -28,10 +28,10 @@ from scd_hf.storage.spreadsheet import to_csv
 logger = logging.getLogger(__name__)
 
 FORMAT = 2
-COLUMNS = ["category", "topic", "label", "description", "examples", "targets", "min_similarity", "found_as"]
+COLUMNS = ["category", "topic", "label", "description", "examples", "targets", "min_similarity", "found_as", "saved_as"]
 MAX_CATEGORIES = 1000
 # The heading of an empty column, where it survives sorting and deleting rows.
-STAMP = re.compile(r"scd.hf categories (?P<format>\d+)", re.IGNORECASE)
+STAMP = re.compile(r"scd.hf categories (?P<format>\d+)(?: \w+ in (?P<found_in>\w+))?", re.IGNORECASE)
 # A spreadsheet would turn "007" into 7, and "3/4" or "2 May" into a date.
 CONVERTIBLE = r"(?='*(?:[$€£(.]?\d|[^\W\d]{3,9}[ -]\d+$))"
 WHOLE_PERCENT = re.compile(r"(100|[1-9]\d?)(?:[.,]0+)? ?%?")
@@ -51,7 +51,8 @@ def codebook_text(codebook: Codebook, is_reused: bool = False) -> str:
     order = {topic: place for place, topic in enumerate([*codebook.topics, IGNORED])}
     categories = sorted(codebook.categories, key=lambda category: (order[category.counts_for], category.is_problem))
     table = pd.DataFrame(map(_cells, categories), columns=COLUMNS, dtype=object)
-    table[f"scd-hf categories {FORMAT} {'reused' if is_reused else 'found'}"] = ""
+    stamp = f"scd-hf categories {FORMAT} {'reused' if is_reused else 'found'}"
+    table[f"{stamp} in {codebook.found_in}" if codebook.found_in else stamp] = ""
     return to_csv(table.map(lambda cell: re.sub(f"^{CONVERTIBLE}", "'", cell) if isinstance(cell, str) else cell))
 
 
@@ -70,23 +71,26 @@ def read_codebook(path: str | os.PathLike[str]) -> Codebook:
     rows = read_sheet(path, "category", "needs a header row with the column 'category', and best a 'description'")
     if not rows:
         raise InputError(f"{path}: has no categories; write one in each row below the header")
-    version = next((int(stamp["format"]) for name in rows[0] if (stamp := STAMP.match(name))), None)
+    stamp = next(filter(None, map(STAMP.match, rows[0])), None)
+    version, found_in = (int(stamp["format"]), stamp["found_in"] or "") if stamp else (None, "")
     if version is not None and version > FORMAT:
         raise InputError(f"{path}: has format {version}, and this version reads {FORMAT}; upgrade scd-hf")
     _check_columns(rows, path)
     cells = [codebook_row(version, {column: _cell(row, column) for column in COLUMNS}) for row in rows]
+    cells = _following_renamed_topics(cells)
     categories = [category for row in cells if (category := _category(row, path))]
     compared = sum(bool(row.description or row.examples or not row.targets) for row in categories)
     if not categories or compared > MAX_CATEGORIES:
         raise InputError(f"{path}: has {compared:,} categories; give 1 to {MAX_CATEGORIES:,}")
-    return Codebook(_consistent(_following_renamed_topics(categories), path))
+    return Codebook(_consistent(categories, path), found_in.lower())
 
 
 def _cells(row: Category) -> list[Any]:
     # Whole percents, since spreadsheets disagree on the decimal mark.
     percent = "" if row.min_similarity is None else round(100 * row.min_similarity)
     examples, targets = " | ".join(row.examples), " | ".join(row.targets)
-    return [row.name, row.topic, row.label, row.description, examples, targets, percent, row.found_as]
+    saved_as = "" if row.topic or row.name in RESERVED else row.name
+    return [row.name, row.topic, row.label, row.description, examples, targets, percent, row.found_as, saved_as]
 
 
 def _check_columns(rows: list[dict[str, Any]], path: object) -> None:
@@ -137,22 +141,22 @@ def _category(cells: dict[str, str], path: object) -> Category | None:
     )
 
 
-def _following_renamed_topics(categories: list[Category]) -> list[Category]:
+def _following_renamed_topics(rows: list[dict[str, str]]) -> list[dict[str, str]]:
     """A new name in one of a topic's rows holds for its other rows, and for the problems under it."""
     new_names: dict[str, str] = {}
-    for row in categories:
-        if not row.topic and row.found_as not in ("", *RESERVED) and fold(row.name) != fold(row.found_as):
-            new_names.setdefault(fold(row.found_as), row.name)
+    for row in rows:
+        if row["saved_as"] and not row["topic"] and fold(row["category"]) not in ("", fold(row["saved_as"])):
+            new_names.setdefault(fold(row["saved_as"]), row["category"])
 
-    def following(row: Category) -> Category:
-        if not row.topic:
-            name = new_names.get(fold(row.name), row.name) if fold(row.name) == fold(row.found_as) else row.name
-            return replace(row, name=name)
-        topic = new_names.get(fold(row.topic), row.topic)
-        is_dropped = topic != row.topic and RESERVED_SPELLINGS.get(fold(topic)) in (OTHER, IGNORED, VERDICT)
-        return replace(row, name=topic, topic="") if is_dropped else replace(row, topic=topic)
+    def following(row: dict[str, str]) -> dict[str, str]:
+        if not row["topic"]:
+            is_unchanged = fold(row["category"]) == fold(row["saved_as"])
+            return row | {"category": new_names.get(fold(row["category"]), row["category"])} if is_unchanged else row
+        topic = new_names.get(fold(row["topic"]), row["topic"])
+        is_dropped = topic != row["topic"] and RESERVED_SPELLINGS.get(fold(topic)) in (OTHER, IGNORED, VERDICT)
+        return row | ({"category": topic, "topic": ""} if is_dropped else {"topic": topic})
 
-    return [following(row) for row in categories]
+    return [following(row) for row in rows]
 
 
 def _consistent(categories: list[Category], path: object) -> tuple[Category, ...]:

@@ -32,7 +32,7 @@ EXAMPLES: dict[str, list[str]] = json.loads((FOLDER / "examples.json").read_byte
 NAME_KINDS = {"subjects": "", "faults": "NEG", "compliments": "POS"}
 # Of the weights and of the bias that are learnt from the examples.
 PRIOR_SPREADS = 2.0, 3.0
-PERSON_LOG_ODDS = 1.0
+PROPER_NAME_LOG_ODDS = 1.0
 
 
 class SentenceEncoder:
@@ -83,10 +83,10 @@ class SentenceEncoder:
         chances = softmax(self._whole_vectors(names) @ weights[:, :-1].T + weights[:, -1], axis=1)
         return dict(zip(NAME_KINDS.values(), chances.T, strict=True))
 
-    def is_person(self, words: Iterable[str]) -> np.ndarray:
-        """Whether each word is a given name. Its capital does not tell where it begins a sentence."""
-        weights = self._person_weights
-        return self._whole_vectors(words) @ weights[:-1] + weights[-1] > PERSON_LOG_ODDS
+    def is_proper_name(self, words: Iterable[str]) -> np.ndarray:
+        """Whether each word names a person, a company or a place. A capital alone does not tell: "WiFi"."""
+        weights = self._proper_name_weights
+        return self._whole_vectors(words) @ weights[:-1] + weights[-1] > PROPER_NAME_LOG_ODDS
 
     def _whole_vectors(self, texts: Iterable[str]) -> np.ndarray:
         folded = [fold(text) for text in texts]
@@ -117,10 +117,10 @@ class SentenceEncoder:
         return fit_softmax(vectors, np.zeros((len(vectors), len(NAME_KINDS))), classes, *PRIOR_SPREADS)
 
     @cached_property
-    def _person_weights(self) -> np.ndarray:
-        vectors, classes = self._examples(["common_words", "persons"])
-        common, person = fit_softmax(vectors, np.zeros((len(vectors), 2)), classes, *PRIOR_SPREADS)
-        return person - common
+    def _proper_name_weights(self) -> np.ndarray:
+        vectors, classes = self._examples(["common_words", "proper_names"])
+        common, proper = fit_softmax(vectors, np.zeros((len(vectors), 2)), classes, *PRIOR_SPREADS)
+        return proper - common
 
     def _examples(self, kinds: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """The vectors of the examples, and the number of each one's kind."""

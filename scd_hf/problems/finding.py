@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -16,12 +17,14 @@ from scd_hf.problems.product import product_words
 from scd_hf.problems.sample import Sample
 from scd_hf.problems.topic_finding import new_topics
 from scd_hf.problems.words import WordUse
+from scd_hf.storage.fingerprints import fingerprint
 
 MAX_PROBLEMS = 30
 # Clustering is quadratic, so it reads this many complaints, and as much praise. Counting then reads everything.
 MAX_CLUSTERED = 2500
 # In a file of so few statements, even one makes a topic or a problem.
 SMALL_FILE = 50
+FINGERPRINT_LENGTH = 12
 
 
 def find_codebook(
@@ -48,6 +51,9 @@ def find_codebook(
     words = WordUse(drawn["text"], encoder, names)
     codebook = given or _empty_codebook(product_words(drawn, words, encoder))
     codebook = calibrate(codebook, statements, encoder)
+    found_in = fingerprint(drawn["text"].tolist())[:FINGERPRINT_LENGTH]
+    if codebook.found_in == found_in:  # So a codebook gives the same counts again, and a deleted row stays away.
+        return codebook
     encoder = encoder.without(codebook.product_words)
     mentions = read_mentions(drawn, encoder)
     min_reviews = 1 if len(drawn) <= SMALL_FILE else 2
@@ -59,7 +65,7 @@ def find_codebook(
         if not is_own_list:
             codebook = codebook.extended(new_topics(sample, codebook))
         codebook = codebook.extended(islice(new_problems(sample, codebook), most))
-    return codebook
+    return replace(codebook, found_in=found_in)
 
 
 def _empty_codebook(words: tuple[str, ...]) -> Codebook:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from scd_hf.problems.classifier import Classifier, Rows
-from scd_hf.problems.codebook import IGNORED, OTHER, Category, Codebook, fold
+from scd_hf.problems.codebook import IGNORED, OTHER, RESERVED, Category, Codebook, fold
 from scd_hf.problems.encoder import unit
 from scd_hf.problems.key_points import KEY_POINT_SIMILARITY, key_points
 from scd_hf.problems.mentions import Mentions
-from scd_hf.problems.problem_names import best_name, heading
+from scd_hf.problems.problem_names import best_name, name_of
 from scd_hf.problems.sample import MIN_NEW_REVIEWS, Sample
 
 MIN_SHARE_OF_SAMPLE = 0.003
@@ -23,13 +23,13 @@ MIN_SHARE_WITH_TARGET = 1 / 3
 def new_problems(sample: Sample, codebook: Codebook) -> Iterator[Category]:
     """A row for each key point that the codebook lacks, the largest first."""
     mentions, topics, problems = _placed_statements(sample, codebook)
-    earlier = [row for row in sample.rows_that_take_it(codebook) if row.topic]
+    earlier = [row for row in sample.rows_that_take_it(codebook) if row.topic or _is_of_dropped_topic(row)]
     fewest = max(MIN_SHARE_OF_SAMPLE * len(mentions), sample.min_reviews)
     # Beside an earlier report's problems, a new one must be larger than half of them.
     if sizes := [_reviews(mentions[problems == row.name]) for row in earlier if row.is_problem and row.found_as]:
         fewest = max(MIN_NEW_REVIEWS, float(np.median(sizes)) + 1)
     names = {fold(row.name) for row in codebook.categories}
-    name_vectors: list[np.ndarray] = []
+    name_vectors = [*sample.encoder(row.found_as or row.name for row in earlier)]
     scale = sample.encoder.scale
 
     for centre, near in key_points(mentions.vectors, Rows(earlier, sample.encoder).prototypes, scale):
@@ -41,7 +41,7 @@ def new_problems(sample: Sample, codebook: Codebook) -> Iterator[Category]:
         number = best_name(members, _commonest(topics[near]), sample.words)
         if number is None:
             continue
-        name, name_vector = heading(members.column("text")[number]), members.vectors[number]
+        name, name_vector = name_of(number, members), members.vectors[number]
         if fold(name) in names or any(name_vector @ other >= KEY_POINT_SIMILARITY for other in name_vectors):
             continue
 
@@ -62,6 +62,10 @@ def _placed_statements(sample: Sample, codebook: Codebook) -> tuple[Mentions, np
     is_first_mention = ~sample.mentions.table["statement"].duplicated().to_numpy()
     chosen = is_first_mention & (problems != "") & (topics != IGNORED)
     return sample.mentions[chosen], topics[chosen], problems[chosen]
+
+
+def _is_of_dropped_topic(row: Category) -> bool:
+    return row.name in RESERVED and row.found_as not in ("", *RESERVED)
 
 
 def _is_vague(members: Mentions, sample: Sample) -> bool:

@@ -1,5 +1,6 @@
 """Name a problem in a customer's words: a short, whole clause that says what the others say, and no more."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -10,6 +11,7 @@ from scd_hf.problems.mentions import Mentions
 from scd_hf.problems.words import WordUse, words_of
 
 MAX_CHARACTERS = 160
+NUMBER = re.compile(r"\b\d+(?:[.,:]\d+)*\b")
 # A name's worth is its similarity to the other members, with this gain and these costs.
 TAGGER_SCORE_GAIN = 0.6
 WORD_COST = 0.015
@@ -32,12 +34,19 @@ def best_name(members: Mentions, topic: str, words: WordUse) -> int | None:
     for number in np.argsort(-worth, kind="stable"):
         text, target, cut_before, cut_after = members.table.loc[number, ["text", "target", "cut_before", "cut_after"]]
         is_whole = len(text) <= MAX_CHARACTERS and not words.is_fragment(text, target, cut_before, cut_after)
-        if is_whole and words.can_name(heading(text)) and not words.has_proper_noun(text, but=topic):
+        if is_whole and words.can_name(_heading(text)) and not words.has_proper_noun(text, but=topic):
             return int(number)
     return None
 
 
-def heading(text: str) -> str:
+def name_of(number: int, members: Mentions) -> str:
+    """That member as a name. A number that most of the others lack is one customer's, and gives way to dots."""
+    texts = members.column("text")
+    uses = Counter(found for text in texts for found in set(NUMBER.findall(text)))
+    return NUMBER.sub(lambda found: found[0] if 2 * uses[found[0]] > len(texts) else "…", _heading(texts[number]))
+
+
+def _heading(text: str) -> str:
     name = as_cell(text).strip(" .,;:!…。！-–*")
     name = name.lower() if name.isupper() else name
     return name[:1].upper() + name[1:]

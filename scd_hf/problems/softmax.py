@@ -28,9 +28,3 @@ def fit_softmax(
 
     best = minimize(loss, np.zeros(len(coordinates) * logits.shape[1]), jac=True, method="L-BFGS-B", tol=1e-4).x
     return ((basis @ best.reshape(len(coordinates), -1)).T * spreads).astype(np.float32)
-
-
-def fit_verdicts(vectors: np.ndarray, is_verdict: np.ndarray) -> np.ndarray:
-    """The weights and then the bias of the log-odds that a statement judges the whole and gives no reason."""
-    specific, verdict = fit_softmax(vectors, np.zeros((len(vectors), 2)), is_verdict.astype(int), 1.5, 3)
-    return verdict - specific

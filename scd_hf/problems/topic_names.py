@@ -69,7 +69,8 @@ def topic_name(terms: list[str], names: list[str], encoder: SentenceEncoder) -> 
 
 
 def word_counts(mentions: Mentions) -> Counter[str]:
-    return Counter(word for text in mentions.column("text") for word in words_of(text) if word.isalpha())
+    """Of words with two letters or more. One Chinese character is seldom a subject."""
+    return Counter(word for text in mentions.column("text") for word in words_of(text) if word[1:].isalpha())
 
 
 def _candidates(

@@ -23,7 +23,7 @@ class WordUse:
 
     Args:
         texts: The statements.
-        encoder: It tells the given names among the words that never stand in lower case.
+        encoder: It tells the proper names among the words that seldom stand in lower case.
         names: Such as those of shops. They are to name no topic and no problem.
     """
 
@@ -40,10 +40,10 @@ class WordUse:
                 self._capital.update(fold(word) for word in spellings[1:] if word[0].isupper())
                 self._lower.update(fold(word) for word in spellings if word[0].islower())
         self._most_uses = max(self._uses.values(), default=1)
-        capitalised = [word for word, uses in self._uses.items() if uses > 1 and not self._lower[word]]
+        capitalised = [word for word, uses in self._uses.items() if uses > max(1, 2 * self._lower[word])]
         capitalised = [word for word in capitalised if word != word.upper()]  # Many scripts have no capitals.
-        persons = compress(capitalised, encoder.is_person(capitalised))
-        self._names = {words_of(str(name)) for name in (*names, *persons)} - {()}
+        proper_names = compress(capitalised, encoder.is_proper_name(capitalised))
+        self._names = {words_of(str(name)) for name in (*names, *proper_names)} - {()}
         self._name_lengths = {len(words) for words in self._names}
 
     def rarity(self, word: str) -> float:

@@ -70,7 +70,7 @@ def is_unedited_codebook(path: Path) -> bool:
 
 
 def codebook_row(version: int | None, cells: Mapping[str, str]) -> dict[str, str]:
-    """Format 1 did not say which rows were found, nor how near a statement must be. They count as they did."""
+    """Format 1 did not say which rows were found, nor how near a statement must be. They reach about as far."""
     if version == 1 and cells["topic"] and cells["examples"]:
-        return {**cells, "min_similarity": cells["min_similarity"] or "40", "found_as": cells["category"]}
+        return {**cells, "min_similarity": cells["min_similarity"] or "35", "found_as": cells["category"]}
     return dict(cells)

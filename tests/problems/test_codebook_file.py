@@ -150,3 +150,25 @@ def test_a_problem_named_verdict_takes_no_other_verdict_to_its_topic(written, re
     after = recount(text.replace(f'\n"{problem}"', '\n"(verdict)"', 1))
     assert set(after["topic"][is_gone]) == {"(product)"} and set(after["problem"][is_gone]) == {""}
     assert after[~is_gone].equals(placed[~is_gone])
+
+
+def test_a_topic_of_ones_own_is_renamed_with_its_problems_month_after_month(statements, encoder, tmp_path):
+    codebook = find_codebook(statements, encoder, Codebook((Category("Washing", "showers and changing rooms"),)))
+    counts = apply_codebook(codebook, statements, encoder)["problem"].value_counts()
+    for old, new in [("Washing", "Showers"), ("Showers", "Wet area")]:
+        (tmp_path / "c.csv").write_text(codebook_text(codebook).replace(f'\n"{old}"', f'\n"{new}"', 1), newline="")
+        codebook = read_codebook(tmp_path / "c.csv")
+        assert codebook.topics == [new, OTHER]
+        assert apply_codebook(codebook, statements, encoder)["problem"].value_counts().equals(counts)
+
+
+def test_the_problems_of_a_dropped_topic_are_not_found_again(written, statements, encoder, tmp_path):
+    (tmp_path / "c.csv").write_text(written[0].replace('\n"staff"', '\n"(other)"', 1), newline="")
+    later = pd.concat([statements, statements[statements["point"] == "rude staff"].eval("review = review + 999")])
+    codebook = find_codebook(later, encoder, read_codebook(tmp_path / "c.csv"))
+    assert not any("staff" in row.name for row in codebook.categories)
+
+
+def test_a_problem_of_ones_own_does_not_swallow_its_topic(written, recount):
+    after = recount(written[0] + "Mould,showers,NEG,black mould grows on the tiles\r\n")
+    assert after.equals(written[1])

@@ -121,6 +121,7 @@ def test_a_list_of_one_row_leaves_the_rest_to_other_and_finds_problems_there(sta
 def test_a_codebook_that_is_passed_back_gains_nothing(statements, encoder, given):
     codebook = find_codebook(statements, encoder, given, max_problems=3)
     assert find_codebook(statements, encoder, codebook, max_problems=3) == codebook
+    assert find_codebook(statements.iloc[1:], encoder, codebook, max_problems=3).topics == codebook.topics
 
 
 def test_next_months_new_problem_is_found_and_the_old_counts_stay(statements, table_of, encoder):
@@ -174,7 +175,7 @@ def test_a_person_who_begins_the_statements_names_nothing(table_of, encoder):
 def test_many_wordings_of_one_point_have_a_topic_even_without_a_target(table_of, encoder):
     placed = found(table_of(*[f"My parcel arrived {days} days late" for days in range(2, 82)]), encoder)
     (topic,) = set(placed["topic"])
-    assert topic != OTHER
+    assert topic != OTHER and placed["problem"].mode()[0] == "My parcel arrived … days late"
 
 
 def test_a_statement_counts_for_the_topic_that_its_target_names(statements, table_of, encoder):

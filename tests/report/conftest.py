@@ -32,7 +32,7 @@ class ToyEncoder(SentenceEncoder):
     def verdict_odds(self, texts):
         return np.full(len(list(texts)), -10.0)
 
-    def is_person(self, words):
+    def is_proper_name(self, words):
         return np.zeros(len(words), bool)
 
     def name_chances(self, names):

@@ -197,3 +197,9 @@ def test_a_bad_topics_file_gets_one_line(tmp_path, content, message):
     (tmp_path / "t.csv").write_text(content)
     with pytest.raises(InputError, match=message):
         read_topic_file(tmp_path / "t.csv")
+
+
+def test_forms_that_are_equally_common_give_one_name_in_either_order(review):
+    records = [review("The [wine] was off."), review("The [wines] were off.")]
+    first, second = (build_report(order).tables["topics"]["topic"].tolist() for order in (records, records[::-1]))
+    assert first == second

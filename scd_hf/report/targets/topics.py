@@ -56,8 +56,9 @@ def find_topics(
 
 
 def counts_of(column: pd.Series) -> dict[str, int]:
-    """The values that occur, commonest first."""
-    return {value: count for value, count in column.value_counts().items() if count}
+    """The values that occur, commonest first. Ties go by the alphabet, so that the order of the rows cannot matter."""
+    counts = [(value, count) for value, count in column.value_counts().items() if count]
+    return dict(sorted(counts, key=lambda pair: (-pair[1], pair[0])))
 
 
 def recoded(column: pd.Series, new_value: Mapping[str, str]) -> pd.Categorical:
