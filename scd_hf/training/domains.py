@@ -36,15 +36,12 @@ class Domains:
         source_sets = [whole(text, domain) for domain, text in enumerate(sources, FIRST_SOURCE)]
         return cls(source_sets, unlabelled, whole(labelled, TARGET_DOMAIN) if labelled else None, statements)
 
-    def labelled_sets(self, filter_lone_source: bool = False) -> list[SentenceSet]:
+    def labelled_sets(self, filter_sources: bool = False) -> list[SentenceSet]:
         """All that has gold tags. Each source counts the same, whatever its size, and the weights add up to 1.
 
-        A lone source's sentences without a target teach a tagger to pass over all words that it does not know, so
-        they can be filtered out. Several sources leave fewer such words, and there the filter does harm.
+        Sentences without a target teach a tagger to pass over what it does not know. `filter_sources` leaves them out.
         """
-        sources = self.sources
-        if filter_lone_source and len(sources) == 1:
-            sources = [_with_a_target(sources[0])]
+        sources = [_with_a_target(source) for source in self.sources] if filter_sources else self.sources
         own = 0.0 if self.target_labelled is None else TARGET_LABELS_WEIGHT if self.sources else 1.0
         weighted = [(source, (1 - own) / len(sources)) for source in sources]
         weighted += [(self.target_labelled, own)] if self.target_labelled else []

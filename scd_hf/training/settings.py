@@ -70,7 +70,7 @@ class Settings:
 
     standardise: bool = setting("standardise each domain's features by its own statistics")
     filter_source: bool = setting("leave out the source's sentences without a target")
-    filter_after_teacher: bool = setting("the same for the student and its rounds alone, if there is one source")
+    filter_after_teacher: bool = setting("the same for the student and its rounds alone")
     threshold: bool = setting("fit a threshold to the unlabelled text, in place of the argmax")
     rate_estimate: str = setting(
         "the target rate: the usual one within the teacher's bounds, or the teacher's mean probability or count",

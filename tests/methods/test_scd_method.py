@@ -215,8 +215,6 @@ def test_only_the_teacher_learns_from_source_sentences_without_a_target(new_trai
     trainer.train()
     with_target = sum(bool(record["targets"]) for record in laptops)
     assert sizes == {"teacher": len(laptops), "student": with_target, "round 1": with_target}
-    several = new_trainer(source_dataset={"one": laptops, "other": laptops}).run.domains
-    assert [len(part.sentences) for part in several.labelled_sets(filter_lone_source=True)] == [len(laptops)] * 2
 
 
 @pytest.mark.parametrize(("preset", "keeps_all"), [("default", True), ("benchmark", False)])
