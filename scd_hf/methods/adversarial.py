@@ -46,7 +46,7 @@ class Adversarial(Method):
         if args.student_steps:
             labelled = run.domains.labelled_sets(args.filter_after_teacher)
             sets = [*labelled, run.domains.unlabelled_set()]  # Each fills half of a batch.
-            loss = DomainLoss(args.reversal, args.reversal_ramp)
+            loss = DomainLoss(run.strength * args.reversal, args.reversal_ramp)
             run.fit(Phase("student", sets, args.student_steps, args.learning_rate, loss, stops_early=True))
 
     def planned_steps(self, run: Run) -> int:

@@ -48,7 +48,7 @@ class MeanTeacher(Adversarial):
         super().train(run)
         run.copy("student", "teacher")
         sets = [*run.domains.labelled_sets(args.filter_after_teacher), run.domains.unlabelled_set()]
-        loss = MeanTeacherLoss(args.reversal, ramp=0, per=args.loss_per)
+        loss = MeanTeacherLoss(run.strength * args.reversal, ramp=0, per=args.loss_per)
         for number in range(1, args.rounds + 1):
             phase = Phase(f"round {number}", sets, args.round_steps, args.round_learning_rate, loss)
             run.fit(phase, compare_with=run.pseudo_labels("student"))

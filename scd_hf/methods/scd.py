@@ -54,8 +54,9 @@ class Scd(Adversarial):
         args = run.args
         began_as_teacher = args.warm_start or not args.student_steps  # The mean of unrelated weights is noise.
         if args.teacher_weight and args.rounds and began_as_teacher:
+            teacher_weight = 1 - run.strength * (1 - args.teacher_weight)
             with run.loop.epoch():
-                average(run.model.network_of("student"), run.model.network_of("teacher"), args.teacher_weight)
+                average(run.model.network_of("student"), run.model.network_of("teacher"), teacher_weight)
                 run.fit_threshold("student")
                 run.log("average", "student", steps=0, loss=run.history[-1]["loss"])
 

@@ -41,7 +41,7 @@ NETWORK_SETTINGS = (
 SOURCE_SETTINGS = """
     encoder_layers polarity_head tidy_spans assume_triplet filter_source filter_after_teacher usual_share rate_estimate
     warm_start reversal reversal_ramp teacher_steps polarity_steps opinion_steps statement_steps student_steps
-    learning_rate
+    scale_by_sources learning_rate
 """.split()  # noqa: SIM905
 
 

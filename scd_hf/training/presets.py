@@ -50,6 +50,7 @@ DEFAULTS: dict[str, Any] = {
     "round_steps": 30,
     "min_change": 0.02,
     "teacher_weight": 0.5,
+    "scale_by_sources": True,
     "learning_rate": 3e-3,
     "round_learning_rate": 2e-3,
     "encoder_learning_rate": 3e-5,
@@ -81,6 +82,7 @@ _BENCHMARK = {
     "rounds": 3,
     "round_steps": 50,
     "teacher_weight": 0.0,
+    "scale_by_sources": False,
 }
 
 # The literal method and loss, with none of our additions.

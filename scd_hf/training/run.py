@@ -51,6 +51,11 @@ class Run:
     costs: list[dict[str, Any]] = field(default_factory=list)
     snapshots: dict[str, dict[str, torch.Tensor]] = field(default_factory=dict)
 
+    @property
+    def strength(self) -> float:
+        """How strongly to adapt. Several sources leave less that is new to the teacher, and more that it can lose."""
+        return 1 / max(len(self.domains.sources), 1) if self.args.scale_by_sources else 1
+
     def fit(self, phase: Phase, compare_with: torch.Tensor | None = None, **metrics: float) -> dict[str, Any]:
         """Train the phase's tagger and fit its threshold. `metrics` are logged with the phase's own, and returned.
 

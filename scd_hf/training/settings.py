@@ -101,6 +101,7 @@ class Settings:
     round_steps: int = setting("training steps of a round")
     min_change: float = setting("stop the rounds once a smaller fraction of the pseudo-labels changes")
     teacher_weight: float = setting("after the rounds, the student's weights go this far back to the teacher's")
+    scale_by_sources: bool = setting("divide λ, and the student's part in that average, by the number of sources")
     learning_rate: float = setting("first learning rate of teacher and student")
     round_learning_rate: float = setting("first learning rate of a round")
     encoder_learning_rate: float = setting("learning rate of a fine-tuned transformer")

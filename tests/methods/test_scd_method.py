@@ -142,6 +142,24 @@ def test_the_student_ends_halfway_back_to_the_teacher_that_it_began_as(trained, 
     assert apart.history[-1]["stage"] == "round 1"
 
 
+@pytest.mark.parametrize(("scales", "reversal", "students_part"), [(True, 0.5, 0.25), (False, 1.0, 0.5)])
+def test_two_sources_halve_the_adapting(new_trainer, laptops, monkeypatch, scales, reversal, students_part):
+    sources = {"one": laptops[:30], "other": laptops[30:]}
+    trainer, losses = new_trainer(source_dataset=sources, scale_by_sources=scales, teacher_steps=2, rounds=1), {}
+    fit = trainer.run.fit
+
+    def recording(phase, *arguments, **metrics):
+        losses[phase.name] = phase.loss
+        return fit(phase, *arguments, **metrics)
+
+    monkeypatch.setattr(trainer.run, "fit", recording)
+    trainer.train()
+    stages = ("teacher", "round 1", "average")
+    teacher, student, final = (trainer.run.snapshots[stage]["tagger.classifier.weight"] for stage in stages)
+    assert losses["student"].strength == reversal
+    assert torch.allclose(final, teacher.lerp(student, students_part), atol=1e-7)
+
+
 def test_change_counts_only_words_that_are_or_were_targets():
     assert changed_fraction(torch.tensor([0, 0, 0, 1, 1, 0]), torch.tensor([0, 0, 0, 1, 0, 1])) == pytest.approx(2 / 3)
 

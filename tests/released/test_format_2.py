@@ -42,7 +42,7 @@ def test_a_broken_run_ends_with_the_method_that_it_began_with(folder, format_2, 
 def test_benchmark_results_give_their_table_without_a_new_run(format_2, cli):
     table, runs = Path("results/results.md").read_text(), set(Path("results/runs").iterdir())
     as_scd_was = ["--no_filter_source", "--rate_estimate=count", "--adversary=selective"]
-    as_scd_was += ["--usual_share=0", "--teacher_weight=0", "--no_filter_after_teacher"]
+    as_scd_was += ["--usual_share=0", "--teacher_weight=0", "--no_filter_after_teacher", "--no_scale_by_sources"]
     code, output, _ = cli(*format_2["benchmark_command"], *as_scd_was)
     assert code == 0 and output.splitlines()[2:-1] == table.splitlines()[2:]
     assert set(Path("results/runs").iterdir()) == runs
