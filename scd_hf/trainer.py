@@ -53,7 +53,7 @@ logger = logging.getLogger(__name__)
 
 # These shape the model and its data, which exist before `train` is called.
 FIXED_SETTINGS = (
-    *("encoder", "encoder_layers", "encoder_backend", "polarity_head", "tidy_spans", "assume_triplet"),
+    *("encoder", "encoder_layers", "encoder_backend", "polarity_head", "tidy_spans"),
     *("filter_source", "max_pool_sentences", *assembly.NETWORK_SETTINGS),
 )
 NO_TARGET = (

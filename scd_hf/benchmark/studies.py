@@ -21,7 +21,6 @@ ALL_SOURCES = "R+L+D+S"
 
 BENCHMARK = {"preset": "benchmark"}
 SOURCE_ONLY = {"method": "source-only"}
-PSEUDO_LABEL = {"method": "pseudo-label"}
 T5 = {"encoder": "google-t5/t5-small"}
 SOFT_PROMPT = {"method": "soft-prompt"}
 NO_ADDITIONS = {"standardise": False, "filter_source": False, "threshold": False, "word_dropout": 0.0}
@@ -233,11 +232,7 @@ def polarity() -> list[Table]:
 
 def triplets() -> list[Table]:
     pairs = [pair for year in (14, 15, 16) for pair in (f"{year}res-14lap", f"14lap-{year}res")]
-    systems: dict[str, dict[str, Any]] = {
-        "with `--no_assume_triplet`": {"preset": "benchmark-triplets", "assume_triplet": False},
-        "**`benchmark-triplets`**": {"preset": "benchmark-triplets"},
-    }
-    rows = [Row(label, [System(settings, polarity=True)], "f1_triplets") for label, settings in systems.items()]
+    rows = [Row("`benchmark-triplets`", [System({"preset": "benchmark-triplets"}, polarity=True)], "f1_triplets")]
     return [Table("Target, opinion words and polarity on ASTE V2", "full", pairs, rows, published.TRIPLETS, seeds=[1])]
 
 

@@ -139,8 +139,6 @@ class _Decoder:
         log_odds[abs(opinion_places[:, None] - target_places) > FARTHEST_LINK] = -np.inf
         is_likeliest = log_odds == log_odds.max(1, keepdims=True)
         is_linked = log_odds > np.where(is_likeliest, LEAST_LINK, 0)
-        if self.config.assume_triplet:
-            is_linked.flat[log_odds.argmax()] = True
 
         implicit = []
         for opinion, links in zip(opinions, is_linked, strict=True):

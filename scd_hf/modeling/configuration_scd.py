@@ -27,7 +27,6 @@ class ScdConfig(PreTrainedConfig):
         voices: Whether the statement head also tells the customer's words from others', and what a question asks for.
         tidy_spans: Whether compounds stay whole, and pronouns and leading articles are kept out of targets.
         span_reach: By how much, in log-odds, a span's neighbours may miss the threshold and still join it.
-        assume_triplet: Whether each sentence gets its likeliest target and opinion, even if they miss the threshold.
         tokens_as_words: Whether, in scripts without spaces, a word is one of SentencePiece's tokens and not one sign.
         max_tokens: The longest input of the encoder. The model itself takes any length.
         sentence_end_ids: The tokens after which `forward` starts a new sentence.
@@ -64,7 +63,6 @@ class ScdConfig(PreTrainedConfig):
     voices: bool = False
     tidy_spans: bool = False
     span_reach: float = 0.0
-    assume_triplet: bool = False
     tokens_as_words: bool = False
     max_tokens: int = 512
     sentence_end_ids: list[int] | None = None

@@ -13,9 +13,9 @@ from .opinion_head import split_links
 from .polarity_head import with_types
 from .statement_head import STATEMENT_COLUMNS, decide_statements
 from .tidy import compound_mean, continues_compound, needless_openers
-from .words import opens_sentence, segment_max, segment_mean
+from .words import opens_sentence, segment_mean
 
-NEVER, BARELY = -1e4, 1e-3
+NEVER = -1e4
 # Neighbouring target words are one span, unless the log-odds of B against I pass this. Checkpoints depend on it.
 NEW_SPAN_LOG_ODDS = 3.0
 
@@ -65,12 +65,6 @@ def widened(margin: torch.Tensor, lengths: torch.Tensor, slack: float) -> torch.
     return torch.minimum(margin + slack, best)
 
 
-def with_one_at_least(margin: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-    """In a sentence where no word passes the threshold, the best one just does."""
-    best = segment_max(margin[:, None], lengths)[:, 0].repeat_interleave(lengths)
-    return torch.where(margin > NEVER, margin + (BARELY - best).clamp(min=0), margin)
-
-
 def decide(
     logits: torch.Tensor,
     lengths: torch.Tensor,
@@ -112,16 +106,11 @@ def decide_all(
     word_classes: torch.Tensor | None,
     rule: DecisionRule,
     slack: float,
-    assume_triplet: bool = False,
 ) -> torch.Tensor:
     """A row for each word: its tag's logits as a target, and then the columns of the heads that the model has.
 
     Those are its tag's logits as an opinion and its two link vectors, and last what `decide_statements` gives.
     """
-
-    def adjusted(margin: torch.Tensor) -> torch.Tensor:
-        return widened(with_one_at_least(margin, lengths) if assume_triplet else margin, lengths, slack)
-
     if not (heads or slack) and word_classes is None:
         return rule(logits, lengths)
     polarity, statements = heads.get("polarity"), []
@@ -129,11 +118,11 @@ def decide_all(
         statements = [decide_statements(heads["statements"], lengths)]
         polarity = None if polarity is None else without_contradiction(polarity, statements[0][:, -STATEMENT_COLUMNS])
     typed = logits if polarity is None else with_types(logits, polarity)
-    targets = decide(typed, lengths, adjusted(target_log_odds(logits) - rule.threshold), word_classes)
+    targets = decide(typed, lengths, widened(target_log_odds(logits) - rule.threshold, lengths, slack), word_classes)
     if "opinions" not in heads:
         return torch.cat([targets, *statements], dim=1)
     tags, *links = split_links(heads["opinions"])
-    margin = adjusted(target_log_odds(tags).masked_fill(targets.argmax(1) > 0, NEVER))
+    margin = widened(target_log_odds(tags).masked_fill(targets.argmax(1) > 0, NEVER), lengths, slack)
     opinions = decide(with_types(tags, polarity), lengths, margin, word_classes, are_targets=False)
     return torch.cat([targets, opinions, *links, *statements], dim=1)
 

@@ -74,8 +74,7 @@ class Network(nn.Module):
         logits = self.tag(words, role, torch.full_like(words.lengths, domain)).logits
         heads = {name: head(words.features, words.lengths) for name, head in self.heads.items()}
         rule = self.tagger_of(role).decision if domain == TARGET_DOMAIN else DecisionRule().to(logits.device)
-        config = self.config
-        return decide_all(logits, heads, words.lengths, words.classes, rule, config.span_reach, config.assume_triplet)
+        return decide_all(logits, heads, words.lengths, words.classes, rule, self.config.span_reach)
 
     def word_layout(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> WordLayout:
         return WordLayout.of(self.piece_kinds[input_ids], attention_mask)

@@ -39,9 +39,9 @@ NETWORK_SETTINGS = (
     "pos_size",
 )
 SOURCE_SETTINGS = """
-    encoder_layers polarity_head tidy_spans assume_triplet filter_source filter_after_teacher usual_share rate_estimate
-    warm_start reversal reversal_ramp teacher_steps polarity_steps opinion_steps statement_steps student_steps
-    scale_by_sources learning_rate
+    encoder_layers polarity_head tidy_spans filter_source filter_after_teacher usual_share rate_estimate warm_start
+    reversal reversal_ramp teacher_steps polarity_steps opinion_steps statement_steps student_steps scale_by_sources
+    learning_rate
 """.split()  # noqa: SIM905
 
 
@@ -100,16 +100,12 @@ def new_model(
     types = {target["label"] for record in labelled for target in record["targets"]}
     # A transformer that learns reads polarity well enough, and its features would move under another head.
     with_polarity = args.polarity_head and not args.fine_tune and has_polarity(types - {DEFAULT_LABEL} or types)
-    with_opinions = with_polarity and any("implicit" in record for record in labelled)
-    if args.assume_triplet and not with_opinions:
-        raise InputError("assume_triplet needs an opinion head; give a source with opinion words and polarity")
     set_seed(args.seed)
     return ScdForTokenClassification.from_encoder(
         encoder,
         id2label=dict(enumerate(tag_names(POLARITIES if with_polarity else types))),
         polarity_head=with_polarity,
-        opinion_head=with_opinions,
-        assume_triplet=args.assume_triplet,
+        opinion_head=with_polarity and any("implicit" in record for record in labelled),
         statement_head=has_statements and args.polarity_head and not args.fine_tune,
         tidy_spans=args.tidy_spans and types <= {DEFAULT_LABEL, *POLARITIES},  # An entity may be "The Hague".
         num_domains=1 + source_count,

@@ -20,7 +20,6 @@ DEFAULTS: dict[str, Any] = {
     "polarity_head": True,
     "neutral_weight": 2.0,  # Neutral targets are so few that the head would otherwise hardly name one.
     "tidy_spans": True,
-    "assume_triplet": False,
     "tagging_weight": 1.0,
     "syntax_weight": 0.1,
     "standardise": True,
@@ -119,7 +118,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "benchmark-fast": _BENCHMARK | _FAST,
     "benchmark-polarity": _BENCHMARK | {"polarity_head": True, "neutral_weight": 0.5, "word_dropout": 0.0},
     # ASTE V2 keeps only the sentences with a triplet, and so is denser in targets than any file of reviews.
-    "benchmark-triplets": {"assume_triplet": True, "usual_share": 0.11, "product_penalty": 30.0, "neutral_weight": 0.5},
+    "benchmark-triplets": {"usual_share": 0.11, "product_penalty": 30.0, "neutral_weight": 0.5},
     # The usual rate was measured in English, and across languages a strong adversary costs more than it gains.
     "benchmark-multilingual": {
         **_BENCHMARK,

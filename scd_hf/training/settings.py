@@ -64,7 +64,6 @@ class Settings:
     polarity_head: bool = setting("learn the labels POS, NEU and NEG with a head of their own, and not as tags")
     neutral_weight: float = setting("weight of NEU in the polarity head's loss, where POS and NEG have 1")
     tidy_spans: bool = setting("keep compounds whole, and pronouns and leading articles out of opinion targets")
-    assume_triplet: bool = setting("with an opinion head, find a target and its opinion in every sentence")
     tagging_weight: float = setting("weight of the tagging loss (α)")
     syntax_weight: float = setting("weight of the loss on masked parts of speech (β)")
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import pipeline
 
-from scd_hf import InputError, TargetExtractor
+from scd_hf import TargetExtractor
 from scd_hf.modeling.decision import decide, widened
 from scd_hf.modeling.tidy import FUNCTION_WORD, HYPHEN, MARK, PLAIN
 from scd_hf.ready.conventions import Conventions
@@ -54,20 +54,6 @@ def test_each_target_gets_its_own_polarity_and_opinion(folder):
         ("screen", "POS", [{"start": 35, "end": 40, "text": "great"}]),
     ]
     assert [(one["text"], one["label"]) for one in record["implicit"] + other["implicit"]] == [("small", "NEG")]
-
-
-def test_a_model_that_assumes_a_triplet_finds_one_in_every_sentence_and_keeps_the_others(folder):
-    extractor, texts = TargetExtractor(folder), ["it is small", "it is", "the soup is slow but the screen is great"]
-    usual = list(extractor.annotate(texts))
-    extractor.model.config.assume_triplet = True
-    assumed = list(TargetExtractor(extractor.model).annotate(texts))
-    assert not usual[0]["targets"] and assumed[2] == usual[2]
-    assert all(any(target["opinions"] for target in record["targets"]) for record in assumed)
-
-
-def test_no_triplet_is_assumed_without_opinion_words(new_trainer):
-    with pytest.raises(InputError, match="needs an opinion head"):
-        new_trainer(assume_triplet=True)
 
 
 def test_the_pipeline_gives_the_polarity_as_the_entity(folder):
