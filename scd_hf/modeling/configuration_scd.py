@@ -28,6 +28,7 @@ class ScdConfig(PreTrainedConfig):
         tidy_spans: Whether compounds stay whole, and pronouns and leading articles are kept out of targets.
         span_reach: By how much, in log-odds, a span's neighbours may miss the threshold and still join it.
         tokens_as_words: Whether, in scripts without spaces, a word is one of SentencePiece's tokens and not one sign.
+            It also parts the Arabic "and" from the word after it.
         max_tokens: The longest input of the encoder. The model itself takes any length.
         sentence_end_ids: The tokens after which `forward` starts a new sentence.
         provenance: How the model was trained, for its card.

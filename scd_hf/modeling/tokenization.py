@@ -23,6 +23,8 @@ _WORD = "|".join(
     ]
 )
 _UNSPACED_RUN = rf"[{_UNSPACED}\p{{Katakana}}ー&&[\p{{L}}\p{{M}}]]+"
+# Arabic joins "and" to the next word. Before the article it is almost never part of that word.
+_ARABIC_AND = r"\x{0648}(?=\x{0627}\x{0644}\p{L}{3})"
 _SENTENCE_ENDS = ".!?。！？؟।"
 _EMOJI = {
     "great": "👍👌👏🙌💪🤩😍🥰😘😊☺😀😃😄😁🙂😋😎🥳🎉✅✔💯🏆🔥❤♥💕💖💗💙💚💛💜🧡",
@@ -100,9 +102,12 @@ def with_emoji_as_words(tokenizer: PreTrainedTokenizerFast) -> PreTrainedTokeniz
 
 
 def with_tokens_as_words(tokenizer: PreTrainedTokenizerFast) -> PreTrainedTokenizerFast:
-    """A copy in which SentencePiece splits a run of Chinese, Japanese or Thai as it did in pretraining."""
+    """A copy in which SentencePiece splits a run of Chinese, Japanese or Thai as it did in pretraining.
+
+    The Arabic "and" becomes a word of its own, so that a target can start after it.
+    """
     tokenizer = copy.deepcopy(tokenizer)
-    runs = pre_tokenizers.Split(Regex(f"{_UNSPACED_RUN}|{_WORD}"), behavior="removed", invert=True)
+    runs = pre_tokenizers.Split(Regex(f"{_UNSPACED_RUN}|{_ARABIC_AND}|{_WORD}"), behavior="removed", invert=True)
     tokenizer.backend_tokenizer.pre_tokenizer = pre_tokenizers.Sequence([runs, pre_tokenizers.Metaspace(_METASPACE)])
     return tokenizer
 

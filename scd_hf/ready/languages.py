@@ -1,13 +1,14 @@
 """The labelled corpora in other languages than English, for `ready-multilingual`."""
 
 import random
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from scd_hf.corpora.downloads.public_files import SPLIT_DOMAINS
 from scd_hf.ready.corpora import WildCorpus, first_records, read_labelled
-from scd_hf.records import Record
+from scd_hf.records import Record, Target
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ FOREIGN_CORPORA = (
     ForeignCorpus("Airy", "lodging", (("id", "airy_id/train.txt"),), 800),
     ForeignCorpus("ROAST Hindi", "electronics", (("hi", "roast/hi/dev.txt"),), 500, True),
 )
+# Some corpora count the article as part of a target. As in English, we do not.
+LEADING_ARTICLE = re.compile(
+    r"(?:(?:el|la|los|las|un|una|le|les|une|der|die|das|ein|eine|het|een|os|uma)\s+|l['’]\s*)(?=\S)", re.IGNORECASE
+)
 LANGUAGES = tuple(sorted({language for corpus in FOREIGN_CORPORA for language, _ in corpus.files}))
 
 
@@ -97,8 +102,13 @@ def foreign_records(data_dir: Path, corpus: ForeignCorpus, held_out: Collection[
 def teaching_targets(data_dir: Path, corpus: ForeignCorpus, held_out: Collection[str]) -> Iterator[Record]:
     """Without the translations of sentences that judge but name no target.
 
-    Many do name one, such as the price, at least in translation. They would teach that in this language it is none.
+    Many do name one in translation: "it is fast" becomes "the speed is high". They would teach that it is no target.
     """
     for record in foreign_records(data_dir, corpus, held_out):
         if not (corpus.is_translated and record.get("polarities") and not record["targets"]):
-            yield record
+            yield {**record, "targets": list(map(_without_article, record["targets"]))}
+
+
+def _without_article(target: Target) -> Target:
+    cut = article.end() if (article := LEADING_ARTICLE.match(target["text"])) else 0
+    return {**target, "start": target["start"] + cut, "text": target["text"][cut:]}

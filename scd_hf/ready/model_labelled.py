@@ -117,7 +117,7 @@ def problem_lists() -> dict[str, list[dict[str, str]]]:
 
 
 def checksum() -> str:
-    return fingerprint([file.read_bytes() for file in sorted(FOLDER.glob("*.jsonl"))], FAMILIES_OF)
+    return fingerprint([file.read_bytes() for file in sorted(FOLDER.glob("*.json*"))], FAMILIES_OF)
 
 
 def text_hash(text: str) -> str:

@@ -38,22 +38,27 @@ _SETTINGS = {
     "polarity_steps": 1000,
     "opinion_steps": 1200,
 }
-_SMALL_ENCODER = _SETTINGS | {"feature_dropout": 0.2}
 MULTILINGUAL = "ready-multilingual"
 RECIPES: dict[str, dict[str, Any]] = {
-    "ready": _SETTINGS | {"encoder": "sentence-transformers/all-mpnet-base-v2", "encoder_layers": [4, 6]},
+    "ready": {**_SETTINGS, "encoder": "sentence-transformers/all-mpnet-base-v2", "encoder_layers": [4, 6]},
     # Over so small an encoder, larger heads would take much of the time.
-    "ready-fast": _SMALL_ENCODER | PRESETS["fast"] | {"lstm_size": 64},
-    MULTILINGUAL: _SMALL_ENCODER
-    | {"encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "encoder_layers": [6, 9]},
+    "ready-fast": {**_SETTINGS, **PRESETS["fast"], "feature_dropout": 0.2, "lstm_size": 64},
+    MULTILINGUAL: {
+        **_SETTINGS,
+        "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "encoder_layers": [6, 9],
+        "encoder_backend": "auto",
+        "feature_dropout": 0.2,
+    },
 }
 # The small model also learns from the large one's tags on reviews that have no labels.
 TAUGHT_BY = {"ready-fast": "ready"}
 # Of each English corpus, so that the other languages are half of what the multilingual model learns from.
 ENGLISH_SENTENCES = 700
 # In a domain that it has never seen, a tagger is too doubtful: F1 peaks where a target has a probability near 0.4.
-THRESHOLD = -0.5
-# It doubts the lesser words of a long target or opinion most.
+# The multilingual one learns from few sentences without a target, and is bold enough as it is.
+THRESHOLDS = {"ready": -0.5, "ready-fast": -0.5, MULTILINGUAL: 0.0}
+# A tagger doubts the lesser words of a long target or opinion most.
 SPAN_REACH = 0.5
 
 
@@ -62,7 +67,7 @@ def recipe_key(name: str) -> str:
     teacher = recipe_key(TAUGHT_BY[name]) if name in TAUGHT_BY else None
     foreign = (FOREIGN_CORPORA, ENGLISH_SENTENCES) if name == MULTILINGUAL else None
     corpora = (CORPORA, foreign, model_labelled.checksum())
-    return fingerprint(RECIPES[name], THRESHOLD, SPAN_REACH, statement_recipe.settings(), corpora, teacher)
+    return fingerprint(RECIPES[name], THRESHOLDS[name], SPAN_REACH, statement_recipe.settings(), corpora, teacher)
 
 
 def train_ready(
@@ -97,7 +102,7 @@ def train_target_heads(
         method = Conventions(tuple(is_usual for _, is_usual in corpora))
         trainer = ScdTrainer(_new_model(name, args, caches), args, source_dataset=targets, method=method, caches=caches)
         trainer.train()
-    trainer.model.student.decision.threshold.fill_(THRESHOLD)
+    trainer.model.student.decision.threshold.fill_(THRESHOLDS[name])
     trainer.model.config.span_reach = SPAN_REACH
     return trainer.model
 

@@ -15,7 +15,8 @@ from scd_hf.ready import model_labelled
 from scd_hf.ready.corpora import CORPORA, ROAST, first_records, read, teaching
 from scd_hf.ready.harm import harm_records
 from scd_hf.ready.languages import FOREIGN_CORPORA, foreign_records
-from scd_hf.ready.mixtures import MIXTURES, mixtures
+from scd_hf.ready.latin_hindi import short_verdicts
+from scd_hf.ready.mixtures import MIXTURES_PER_HEADING, mixtures
 from scd_hf.trainer import ScdTrainer
 from scd_hf.training.arguments import ScdTrainingArguments
 from scd_hf.training.caches import Caches
@@ -39,8 +40,9 @@ CUSTOMER_OFFSET = 0.5
 
 def settings() -> tuple[Any, ...]:
     """What a stored head depends on, beside the data."""
-    sizes = CORPUS_SENTENCES, ROAST_SENTENCES, TAUGHT_SENTENCES, MIXTURES, SIGNAL_WEIGHT, LATIN_HINDI_WEIGHT
-    return SETTINGS, STEPS, LEARNING_RATE, sizes, SENTENCE_OFFSETS, CUSTOMER_OFFSET
+    sizes = CORPUS_SENTENCES, ROAST_SENTENCES, TAUGHT_SENTENCES, MIXTURES_PER_HEADING
+    weights = SIGNAL_WEIGHT, LATIN_HINDI_WEIGHT
+    return SETTINGS, STEPS, LEARNING_RATE, sizes, weights, SENTENCE_OFFSETS, CUSTOMER_OFFSET
 
 
 def labelled_records(data_dir: Path, held_out: Collection[str], is_english: bool) -> list[dict[str, Any]]:
@@ -56,10 +58,12 @@ def labelled_records(data_dir: Path, held_out: Collection[str], is_english: bool
         corpora.append([{"text": record["text"], "polarities": record["polarities"]} for record in roast])
     if not is_english:
         corpora += [list(foreign_records(data_dir, corpus, held_out)) for corpus in FOREIGN_CORPORA]
+    has_hindi = not is_english and {"hi", model_labelled.OWN}.isdisjoint(held_out)
     return [
         *model_labelled.training_records(data_dir, held_out, is_english),
         *written,
         *mixtures(written),
+        *(short_verdicts() if has_hindi else ()),
         *harm_records(data_dir, held_out),
         *(dict(record) for records in corpora for record in records if "polarities" in record),
     ]

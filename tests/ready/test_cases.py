@@ -58,6 +58,7 @@ def test_most_hard_sentences_are_right(extract, shared_data):
     assert fmean(sentences_right(extract, shared_data.parent / "cases" / "hard_sentences.jsonl")) > 0.75
 
 
-def test_most_rows_of_the_voices_are_right(extract, shared_data):
+def test_most_rows_of_each_kind_of_voice_are_right(extract, shared_data):
     results = rows_right(extract, shared_data.parent / "cases" / "voices")
+    assert {name: fmean(rows) for name, rows in results.items() if fmean(rows) < 0.5} == {}
     assert fmean(is_right for rows in results.values() for is_right in rows) >= 0.85

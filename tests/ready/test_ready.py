@@ -57,6 +57,8 @@ def test_an_opinion_goes_to_its_target_or_else_to_implicit(extract):
     [
         ("ready-fast", "The waiter was rude.", {"waiter": "NEG"}),
         ("ready-multilingual", "La comida es excelente.", {"comida": "POS"}),
+        ("ready-multilingual", "速度很快", {"速度": "POS"}),
+        ("ready-multilingual", "الغرفة نظيفة والخدمة سيئة", {"الغرفة": "POS", "الخدمة": "NEG"}),
     ],
 )
 def test_the_other_ready_models(name, text, expected):

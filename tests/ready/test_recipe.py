@@ -60,7 +60,7 @@ def test_the_recipe_builds_heads_that_load_as_a_ready_model(shared_data, tiny_en
     model = recipe.train_ready("ready", shared_data, caches := Caches(), held_out)
     ready.save_heads(model, tmp_path / "heads")
     loaded = ready.on_encoder(tmp_path / "heads", next(iter(caches.encoders.values.values())))
-    assert loaded.student.decision.threshold == pytest.approx(recipe.THRESHOLD)
+    assert loaded.student.decision.threshold == pytest.approx(recipe.THRESHOLDS["ready"])
     (record,) = TargetExtractor(loaded).annotate(["The screen is great."])
     assert record.keys() == {"text", "targets", "implicit", "statements", "signals", "passed_over"}
 
@@ -97,3 +97,12 @@ def test_a_translated_sentence_that_judges_without_a_target_teaches_the_tagger_n
 
     assert without_target(teaching_targets, "M-ABSA laptop, translated") == 0
     assert without_target(teaching_targets, "GERestaurant") == without_target(foreign_records, "GERestaurant") > 0
+
+
+def test_the_tagger_learns_no_article_as_part_of_a_target(shared_data):
+    corpus = next(corpus for corpus in FOREIGN_CORPORA if corpus.name == "OpeNER Spanish")
+    targets = [
+        (record["text"], one) for record in teaching_targets(shared_data, corpus, ()) for one in record["targets"]
+    ]
+    assert len(targets) > 500 and all(text[one["start"] : one["end"]] == one["text"] for text, one in targets)
+    assert not [one for _, one in targets if one["text"].lower().startswith(("el ", "las "))]
