@@ -55,7 +55,7 @@ def ten_pairs() -> list[Table]:
 
 
 def fast() -> list[Table]:
-    return [Table("The preset `fast`", "full", TEN_PAIRS, wild_studies.against_source_only("fast"), seeds=[1])]
+    return [Table("The preset `fast`", "full", FIVE_PAIRS, wild_studies.against_source_only("fast"), seeds=[1])]
 
 
 def multilingual() -> list[Table]:
