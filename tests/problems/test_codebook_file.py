@@ -140,7 +140,7 @@ def test_a_column_that_would_be_passed_over_is_named(read, caplog):
 
 def test_found_rows_of_the_first_format_count_as_widely_as_they_did(read):
     rows = read("category,topic,label,examples,scd-hf categories 1 found 0a1b2c3d\nCold,soup,NEG,a | b,\nMine,,,,\n")
-    assert [(row.min_similarity, row.found_as) for row in rows.categories] == [(0.4, "Cold"), (None, "")]
+    assert [(row.min_similarity, row.found_as) for row in rows.categories] == [(0.35, "Cold"), (None, "")]
 
 
 def test_a_problem_named_verdict_takes_no_other_verdict_to_its_topic(written, recount):
