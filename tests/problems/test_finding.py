@@ -185,6 +185,6 @@ def test_a_statement_counts_for_the_topic_that_its_target_names(statements, tabl
 
 def test_a_point_that_names_nothing_to_fix_is_no_problem(statements, table_of, encoder):
     texts = ["It does not work", "Does not work", "It did not work", "It is not working", "Doesn't work"]
-    more = pd.concat([statements, table_of(*texts * 3, first_review=500)])
+    more = pd.concat([statements, table_of(*texts * 8, first_review=500)])
     codebook = Codebook((*find_codebook(statements, encoder).categories, Category(OTHER, examples=tuple(texts))))
     assert set(found(more, encoder, codebook)["problem"].iloc[len(statements) :]) == {OTHER}

@@ -46,3 +46,9 @@ def test_talk_of_the_whole_does_not_go_to_the_nearest_part(lounges, encoder):
     placed = apply_codebook(Codebook(tuple(map(Category, ["Food", "Staff", "Seating", "Spa"]))), lounges, encoder)
     on_the_lounge = placed[placed["text"].str.contains("lounge") & placed["gold"].isin(["verdict", "other"])]
     assert on_the_lounge["topic"].isin(["Seating", "Spa"]).mean() < 0.2
+
+
+def test_a_category_that_few_mention_takes_few(lounges, encoder):
+    placed = apply_codebook(Codebook((Category("Cheese"), Category("Staff"))), lounges, encoder)
+    mentions = lounges["text"].str.contains("cheese", case=False).sum()
+    assert mentions / 3 <= (placed["topic"] == "Cheese").sum() <= 1.5 * mentions
