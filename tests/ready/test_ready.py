@@ -181,7 +181,7 @@ def test_without_network_and_encoder_there_is_one_line(demo, tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path), "SCD_HF_CACHE": str(tmp_path)}
     command = [sys.executable, "-m", "scd_hf.cli", "predict", "--input", demo / "hotel_reviews.csv"]
     done = subprocess.run(command, env=offline, capture_output=True, text=True)
-    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "connect to the network" in done.stderr
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "HF_HUB_OFFLINE is set" in done.stderr
 
 
 def test_polarity_agrees_with_the_reviewers_own_marks(extract, shared_data):
