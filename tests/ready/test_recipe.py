@@ -59,7 +59,7 @@ def test_the_recipe_builds_heads_that_load_as_a_ready_model(shared_data, tiny_en
     held_out = {*FAMILIES, *MODEL_LABELLED_FAMILIES} - {"books"}
     model = recipe.train_ready("ready", shared_data, caches := Caches(), held_out)
     ready.save_heads(model, tmp_path / "heads")
-    loaded = ready.on_encoder(tmp_path / "heads", next(iter(caches.encoders.values.values())))
+    loaded = ready.on_encoder(tmp_path / "heads", next(iter(caches.encoders.values())))
     assert loaded.student.decision.threshold == pytest.approx(recipe.THRESHOLDS["ready"])
     (record,) = TargetExtractor(loaded).annotate(["The screen is great."])
     assert record.keys() == {"text", "targets", "implicit", "statements", "signals", "passed_over"}
