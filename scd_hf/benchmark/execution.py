@@ -42,11 +42,11 @@ def execute(run: RunSpec, data_dir: Path, folder: Path) -> dict[str, float]:
         metrics[f"{name}.eval_f1"] = done.after(name).score(scored)["f1"]
     metrics["seconds"] = sum(cost["seconds"] for cost in done.costs)
     for phase in done.history:
-        metrics |= {f"{phase['stage']}.{name}": value for name, value in phase.items() if name != "stage"}
+        metrics |= {f"{phase['stage']}.{key}": value for key, value in phase.items() if key != "stage"}
     metrics["final.target_rate"] = metrics.get(f"{last}.target_rate", 0.0)
     if run.system.literal:
-        for row, name in (*zip(phases, phases, strict=True), ("final", last)):
-            metrics |= {f"{row}.mmd": phase_mmd(done, name), f"{row}.source_f1": source_f1(done, name)}
+        for row, stage in (*zip(phases, phases, strict=True), ("final", last)):
+            metrics |= {f"{row}.mmd": phase_mmd(done, stage), f"{row}.source_f1": source_f1(done, stage)}
     return metrics
 
 

@@ -38,7 +38,8 @@ def study(data_dir: Path, output_dir: Path) -> str:
         draws = [_without_some_reviews(records, encoder, seed) for seed in range(DRAWS)]
         for level in LEVELS:
             stays = [stay(complaints, fewer, dropped, level) for fewer, dropped in draws]
-            row = {"level": level, "set": name, "labels": "model" if is_model_labelled(name) else "people"}
+            row: dict[str, Any] = {"level": level, "set": name}
+            row["labels"] = "model" if is_model_labelled(name) else "people"
             row |= scores(gold, complaints, level) | {"stay": np.mean(stays), "stay, sd": np.std(stays, ddof=1)}
             rows.append(row | judge.scores(complaints, level, [*leading(complaints, level, LEADING)]))
     judge.write_open_questions(output_dir / "to_judge.json")

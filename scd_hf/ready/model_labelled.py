@@ -99,7 +99,7 @@ def public_sentences(data_dir: Path) -> list[dict[str, Any]]:
     return sentences
 
 
-def unlabelled_reviews(data_dir: Path, domain: str) -> list[dict[str, Any]]:
+def unlabelled_reviews(data_dir: Path, domain: str) -> list[Any]:
     """The other reviews of the domain's file, with their `rating`, in the order of their hashes, which is random."""
     labelled = {row["sha256"] for name in (*PUBLIC_DOMAINS, "sentences") for row in stored_labels(name)}
     reviews = _reviews_by_hash(data_dir, *PUBLIC_DOMAINS[domain])

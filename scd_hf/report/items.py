@@ -200,7 +200,7 @@ class Items:
         return self._of_both_levels("cost", _by_name)
 
     def _of_both_levels(self, part: str, read: Callable[[pd.DataFrame, str], Row]) -> dict[tuple[str, str], Any]:
-        found = {}
+        found: dict[tuple[str, str], Any] = {}
         for level, names in TABLE_NAMES.items():
             if names[part] in self._tables:
                 found |= {(level, name): value for name, value in read(self._tables[names[part]], level).items()}

@@ -9,7 +9,6 @@ import regex
 from scd_hf.records import Record
 from scd_hf.text.chunks import chunks_of
 from scd_hf.text.failures import blaming, numbering
-from scd_hf.text.language_detector import likeliest_language, probability_of
 from scd_hf.text.language_names import LANGUAGE_NAMES
 from scd_hf.text.markup import mask_markup
 
@@ -118,6 +117,8 @@ def _words(text: str) -> list[str]:
 
 
 def _detect(words: list[str], expected: str) -> str | None:
+    from scd_hf.text.language_detector import likeliest_language, probability_of  # `--help` does not wait for numpy.
+
     sample = " ".join(words)
     # Another script tells much even in one word.
     is_other_script = not sample.isascii() and 2 * len(_OTHER_SCRIPT.findall(sample)) > len(sample)

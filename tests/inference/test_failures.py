@@ -7,7 +7,7 @@ from scd_hf import InputError, TargetExtractor
 from scd_hf.corpora.rows.text_columns import TextColumns
 from scd_hf.inference.backends.choice import open_backend
 from scd_hf.inference.loading import load_checkpoint
-from scd_hf.text import language, sentences
+from scd_hf.text import language_detector, sentences
 
 BAD = "The poison was cold. So we all left."
 
@@ -16,7 +16,7 @@ class PanicException(BaseException):
     """As a library that is written in Rust raises it."""
 
 
-@pytest.fixture(params=[(sentences, "get_sentence_boundaries"), (language, "likeliest_language")], ids=lambda p: p[1])
+@pytest.fixture(params=[(sentences, "get_sentence_boundaries"), (language_detector, "likeliest_language")], ids=lambda p: p[1])
 def fragile_library(request, checkpoint, monkeypatch):
     module, name = request.param
     function = getattr(module, name)
