@@ -16,7 +16,9 @@ class PanicException(BaseException):
     """As a library that is written in Rust raises it."""
 
 
-@pytest.fixture(params=[(sentences, "get_sentence_boundaries"), (language_detector, "likeliest_language")], ids=lambda p: p[1])
+@pytest.fixture(
+    params=[(sentences, "get_sentence_boundaries"), (language_detector, "likeliest_language")], ids=lambda p: p[1]
+)
 def fragile_library(request, checkpoint, monkeypatch):
     module, name = request.param
     function = getattr(module, name)
