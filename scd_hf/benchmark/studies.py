@@ -60,7 +60,7 @@ def fast() -> list[Table]:
 
 def multilingual() -> list[Table]:
     rows = wild_studies.against_source_only("multilingual")
-    return [Table("The preset `multilingual`", "full", ["EN-ES", "L-ES"], rows, seeds=[1])]
+    return [Table("The preset `multilingual`", "full", ["EN-ES"], rows, seeds=[1])]
 
 
 def stock() -> list[Table]:
