@@ -190,32 +190,32 @@ class Run:
         return {"steps": int(metrics.pop("steps")), **metrics}
 
     def _logits_and_rate(self, role: Role) -> tuple[torch.Tensor, float]:
-        """The teacher estimates the target rate, and later taggers keep to it."""
+        """The teacher estimates the target rate, and later taggers keep to it. Without one, the student does."""
         text, teacher = self.domains.unlabelled, self.model.teacher.decision
         logits = self.logits(text, role)
         if not teacher.is_fitted:
-            return logits, self._estimated_rate(logits)
+            return logits, self._estimated_rate(logits, role)
         if role == "student" and logits.shape[1] > 3:
             # Domains differ in their mix of types, so hiding the domain blurs them. The teacher's stay.
             logits = with_types(logits, type_logits(self.logits(text, "teacher")))
         return logits, float(teacher.share)
 
-    def _estimated_rate(self, teacher_logits: torch.Tensor) -> float:
+    def _estimated_rate(self, logits: torch.Tensor, role: Role) -> float:
         """A tagger that has learnt from the user's labels can be believed. Their own rate cannot: they were chosen."""
         if self.domains.target_labelled:
-            return counted_rate(teacher_logits)
+            return counted_rate(logits)
         marks_opinion_targets = set(self.model.config.span_types) <= {DEFAULT_LABEL, *POLARITIES}
-        rate = estimate_rate(teacher_logits, self.args, len(self.domains.sources), marks_opinion_targets)
+        rate = estimate_rate(logits, self.args, len(self.domains.sources), marks_opinion_targets)
         if self.args.rate_estimate == "usual" and self.args.standardise and self.domains.sources:
             # Standardising hides that a text is denser in targets than the source, so the count without it is a floor.
-            return max(rate, counted_rate(self._logits_as_source()))
+            return max(rate, counted_rate(self._logits_as_source(role)))
         return rate
 
-    def _logits_as_source(self) -> torch.Tensor:
-        """The teacher's on the unlabelled text, if that is standardised as the sources are."""
+    def _logits_as_source(self, role: Role) -> torch.Tensor:
+        """The tagger's on the unlabelled text, if that is standardised as the sources are."""
 
         def tag(words: Words, domain: int) -> torch.Tensor:
-            return self.model.tag(words, "teacher", torch.full_like(words.lengths, domain)).logits
+            return self.model.tag(words, role, torch.full_like(words.lengths, domain)).logits
 
         text, sources = self.domains.unlabelled, self.domains.sources
-        return torch.stack([self.map(text, partial(tag, domain=one.domain), "teacher") for one in sources]).mean(0)
+        return torch.stack([self.map(text, partial(tag, domain=one.domain), role) for one in sources]).mean(0)

@@ -196,7 +196,7 @@ def test_the_counts_include_the_likely_words(estimate, sources, words):
 
 def rate_of(run, monkeypatch, sure_as_source):
     monkeypatch.setattr(run, "logits", lambda text, role: logits_of(2, 2, 20))
-    monkeypatch.setattr(run, "_logits_as_source", lambda: logits_of(sure_as_source, 0, 0))
+    monkeypatch.setattr(run, "_logits_as_source", lambda role: logits_of(sure_as_source, 0, 0))
     run.fit_threshold("teacher")
     return float(run.model.teacher.decision.share)
 
@@ -217,8 +217,8 @@ def test_standardised_as_the_source_the_teacher_is_source_only(new_trainer):
     adapted.train_teacher()
     unadapted.train()
     text = adapted.run.domains.unlabelled
-    assert torch.allclose(adapted.run._logits_as_source(), unadapted.run.logits(text, "teacher"), atol=1e-5)
-    assert not torch.allclose(adapted.run._logits_as_source(), adapted.run.logits(text, "teacher"), atol=1e-2)
+    assert torch.allclose(adapted.run._logits_as_source("teacher"), unadapted.run.logits(text, "teacher"), atol=1e-5)
+    assert not torch.allclose(adapted.run._logits_as_source("teacher"), adapted.run.logits(text, "teacher"), atol=1e-2)
 
 
 def test_only_the_teacher_learns_from_source_sentences_without_a_target(new_trainer, laptops, monkeypatch):

@@ -88,7 +88,7 @@ def test_the_weight_of_neutral_decides_a_doubtful_polarity(new_trainer, weight, 
 
 def test_the_filter_spares_opinions_without_a_target(new_trainer):
     source = [REVIEWS[0], REVIEWS[-1], {"text": "it is here", "targets": []}]
-    assert len(new_trainer(source_dataset=source).run.domains.sources[0].text) == 2
+    assert len(new_trainer(source_dataset=source, filter_source=True).run.domains.sources[0].text) == 2
     assert len(new_trainer(source_dataset=source, preset="benchmark").run.domains.sources[0].text) == 1
 
 
