@@ -35,9 +35,15 @@ def test_a_checkpoint_with_a_statement_head_tags_as_it_did_and_keeps_its_weights
         assert [(span["word"], span["entity_group"]) for span in spans] == [("soup", "NEG"), ("screen", "POS")]
 
 
-@pytest.mark.parametrize("folder", ["broken-default", "broken-adapting"])
-def test_a_broken_run_ends_with_the_settings_that_it_began_with(folder, format_3, cli, caplog):
-    assert_run_goes_on(folder, format_3["broken_runs"][folder], cli, caplog)
+def test_a_broken_run_ends_with_the_settings_that_it_began_with(format_3, cli, caplog):
+    assert_run_goes_on("broken-default", format_3["broken_runs"]["broken-default"], cli, caplog)
+
+
+def test_adapting_that_broke_after_its_first_round_goes_on(format_3, cli, caplog):
+    # The archive also holds the last phase. Its key covers probabilities, whose last bits differ among processors.
+    (last_phase,) = Path("broken-adapting/progress").glob("statements-*")
+    last_phase.unlink()
+    assert_run_goes_on("broken-adapting", format_3["broken_runs"]["broken-adapting"] | {"finished": 1}, cli, caplog)
 
 
 def test_a_stopped_predict_goes_on(format_3, cli, caplog):
