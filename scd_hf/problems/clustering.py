@@ -2,14 +2,17 @@
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import pdist
 
 from scd_hf.problems.encoder import unit
 
-K_MEANS_RUNS = 40
-K_MEANS_STEPS = 6
+# With fewer runs, chance decides which groups merge, and the ranking changes with a few reviews.
+K_MEANS_RUNS = 200
+K_MEANS_STEPS = 4
+# K-means reads only the main directions of the vectors. That is faster, and groups as well.
+K_MEANS_DIMENSIONS = 48
 # Two groups are one if k-means puts their members together in this share of its runs.
-MIN_AGREEMENT = 0.3
+MIN_AGREEMENT = 0.25
 MIN_EXEMPLARS = 3
 
 
@@ -20,10 +23,12 @@ def consensus_clusters(vectors: np.ndarray, k: int) -> list[np.ndarray]:
     """
     if len(vectors) < 2:
         return [np.arange(len(vectors))] * len(vectors)
+    main_directions = np.linalg.svd(vectors, full_matrices=False).Vh[:K_MEANS_DIMENSIONS]
+    reduced = vectors @ main_directions.T
     random = np.random.default_rng(0)
-    memberships = np.hstack([_k_means(vectors, min(k, len(vectors)), random) for _ in range(K_MEANS_RUNS)])
-    agreement = squareform(memberships @ memberships.T, checks=False) / K_MEANS_RUNS
-    numbers = fcluster(linkage(1 - agreement, "average"), 1 - MIN_AGREEMENT, "distance")
+    runs = np.column_stack([_k_means(reduced, min(k, len(vectors)), random) for _ in range(K_MEANS_RUNS)])
+    disagreement = pdist(runs, "hamming")
+    numbers = fcluster(linkage(disagreement, "average"), 1 - MIN_AGREEMENT, "distance")
     return sorted((np.flatnonzero(numbers == number) for number in np.unique(numbers)), key=len, reverse=True)
 
 
@@ -42,9 +47,10 @@ def exemplars(vectors: np.ndarray, centre: np.ndarray, count: int) -> list[int]:
 
 
 def _k_means(vectors: np.ndarray, k: int, random: np.random.Generator) -> np.ndarray:
-    """A row for each vector, with a 1 in the column of its cluster."""
+    """The number of each vector's cluster."""
     centres = vectors[random.choice(len(vectors), k, replace=False)]
     for _ in range(K_MEANS_STEPS):
-        memberships = np.eye(k, dtype=np.float32)[(vectors @ centres.T).argmax(1)]
+        numbers = (vectors @ centres.T).argmax(1)
+        memberships = np.eye(k, dtype=np.float32)[numbers]
         centres = unit(memberships.T @ vectors)
-    return memberships
+    return numbers

@@ -11,8 +11,8 @@ from scd_hf.problems.encoder import unit
 from scd_hf.problems.sample import MIN_NEW_REVIEWS, Sample
 from scd_hf.problems.topic_names import topic_name, topic_terms, word_counts
 
-# The number of clusters is the square root of the number of statements, within these bounds.
-MIN_CLUSTERS, MAX_CLUSTERS = 5, 20
+# Each run of k-means splits n statements into √(3n) clusters, within these bounds. Their consensus has fewer.
+MIN_CLUSTERS, MAX_CLUSTERS = 5, 28
 MIN_SHARE_OF_SAMPLE = 0.01
 # A statement is about a topic from this similarity on.
 TOPIC_SIMILARITY = 0.45
@@ -30,7 +30,7 @@ def new_topics(sample: Sample, codebook: Codebook) -> Iterator[Category]:
     fewest = max(MIN_SHARE_OF_SAMPLE * len(mentions), MIN_NEW_REVIEWS if len(known) else sample.min_reviews)
     names = [name for name in codebook.topics if name not in RESERVED]
     all_uses = word_counts(mentions)
-    k = min(max(math.isqrt(len(mentions)), MIN_CLUSTERS), MAX_CLUSTERS)
+    k = min(max(math.isqrt(3 * len(mentions)), MIN_CLUSTERS), MAX_CLUSTERS)
 
     for cluster in consensus_clusters(mentions.subjects, k):
         members = mentions[cluster]

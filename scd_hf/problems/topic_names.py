@@ -91,9 +91,10 @@ def _candidates(
     ranked = sorted(counts, key=lambda term: (-counts[term], term))
     terms = [term for term in ranked if words.can_name(term) and not _names_product(term, encoder)][:CANDIDATES]
 
-    # Of a plain word's forms, such as "small" and "smaller", the commonest stands for all.
-    commonest_form = {stems(term): term for term in reversed(terms)}
-    terms = [term for term in terms if term in sure_targets or commonest_form[stems(term)] == term]
+    # Of a word's forms, such as "small" and "smaller", the commonest stands for all.
+    commonest_form = {stems(term): term for term in sorted(terms, key=lambda term: max(uses[term], targets[term]))}
+    terms = [term for term in terms if commonest_form[stems(term)] == term]
+    stems_of_targets = set(map(stems, sure_targets))
 
     similarities = encoder(terms) @ unit(members.subjects.sum(0)) / encoder.scale
     weights = {}
@@ -101,7 +102,8 @@ def _candidates(
         least = MIN_PROPER_NOUN_SIMILARITY if words.has_proper_noun(term) else MIN_TERM_SIMILARITY
         is_named_by_most = targets[term] > len(members) / 2 and not words.has_proper_noun(term)
         if (similarity >= least or is_named_by_most) and odds < 0:
-            weights[term] = max(float(similarity), least) * (1 if term in sure_targets else PLAIN_WORD_WEIGHT)
+            weight = 1 if stems(term) in stems_of_targets else PLAIN_WORD_WEIGHT
+            weights[term] = weight * max(float(similarity), least)
     return weights
 
 

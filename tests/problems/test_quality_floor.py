@@ -1,5 +1,6 @@
 """With the shipped encoder, on model-labelled clauses of reviews that its adapter never saw."""
 
+import pandas as pd
 import pytest
 
 from scd_hf.benchmark.problem_data import labelled_reviews, statement_table
@@ -18,14 +19,19 @@ def found(statements, encoder):
     return apply_codebook(find_codebook(statements, encoder), statements.drop(columns="gold"), encoder)
 
 
-@pytest.mark.parametrize(("level", "placed", "true"), [("topic", 45, 70), ("problem", 22, 88)])
+@pytest.mark.parametrize(("level", "placed", "true"), [("topic", 52, 70), ("problem", 22, 90)])
 def test_counts_are_true_of_their_groups_and_steady(lounges, encoder, level, placed, true):
-    complaints = found(lounges, encoder)
-    measured = scores(lounges[["review", "start", "end", "gold"]], complaints, level)
+    """The mean of five groupings, since one moves by a few points with the processor's rounding."""
+    draws = [set(), *(set(lounges["review"].unique()[first::20]) for first in range(4))]
+    samples = [lounges[~lounges["review"].isin(gone)] for gone in draws]
+    groupings = [found(sample, encoder) for sample in samples]
+    measured = pd.DataFrame(
+        scores(sample[["review", "start", "end", "gold"]], grouping, level)
+        for sample, grouping in zip(samples, groupings, strict=True)
+    ).mean()
     assert measured["placed"] >= placed and measured["true"] >= true
-    draws = [set(lounges["review"].unique()[first::20]) for first in range(4)]
-    stays = [stay(complaints, found(lounges[~lounges["review"].isin(gone)], encoder), gone, level) for gone in draws]
-    assert sum(stays) / len(stays) >= 6
+    stays = [stay(groupings[0], fewer, gone, level) for fewer, gone in zip(groupings[1:], draws[1:], strict=True)]
+    assert sum(stays) / len(stays) >= 7
 
 
 def test_an_absent_category_gets_under_one_review_in_a_hundred(lounges, encoder):
