@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import squareform
 
 from scd_hf.problems.encoder import unit
 
@@ -26,8 +26,11 @@ def consensus_clusters(vectors: np.ndarray, k: int) -> list[np.ndarray]:
     main_directions = np.linalg.svd(vectors, full_matrices=False).Vh[:K_MEANS_DIMENSIONS]
     reduced = vectors @ main_directions.T
     random = np.random.default_rng(0)
-    runs = np.column_stack([_k_means(reduced, min(k, len(vectors)), random) for _ in range(K_MEANS_RUNS)])
-    disagreement = pdist(runs, "hamming")
+    runs_apart = np.zeros((len(vectors), len(vectors)), np.min_scalar_type(K_MEANS_RUNS))
+    for _ in range(K_MEANS_RUNS):
+        numbers = _k_means(reduced, min(k, len(vectors)), random).astype(np.min_scalar_type(k))
+        runs_apart += numbers[:, None] != numbers
+    disagreement = squareform(runs_apart, checks=False) / K_MEANS_RUNS
     numbers = fcluster(linkage(disagreement, "average"), 1 - MIN_AGREEMENT, "distance")
     return sorted((np.flatnonzero(numbers == number) for number in np.unique(numbers)), key=len, reverse=True)
 

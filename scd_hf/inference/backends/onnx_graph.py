@@ -81,7 +81,10 @@ class _Graph:
         self.nodes.append(helper.make_node("Mul", [product, row_scales], [output]))
 
     def _round_rows(self, rows: str) -> tuple[str, str]:
-        greatest = self._node("ReduceMax", self._node("Abs", rows), self._constant(np.array([-1])))
+        # Two passes that only read are faster than one that writes out the absolute values.
+        last_axis = self._constant(np.array([-1]))
+        highest, lowest = self._node("ReduceMax", rows, last_axis), self._node("ReduceMin", rows, last_axis)
+        greatest = self._node("Max", highest, self._node("Neg", lowest))
         scales = self._node("Div", greatest, self._constant(np.float32(INPUT_RANGE)))
         scales = self._node("Add", scales, self._constant(LEAST_SCALE))
         # QuantizeLinear takes its scales along one axis only, so sentences and tokens become one for it.

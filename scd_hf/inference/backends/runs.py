@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import numpy as np
 
 # Tokens in one call of the graph: enough to pay for fetching the weights, and few enough to stay in the cache.
-RUN_TOKENS = 512
+RUN_TOKENS = 256
 
 
 def equal_length_runs(lengths: np.ndarray) -> list[np.ndarray]:
