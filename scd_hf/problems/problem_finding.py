@@ -16,6 +16,8 @@ from scd_hf.problems.sample import MIN_NEW_REVIEWS, Sample
 MIN_SHARE_OF_SAMPLE = 0.003
 # Statements whose mean log-odds of being a bare verdict are higher say too little.
 VAGUE_LOG_ODDS = -1.7
+# Statements whose mean score from the tagger is under this share of the sample's median are mostly misread.
+MIN_RELATIVE_SCORE = 0.85
 # A problem without a topic needs targets in this share of its statements. "It does not work" names nothing to fix.
 MIN_SHARE_WITH_TARGET = 1 / 3
 
@@ -36,7 +38,7 @@ def new_problems(sample: Sample, codebook: Codebook) -> Iterator[Category]:
         if len(near) < fewest:
             return
         members = mentions[near]
-        if _is_vague(members, sample):
+        if _is_vague(members, sample) or _is_doubted(members, sample):
             continue
         number = best_name(members, _commonest(topics[near]), sample.words)
         if number is None:
@@ -72,6 +74,10 @@ def _is_vague(members: Mentions, sample: Sample) -> bool:
     # Without an adapter, all log-odds lie nearer to 0, so the limit follows the sample's median.
     limit = max(VAGUE_LOG_ODDS, np.median(sample.mentions.verdict_odds) / 3)
     return bool(members.verdict_odds.mean() > limit)
+
+
+def _is_doubted(members: Mentions, sample: Sample) -> bool:
+    return bool(members.column("score").mean() < MIN_RELATIVE_SCORE * np.median(sample.mentions.column("score")))
 
 
 def _has_subject(members: Mentions, topic: str, codebook: Codebook) -> bool:

@@ -11,7 +11,8 @@ from scd_hf.problems.mentions import Mentions
 from scd_hf.problems.words import WordUse, words_of
 
 MAX_CHARACTERS = 160
-NUMBER = re.compile(r"\b\d+(?:[.,:]\d+)*\b")
+# A unit may follow at once, as in "25mg". After a Latin letter, digits are part of a name: "MP3".
+NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,:]\d+)*")
 # A name's worth is its similarity to the other members, with this gain and these costs.
 TAGGER_SCORE_GAIN = 0.6
 WORD_COST = 0.015

@@ -178,6 +178,20 @@ def test_many_wordings_of_one_point_have_a_topic_even_without_a_target(table_of,
     assert topic != OTHER and placed["problem"].mode()[0] == "My parcel arrived … days late"
 
 
+def test_one_customers_amount_is_in_no_name_even_with_its_unit_attached(table_of, encoder):
+    placed = found(table_of(*[f"The [bag] was {grams}g short" for grams in range(20, 100)]), encoder)
+    assert placed["problem"].mode()[0] == "The bag was …g short"
+
+
+def test_statements_that_the_tagger_doubts_make_no_problem(statements, encoder):
+    def problems_of_machines(score):
+        scores = statements["point"].eq("broken machines").map({True: score, False: 0.98})
+        placed = found(statements.assign(score=scores), encoder)
+        return set(placed.loc[placed["point"] == "broken machines", "problem"]) - {OTHER}
+
+    assert problems_of_machines(0.9) and not problems_of_machines(0.75)
+
+
 def test_a_statement_counts_for_the_topic_that_its_target_names(statements, table_of, encoder):
     table = table_of("The [staff] let the showers run cold")
     assert apply_codebook(find_codebook(statements, encoder), table, encoder)["topic"].tolist() == ["staff"]
