@@ -5,26 +5,38 @@ import re
 MASK = "•"
 
 # Any space or dash, and the invisible marks that come along when a number is pasted.
-_BLANK = r"(?:[^\S\r\n\u2029]|[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff])"
-_DASH = r"[\-\u2010-\u2015\u2212\uff0d]"
+_INVISIBLE = r"\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff"
+_BLANK = rf"(?:[^\S\r\n\u2029]|[{_INVISIBLE}])"
+# Japanese keyboards give the mark of a long vowel for a dash.
+_DASH = r"[\-\u058a\u05be\u2010-\u2015\u2043\u2212\u2500\u30fc\ufe58\ufe63\uff0d\uff70]"
 
-_MAILBOX = r"(?<![\w.+'%-])[\w.+'%-]++"
-_LABEL = r"[\w-]++"
-_AT = rf"{_BLANK}{{0,3}}(?:[@＠]|[(\[{{]at[)\]}}]){_BLANK}{{0,3}}"
-_DOT = rf"(?:\.|{_BLANK}?[(\[{{]dot[)\]}}]{_BLANK}?| dot )"
+# With the accents that are stored apart from their letters.
+_LETTER = rf"\w\u0300-\u036f{_INVISIBLE}"
+_MAILBOX = rf"(?<![{_LETTER}.+'’&%-])[{_LETTER}.+'’&%-]++"
+_LABEL = rf"[{_LETTER}-]++"
+_AT_SIGN = r"[@＠﹫]"
+_AT_IN_BRACKETS = rf"[(\[{{<-][ ]?(?:at|ät|{_AT_SIGN})[ ]?[)\]}}>-]"
+_AT = rf"{_BLANK}{{0,3}}(?:{_AT_SIGN}{{1,2}}|{_AT_IN_BRACKETS}){_BLANK}{{0,3}}"
+_DOT = rf"(?:[.．]|{_BLANK}?[(\[{{]dot[)\]}}]{_BLANK}?|[ ]dot[ ])"
 _ENDING = r"[^\W\d_]{2,}+"
+_SPACED_ENDING = rf"{_BLANK}?[.,]{_BLANK}?(?:com|net|org|co{_BLANK}?\.{_BLANK}?uk)\b"
+_PROVIDER = r"(?:g(?:oogle)?mail|hotmail|outlook|yahoo|icloud|aol|protonmail|gmx|yandex)"
 EMAIL = re.compile(
     rf"""{_MAILBOX}(?:
-        [@＠]{_LABEL}(?:{_DOT}{_LABEL})*+
+        {_AT_SIGN}{_LABEL}(?:{_DOT}{_LABEL})*+(?:{_SPACED_ENDING})?
       | {_AT}(?:{_LABEL}{_DOT})+{_ENDING}  # With blanks it needs a domain, unlike "dinner @ 7.30".
+      | {_AT}(?:{_LABEL}{_SPACED_ENDING}|{_PROVIDER}\b)
       | [ ]at[ ](?:{_LABEL}[ ]dot[ ])+{_ENDING}
-    )""",
+      | [ ]at[ ]{_PROVIDER}(?:(?:{_DOT}{_ENDING})++|{_SPACED_ENDING})  # Not "bought at amazon.com".
+    )
+    | (?<![\w.])[a-z]++(?:[._][a-z\d]++)++[ ]at[ ](?:{_LABEL}\.)+{_ENDING}  # "ann.lee" is no word.
+    """,
     re.IGNORECASE | re.VERBOSE,
 )
-SIGN_OF_EMAIL = re.compile(r"[@＠]|at[)\]}]| dot ", re.IGNORECASE)
+SIGN_OF_EMAIL = re.compile(rf"{_AT_SIGN}|[aä]t ?[)\]}}>-]| dot | at [\w-]++ ?[.,．(\[{{]", re.IGNORECASE)
 
 # Between two digits of one number. It may go on in the next line, but not in the next paragraph.
-_GAP = rf"(?:{_BLANK}|{_DASH}|[./()·_（）]){{0,5}}+(?:(?:\r?\n|\u2029){_BLANK}{{0,5}}+)?"
+_GAP = rf"(?:{_BLANK}|{_DASH}|[./()·_（）．／・･‧∙⋅\ufe0f\u20e3]){{0,8}}+(?:(?:\r?\n|\u2029){_BLANK}{{0,5}}+)?"
 NUMBER = re.compile(
     rf"""\b[A-Z]{{2}}\d\d(?:{_BLANK}?[A-Z]{{4}})(?:{_BLANK}?\d){{8,}}+  # an IBAN with its bank's letters
       | (?:\b[A-Za-z]{{1,5}}(?=\d)|[+(])?\d(?:{_GAP}\d){{6,}}+(?:[A-Z]\w*+)?  # seven digits or more
@@ -32,6 +44,17 @@ NUMBER = re.compile(
     """,
     re.VERBOSE,
 )
+# Other marks also stand between numbers that are apart, so with them it takes the shape of a card or phone number.
+_ANY_GAP = r"[^\w\r\n\u2029$€£¥%×]{1,12}+"
+GROUPED_NUMBER = re.compile(
+    rf"""(?<!\d)(?:
+        \d{{4}}(?:(?:{_ANY_GAP}\d{{4}}(?!\d)){{3,}}+|{_ANY_GAP}\d{{6}}{_ANY_GAP}\d{{5}})  # a card
+      | \d{{2,5}}+(?P<gap>(?![,，、:;]){_ANY_GAP})\d{{2,5}}+(?:(?P=gap)\d{{2,6}}+(?!\d))++
+      | \d{{3}}{_ANY_GAP}\d{{3}}{_ANY_GAP}\d{{4}}
+    )(?!\d)""",
+    re.VERBOSE,
+)
+MIN_GROUPED_DIGITS = 9
 SIGN_OF_NUMBER = re.compile(r"\d(?:\D{0,12}+\d){4}")
 
 _YEAR = r"(?:19|20)\d\d"
@@ -52,15 +75,23 @@ HARMLESS = re.compile(
     re.VERBOSE,
 )
 
+YEARS_OR_AMOUNTS = re.compile(rf"(?:(?:{_YEAR}|{_AMOUNT})(?:\D++|$))+")
+
 
 def contact_ranges(text: str) -> list[tuple[int, int]]:
-    """The start and end of each contact. A number may lie inside an address."""
+    """The start and end of each contact. They may overlap."""
     ranges = []
     if SIGN_OF_EMAIL.search(text):
         ranges += [match.span() for match in EMAIL.finditer(text)]
     if SIGN_OF_NUMBER.search(text):
         ranges += [match.span() for match in NUMBER.finditer(text) if not HARMLESS.fullmatch(match[0])]
+        ranges += [match.span() for match in GROUPED_NUMBER.finditer(text) if _is_contact(match[0])]
     return ranges
+
+
+def _is_contact(groups: str) -> bool:
+    is_harmless = HARMLESS.fullmatch(groups) or YEARS_OR_AMOUNTS.fullmatch(groups)
+    return not is_harmless and sum(map(str.isdigit, groups)) >= MIN_GROUPED_DIGITS
 
 
 def mask_contacts(text: str) -> str:
