@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
@@ -24,6 +25,11 @@ class Patience(NamedTuple):
 
 # The retries outlast a limit of requests per minute.
 PATIENT = Patience(retries=12, seconds=1200)
+# A server that does not know a model's marks leaves its thoughts in the answer.
+END_OF_THOUGHTS = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]|<\|channel\|>final")
+START_OF_THOUGHTS = re.compile(r"<(?:think|thinking|thought)>|\[THINK\]|<\|channel\|>analysis")
+# The keys of every answer are words. Those of its parts, which a remark may quote, are numbers.
+START_OF_OBJECT = re.compile(r'\{\s*"[a-z]')
 
 
 class Chat:
@@ -92,9 +98,17 @@ class Chat:
 
 
 def json_object(text: str) -> dict[str, Any]:
-    """The object in an answer, which may have thoughts and a code fence around it. It is empty if there is none."""
-    text = text.rpartition("</think>")[2]
-    try:
-        return json.loads(text[text.index("{") : text.rindex("}") + 1])
-    except (ValueError, RecursionError):
+    """The last object in an answer, or an empty one. Thoughts, drafts, a code fence and remarks may stand around it."""
+    text = END_OF_THOUGHTS.split(text)[-1]
+    if START_OF_THOUGHTS.match(text.lstrip()):  # They were cut off, so any object is a draft.
         return {}
+    decoder, end = json.JSONDecoder(), 0
+    found: dict[str, Any] = {}
+    while start := START_OF_OBJECT.search(text, end):
+        try:
+            found, end = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            end = max(error.pos, start.end())
+        except (ValueError, RecursionError):
+            return {}
+    return found

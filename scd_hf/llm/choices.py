@@ -36,7 +36,11 @@ class Choices:
             raise InputError(f"--llm can choose among {MAX_CHOICES} categories, and there are {len(self.rows):,}")
 
     def __str__(self) -> str:
-        return mask_contacts("\n".join(_line(number, row) for number, row in enumerate(self.rows, 1)))
+        # A row's number stays out of the masking, where it could pass for a part of a phone number.
+        return "\n".join(
+            f"{'  ' if row.is_problem else ''}{number} {mask_contacts(_line(row))}"
+            for number, row in enumerate(self.rows, 1)
+        )
 
     def place(self, number: int, label: str) -> Place:
         """Of a statement with this `label`. A row for the other polarity does not take it, though its topic may."""
@@ -57,10 +61,10 @@ def _is_described(row: Category) -> bool:
     return bool(row.description or row.examples or not (row.targets or row.name in RESERVED))
 
 
-def _line(number: int, row: Category) -> str:
+def _line(row: Category) -> str:
     # A row that was renamed `(other)` or `(ignore)` must still draw the statements that it drew before.
     name = row.found_as if row.name in RESERVED and row.found_as else row.name
-    line = f"{'  ' if row.is_problem else ''}{number} {f'{row.label} ' if row.label else ''}{name}"
+    line = f"{row.label} {name}" if row.label else name
     if row.description:
         line += f": {row.description}"
     if row.examples and not (row.description and row.found_as):

@@ -79,7 +79,12 @@ def write_codebook(chat: Chat, sample: Sequence[Excerpt], given: Codebook | None
     needs_points = given is None and len(sample) >= MIN_STATEMENTS_WITH_A_POINT
     for attempt in range(ATTEMPTS):
         if attempt:
-            logger.warning("The model's list of problems was of no use; asking again, with %d statements", len(sample))
+            logger.warning(
+                "The model's list of problems was of no use; asking again, with %d statements. "
+                "If its server gives it a context of under 16,000 tokens, raise that and delete %s for a fuller list.",
+                len(sample),
+                chat.settings.answers_folder,
+            )
         draft = _Draft(sample, given, max_problems)
         reply = chat.ask(draft.prompt)
         codebook = draft.completed(json_object(reply.text))

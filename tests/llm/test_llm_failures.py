@@ -12,7 +12,7 @@ import pytest
 
 from scd_hf.llm import server as client
 from scd_hf.llm import trial
-from scd_hf.llm.chat import Patience
+from scd_hf.llm.chat import Patience, json_object
 
 TOO_LONG = 400, {"error": {"message": "request exceeds the available context size"}}
 
@@ -100,6 +100,51 @@ def test_a_server_with_a_short_context_keeps_the_temperature(is_right, server):
 def test_thoughts_and_fences_around_an_answer_are_passed_over(is_right, server):
     server.instead = lambda prompt: f"<think>Perhaps {{1}}?</think>Here:\n```json\n{server.model(prompt)}\n```"
     assert is_right() and len(server.requests) == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("[THINK]DRAFT[/THINK]FINAL", "<thought>DRAFT</thought>FINAL", "Perhaps DRAFT\n</think>\nFINAL"),
+        "<|channel|>analysis<|message|>DRAFT<|end|><|channel|>final<|message|>FINAL",
+        *("DRAFT\nWait, that is wrong:\n```json\nFINAL\n```", 'In the form {"placed": …}: FINAL'),
+        'FINAL\nI was unsure of {1}, and chose {"1": 2}.',
+    ],
+)
+def test_the_final_answer_is_taken(text):
+    text = text.replace("DRAFT", '{"placed": {"1": 9}}').replace("FINAL", '{"placed": {"1": 2}}')
+    assert json_object(text) == {"placed": {"1": 2}}
+
+
+@pytest.mark.parametrize("text", ['<think>Perhaps {"placed": {"1": 9}}, but', '{"topics": [{"name": "A"}, {"na', ""])
+def test_a_draft_or_a_part_of_a_cut_answer_is_no_answer(text):
+    assert json_object(text) == {}
+
+
+def test_thoughts_in_a_field_of_their_own_and_missing_usage_do_no_harm(is_right, server):
+    thoughts = dict.fromkeys(("reasoning", "reasoning_content"), '{"placed": {}}')
+    server.instead = lambda prompt: (200, {"choices": [{"message": {"content": server.model(prompt), **thoughts}}]})
+    assert is_right() and len(server.requests) == 4
+
+
+def test_a_limit_on_the_answer_that_is_over_the_quota_is_dropped(is_right, server):
+    refusal = 429, {"error": {"message": "Request too large for big on tokens per min (TPM): Limit 10000"}}
+    server.instead = lambda _: refusal if "max_completion_tokens" in server.current.body else None
+    assert is_right() and len(server.requests) == 5
+
+
+def test_requests_take_turns_once_they_have_overfilled_a_shared_context(is_right, server):
+    both = threading.Barrier(2)
+
+    def answer(_):
+        try:
+            both.wait(1)
+        except threading.BrokenBarrierError:
+            return both.reset()
+        return 500, {"error": {"message": "Context size has been exceeded."}}
+
+    server.on("placing", answer)
+    assert is_right() and len(server.prompts("placing")) == 4
 
 
 @pytest.mark.parametrize("fault", ["cut", "too long", "half missing"])

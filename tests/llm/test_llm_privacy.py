@@ -5,6 +5,9 @@ import logging
 
 import pytest
 
+from scd_hf.llm.choices import Choices
+from scd_hf.problems.codebook import Category, Codebook
+
 KEY = "sk-test-0123456789abcdef"
 
 
@@ -115,3 +118,8 @@ def test_names_stay_text_and_reserved_or_ungrounded_ones_are_dropped(report, ord
     page = (tmp_path / "r.html").read_text()
     assert script not in page and "&lt;script&gt;alert(1)" in page
     assert f"'{formula}" in (tmp_path / "r.problems.csv").read_text()
+
+
+def test_masking_the_list_spares_the_numbers_of_its_rows():
+    rows = Category("Login", "error 400123"), Category("402118 is shown"), Category("Calls", "to 0161 4960123")
+    assert str(Choices(Codebook(rows))) == f"1 Login: error 400123\n2 402118 is shown\n3 Calls: to {'•' * 12}"
