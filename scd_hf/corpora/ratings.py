@@ -8,9 +8,13 @@ NUMBER = re.compile(r"(?:^-)?\d+(?:[.,]\d+)?")
 EXPONENT_FORM = re.compile(r"\d(?:[.,]\d+)?e[+-]\d\d")
 NUMBER_WORDS = ("one", "two", "three", "four", "five")  # Google's interface writes FIVE.
 STARS = re.compile(r"([★⭐]+)(½?)☆*")
-SPREADSHEET_ERROR = re.compile(r"#\D.*|err:\d+")
+MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])\.?"
+# An error, a formula, the code for "not applicable", or the date that a spreadsheet has made of "4/5".
+NO_RATING = re.compile(rf"#\D.*|err(?:or)?\W*\d+|=.*|n/?a\W*\d+\W*|\d\d?[-. ]+{MONTH}|{MONTH}[-. ]+\d\d?")
+# Neither a rating nor its scale, as in "none (0 votes)" or "3 stars, 5 votes". But "4.5 rating" is one.
+COUNT = re.compile(r"\d ?(?:votes?|reviews|ratings|bewertungen|stimmen|avis|votos|opiniones|voti)\b")
 # As in "4 stars (2 votes)" or "4.5 (1,203)", but not "4 (out of 5)" or "Good (4/5)".
-VOTES = re.compile(r"\(\s*\d[\d.,' ]*[^\d()/]*\)")
+VOTES = re.compile(rf"[(\[（](?:\s*\d[\d.,' ]*[^\d()/]*|[^\d()]*[\d.,]*{COUNT.pattern})[)\]）]")
 RANGE = re.compile(r"\d ?[-–] ?\d")
 # Turkish, Japanese, Korean, Hindi and Chinese name the scale before the rating.
 SCALE_FIRST = re.compile("üzerinden|のうち|만점|중|में से|满分|滿分")
@@ -29,13 +33,15 @@ def parse_rating(cell: str) -> Rating | None:
         None if the cell holds no rating, or if it is unclear which of its numbers is the rating.
     """
     text = cell.replace("\ufe0f", "").strip().casefold()
-    if len(text) > MAX_CHARACTERS or SPREADSHEET_ERROR.fullmatch(text):
+    if len(text) > MAX_CHARACTERS or NO_RATING.fullmatch(text):
         return None
     without_votes = VOTES.sub("", text).strip()
     return _parse(without_votes) or _parse(text)
 
 
 def _parse(text: str) -> Rating | None:
+    if COUNT.search(text):
+        return None
     if stars := STARS.fullmatch(text):
         return Rating(len(stars[1]) + 0.5 * len(stars[2]))
     if EXPONENT_FORM.fullmatch(text):

@@ -126,6 +126,10 @@ def test_every_byte_of_a_named_code_page_is_read(read, encoding):
     assert record["text"].startswith("“Hot” ") and len(record["text"]) == 6 + 32
 
 
+def test_a_chinese_encoding_is_read_as_its_superset(read):
+    assert read("a.txt", "很差😀".encode("gb18030"), encoding="gb2312") == [{"text": "很差😀"}]
+
+
 def test_the_control_character_for_a_next_line_ends_no_review(read):
     assert len(read("a.txt", "Hot\x85and loud\nCold")) == 2
 

@@ -42,6 +42,27 @@ def test_a_formula_gives_what_the_sheet_shows_unless_it_is_a_typed_review(read, 
     assert read("a.xlsx", content) == [{"text": text, "id": 1}, {"text": "Fine.", "id": 2}]
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *('><f>IF(C2="","",C2)</f><v/>', "><f>$C$2</f><v/>", "><f>'Raw data'!C2</f><v/>", '><f>""</f><v/>'),
+        't="e"><f>_xlfn.TEXTJOIN(" ",1,C2:D2)</f><v>#NAME?</v>',
+    ],
+)
+def test_a_real_formula_without_a_result_is_no_review(read, cell, caplog):
+    content = workbook(('t="n"><v>12345</v>', cell))
+    assert read("a.xlsx", content) == [{"text": "", "id": 1}, {"text": "Fine.", "id": 2}]
+    assert caplog.text.count("read as empty (1, the first in A2)") == 1
+
+
+def test_a_chart_sheet_that_cannot_be_read_ends_in_a_message(read):
+    book = openpyxl.Workbook()
+    book.create_chartsheet("Chart")
+    book.save(saved := io.BytesIO())
+    with pytest.raises(InputError, match=r"a\.xlsx"):
+        read("a.xlsx", saved.getvalue())
+
+
 def test_strict_open_xml_is_named(read):
     content = workbook(
         ("schemas.openxmlformats.org/spreadsheetml/2006", "purl.oclc.org/ooxml/spreadsheetml"),

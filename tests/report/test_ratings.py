@@ -22,6 +22,7 @@ def check(cells, is_happy, rating_scale=None, **columns):
 def test_ratings_as_people_export_them():
     plain = ["4", "4.0", "4,0", "4.00E+00", "4 stars", "★★★★☆", "FOUR", "4 - Satisfied", "Good (4)"]
     plain += ["4 stars (2 votes)", "4 stars (10 votes)", "4.0 (1,203)", "★★★★☆ (5)", "4 Sterne (1 Bewertung)"]
+    plain += ["4 stars (based on 10 reviews)", "4 stars [2 votes]", "4 stars（5 votes）", "4.0 rating", "4 - Decent"]
     assert {cell: parse_rating(cell) for cell in plain} == dict.fromkeys(plain, Rating(4))
     of_five = ["4/5", "4.0 out of 5 stars", "4,0 von 5 Sternen", "5つ星のうち4.0", "5 yıldız üzerinden 4,0"]
     of_five += ["4 (out of 5)", "Good (4/5)", "4 out of 5 (2 votes)", "4.0 颗星，最多 5 颗星"]
@@ -40,6 +41,17 @@ def test_an_empty_cell_or_a_formulas_error_is_no_rating(cell):
 def test_an_unclear_cell_is_not_guessed(cell):
     with pytest.raises(InputError, match=f"'{cell}' is not a rating"):
         rated([cell, 3, 3])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("none (0 votes)", "0 reviews", "N/A (0)", "3 stars, 5 votes", "4 stars from 10 ratings", "Error 404"),
+        *("5-Apr", "04. Mai", "Apr-05", "=AVERAGE(C2:F2)"),
+    ],
+)
+def test_a_count_a_code_or_a_date_is_not_taken_for_the_rating_or_its_scale(cell):
+    assert parse_rating(cell) is None
 
 
 @pytest.mark.parametrize(("top", "code"), [(5, 99), (5, 9), (5, -1), (10, 99), (10, 420), (100, 999)])

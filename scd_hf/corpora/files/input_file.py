@@ -158,4 +158,4 @@ def _codec(name: str) -> str:
         import ftfy.bad_codecs  # noqa: F401 (It registers the codec.)
 
         return f"sloppy-{codec}"
-    return codec
+    return "gb18030" if codec == "gbk" else codec  # As in browsers. It adds the rarer characters.

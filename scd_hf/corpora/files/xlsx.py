@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 # How a workbook stores control characters, such as the carriage return of a pasted line break.
 ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F])_")
+# A call or a reference, unlike a typed review. A sum stays as it is written, since it marks a row of totals.
+REAL_FORMULA = re.compile(r"=(?!SUM|AVERAGE|COUNT|SUBTOTAL)(?:[A-Z_][\w.]*\(|(?:'.+'!|\w+!)?\$?[A-Z]{1,3}\$?\d|\"\"$)")
 STRICT_NAMESPACE = b"purl.oclc.org/ooxml"
 MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 
@@ -31,14 +33,14 @@ def read_xlsx(file: InputFile) -> Iterator[Record]:
             yield from _read_workbook(file)
         except InputError:
             raise
-        except (KeyError, IndexError, TypeError, ValueError, ParseError) as error:
+        except (AttributeError, KeyError, IndexError, TypeError, ValueError, ParseError) as error:
             cause = repr(error.__cause__ or error)[:120]
             raise InputError(f"{file.name}: not a sound xlsx workbook ({cause}); save it again") from None
 
 
 def _read_workbook(file: InputFile) -> Iterator[Record]:
     sheets = {sheet.title: sheet for sheet in _workbook(file).worksheets if sheet.sheet_state == "visible"}
-    heads = {title: list(islice(_rows(file, sheet), HEADER_SEARCH_ROWS)) for title, sheet in sheets.items()}
+    heads = {title: list(islice(_rows(file, sheet, []), HEADER_SEARCH_ROWS)) for title, sheet in sheets.items()}
     heads = {title: rows for title, rows in heads.items() if any(map(filled, rows))}
     if not heads:
         return
@@ -58,10 +60,17 @@ def _read_workbook(file: InputFile) -> Iterator[Record]:
             "%s: passing over the sheets without the text column: %s", file.name, ", ".join(map(repr, others))
         )
     for title, index in headers.items():
-        numbered = enumerate(_rows(file, sheets[title]), 1)
+        unworked: list[str] = []
+        numbered = enumerate(_rows(file, sheets[title], unworked), 1)
         rows = ((f"{file.name}, sheet {title!r}, row {number}", cells) for number, cells in numbered)
         for record in table_records(rows, index, file, omits_empty_cells=True):
             yield cast(Record, {**record, free_name("sheet", record): title}) if len(headers) > 1 else record
+        if unworked:
+            logger.warning(
+                "%s, sheet %r: formulas without a stored result are read as empty (%d, the first in %s); "
+                "to store them, save the file in a spreadsheet",
+                *(file.name, title, len(unworked), unworked[0]),
+            )
 
 
 def _headers(heads: dict[str, list[Cells]], text_column: str | None, is_strict: bool) -> dict[str, int]:
@@ -91,11 +100,11 @@ def _workbook(file: InputFile, stored_results: bool = False) -> Any:
     return workbook
 
 
-def _rows(file: InputFile, sheet: Any) -> Iterator[Cells]:
+def _rows(file: InputFile, sheet: Any, unworked: list[str]) -> Iterator[Cells]:
     """A cell that is merged downwards, such as a product's name, holds for each of its rows."""
     merged = _merged_columns(sheet)
     carried: dict[int, tuple[int, Any]] = {}  # By column, the last row of a merged cell and its value.
-    for index, values in enumerate(_values(file, sheet)):
+    for index, values in enumerate(_values(file, sheet, unworked)):
         if filled(values):
             for column, (last_row, value) in carried.items():
                 if index <= last_row:
@@ -107,7 +116,7 @@ def _rows(file: InputFile, sheet: Any) -> Iterator[Cells]:
         yield [_unescaped(value) if isinstance(value, str) else value for value in values]
 
 
-def _values(file: InputFile, sheet: Any) -> Iterator[list[Any]]:
+def _values(file: InputFile, sheet: Any, unworked: list[str]) -> Iterator[list[Any]]:
     """openpyxl gives either formulas or their results, so from the first formula on the sheet is read twice."""
     results = None
     for index, cells in enumerate(sheet.iter_rows()):
@@ -116,15 +125,20 @@ def _values(file: InputFile, sheet: Any) -> Iterator[list[Any]]:
         if results is None:
             yield [cell.value for cell in cells]
         else:
-            yield [_value(cell, result) for cell, result in zip(cells, next(results), strict=True)]
+            yield [_value(cell, result, unworked) for cell, result in zip(cells, next(results), strict=True)]
 
 
-def _value(cell: Any, result: Any) -> Any:
-    """A formula gives its stored result. One that was never worked out is often a review that starts with `=`."""
+def _value(cell: Any, result: Any, unworked: list[str]) -> Any:
+    """A formula gives its stored result. One without is a review that starts with `=`, or is noted in `unworked`."""
     is_plain_formula = cell.data_type == "f" and isinstance(cell.value, str)
     # An empty result has the type of a string. Of "- too loud", Excel makes a formula and finds unknown names in it.
     has_no_result = (result.value is None and result.data_type == "n") or result.value == "#NAME?"
-    return cell.value if is_plain_formula and has_no_result else result.value
+    if not (is_plain_formula and has_no_result):
+        return result.value
+    if REAL_FORMULA.match(cell.value):
+        unworked.append(cell.coordinate)
+        return None
+    return cell.value
 
 
 def _merged_columns(sheet: Any) -> dict[int, list[tuple[int, int]]]:
