@@ -79,7 +79,7 @@ class ScdTrainer(Trainer):
         target_labelled_dataset: A few labelled sentences of the target domain to learn from.
         source_dev_dataset: Held-out text of the first source. For early stopping of teacher and student.
         train_dataset: Another name for `source_dataset`.
-        method: A `Method`, in place of the one that `args` names: by default SCD, or without a source self-training.
+        method: A `Method` or its name, in place of that of `args`: by default SCD, or without a source self-training.
         compute_metrics: Gets logits as (sentences, words, tags), and tags padded with -100. Adds to the span scores.
         callbacks: As for `Trainer`. To them, each phase is an epoch.
         caches: To share encoders, encoded text and finished phases among several trainers.
@@ -104,7 +104,7 @@ class ScdTrainer(Trainer):
         target_labelled_dataset: Rows | None = None,
         source_dev_dataset: Rows | None = None,
         train_dataset: Datasets | None = None,
-        method: Method | None = None,
+        method: Method | str | None = None,
         compute_metrics: Callable[[EvalPrediction], dict[str, float]] | None = None,
         callbacks: list[TrainerCallback] | None = None,
         caches: Caches | None = None,
@@ -115,8 +115,8 @@ class ScdTrainer(Trainer):
         source_dataset = train_dataset if source_dataset is None else source_dataset
         args = _own_arguments(args, method, source_dataset, target_dataset, target_labelled_dataset)
         contract.check_trainer(args, standard)
-        self._given_method, caches = method, caches or Caches()
-        method = method or load_method(args.method, has_source=source_dataset is not None)
+        self._given_method, caches = None if isinstance(method, str) else method, caches or Caches()
+        method = self._given_method or load_method(args.method, has_source=source_dataset is not None)
         check_method(method, args, has_source_dev=source_dev_dataset is not None)
         if not method.needs_target:
             target_dataset = None
@@ -175,7 +175,7 @@ class ScdTrainer(Trainer):
             ignore_keys_for_eval: Without effect, since only spans are scored.
 
         Returns:
-            The steps taken, the last phase's mean loss, and `train_runtime` in seconds.
+            The steps taken, the mean loss of the last phase that took any, and `train_runtime` in seconds.
 
         Raises:
             InputError: `output_dir` is not empty, there is no text to adapt to, or the loss diverged.
@@ -196,7 +196,8 @@ class ScdTrainer(Trainer):
         if self.args.world_size > 1 or logger.isEnabledFor(logging.INFO):  # Processes share the tagging, so all ask.
             for line in describe_changes(run):
                 logger.info(line)
-        metrics = {"train_runtime": time.perf_counter() - start, "train_loss": self.history[-1]["loss"]}
+        losses = [phase["loss"] for phase in self.history if phase["steps"]] or [0.0]
+        metrics = {"train_runtime": time.perf_counter() - start, "train_loss": losses[-1]}
         return TrainOutput(self.state.global_step, metrics["train_loss"], metrics)
 
     def train_teacher(self) -> None:
@@ -442,7 +443,7 @@ class ScdTrainer(Trainer):
 
 def _own_arguments(
     args: TrainingArguments | None,
-    method: Method | None,
+    method: Method | str | None,
     source: Datasets | None,
     target: Datasets | None,
     target_labelled: Rows | None,
@@ -452,7 +453,9 @@ def _own_arguments(
         changes = {"learns_from": "source"}
     else:
         changes = {"learns_from": "labels" if target is None and target_labelled is not None else "target"}
-    if method and method.name in METHODS:
+    if isinstance(method, str):
+        changes["method"] = method
+    elif method and method.name in METHODS:
         changes["method"] = method.name
     own = ScdTrainingArguments.of(args, **changes)
     if args is not None and not isinstance(args, ScdTrainingArguments):

@@ -133,3 +133,18 @@ def test_the_ids_of_a_cased_tokenizer_are_refused(conll, tiny_encoder, tmp_path)
         trainer.predict(tokenized_by(AutoTokenizer.from_pretrained(tiny_encoder, do_lower_case=False)))
     cut_or_padded = tokenized_by(model.tokenizer, truncation=True, padding="max_length", max_length=8)
     assert trainer.predict(cut_or_padded).predictions.shape == (len(conll), 8, len(TAGS))
+
+
+def test_the_method_may_be_named_beside_plain_arguments(conll, tiny_encoder, tmp_path):
+    model = ScdForTokenClassification.from_encoder(tiny_encoder, id2label=dict(enumerate(TAGS)))
+    args = TrainingArguments(tmp_path, max_steps=2, use_cpu=True)
+    with pytest.raises(InputError, match="source-only"):
+        ScdTrainer(model, args, train_dataset=conll, method="source_only")
+    trainer = ScdTrainer(model, args, train_dataset=conll, method="source-only")
+    assert trainer.train().global_step == 2 and trainer.args.method == "source-only"
+
+
+def test_a_phase_without_steps_does_not_give_the_loss(conll, tiny_encoder, tmp_path):
+    model = ScdForTokenClassification.from_encoder(tiny_encoder, id2label=dict(enumerate(TAGS)))
+    trainer = ScdTrainer(model, ScdTrainingArguments(tmp_path, max_steps=1), train_dataset=conll, target_dataset=conll)
+    assert trainer.train().training_loss == trainer.history[0]["loss"] > 0
