@@ -155,3 +155,10 @@ def test_cells_merged_downwards(tmp_path):
         workbook.active.merge_cells(cells)
     workbook.save(tmp_path / "a.xlsx")
     assert [record["shop"] for record in read_records(tmp_path / "a.xlsx")] == ["A", "A", "A", None]
+
+
+def test_an_unknown_time_zone_in_parquet_is_named(tmp_path):
+    dates = pyarrow.array([0], pyarrow.timestamp("s", "Mars/Base"))
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["Cold soup"], "date": dates}), tmp_path / "reviews.parquet")
+    with pytest.raises(InputError, match=r"reviews\.parquet: not a sound Parquet file"):
+        list(read_records(tmp_path / "reviews.parquet"))

@@ -29,7 +29,8 @@ def read_parquet(file: InputFile) -> Iterator[Record]:
         placed = ((f"{file.name}, row {number}", row) for number, row in enumerate(rows, 1))
         columns = TextColumns.of(names) if is_sole_text else file.columns
         yield from file_records(placed, columns, tag_names, file.is_sheet)
-    except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError) as error:
+    # An unknown time zone is a KeyError.
+    except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError, KeyError) as error:
         raise InputError(f"{file.name}: not a sound Parquet file ({str(error)[:120]!r}); write it again") from None
 
 
