@@ -26,8 +26,8 @@ logger = logging.getLogger(__name__)
 # The tables that can be checked before the tagging. Any other is checked when it is written.
 ALWAYS = ("targets", "topics", "problems", "statements", "reviews", "overall", "grouping", "categories")
 TABLES_OF_FLAG = {
-    "group_by": ("groups", "topic_groups", "problem_groups"),
-    "date_column": ("periods", "changes", "problem_periods", "problem_changes", "overall_changes"),
+    "group_by": ("groups", "topic_groups", "problem_groups", "praise_groups"),
+    "date_column": ("periods", "changes", "problem_periods", "problem_changes", "overall_changes", "praise_changes"),
     "rating_column": ("ratings", "problem_ratings"),
     "corrections": ("checked",),
     "compare": ("comparison",),

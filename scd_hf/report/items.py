@@ -76,6 +76,10 @@ class Item:
         return bool(self.gaps or self.change)
 
     @property
+    def higher_groups(self) -> list[Cell]:
+        return [cell for cell in self.gaps if cell.is_higher]
+
+    @property
     def worse_groups(self) -> list[Cell]:
         return [cell for cell in self.gaps if cell.is_higher != (self.level == RATING)]
 
@@ -89,8 +93,8 @@ class Item:
 
     def groups_beyond(self, topic: "Item | None") -> list[Cell]:
         """The groups where this problem is commoner, but for those where its whole topic is."""
-        known = {cell.name for cell in topic.worse_groups} if topic else set()
-        return [cell for cell in self.worse_groups if cell.name not in known]
+        known = {cell.name for cell in topic.higher_groups} if topic else set()
+        return [cell for cell in self.higher_groups if cell.name not in known]
 
     def change_beyond(self, topic: "Item | None") -> Row | None:
         """This problem's change, unless its whole topic changed in the same way."""
@@ -168,6 +172,9 @@ class Items:
         if label == self.side:
             item.gaps = self._gaps.get((level, name), [])
             item.change, item.cost = self._changes.get((level, name)), self._costs.get((level, name))
+        elif label == "POS":
+            key = row["topic"], name if level == "problem" else ""
+            item.gaps, item.change = self._gaps_in_praise.get(key, []), self._changes_in_praise.get(key)
         return item
 
     def _change_of_whole(self, measure: str) -> Row | None:
@@ -198,6 +205,19 @@ class Items:
     @cached_property
     def _costs(self) -> dict[tuple[str, str], Row]:
         return self._of_both_levels("cost", _by_name)
+
+    @cached_property
+    def _gaps_in_praise(self) -> dict[tuple[str, str], list[Cell]]:
+        if (table := self._tables.get("praise_groups")) is None:
+            return {}
+        found = table.assign(stands_out=True).groupby(["topic", "problem"])
+        return {key: _surest_first(_cells(rows, "group")) for key, rows in found}
+
+    @cached_property
+    def _changes_in_praise(self) -> dict[tuple[str, str], Row]:
+        return {
+            (row["topic"], row["problem"]): row for row in _rows(self._tables.get("praise_changes", pd.DataFrame()))
+        }
 
     def _of_both_levels(self, part: str, read: Callable[[pd.DataFrame, str], Row]) -> dict[tuple[str, str], Any]:
         found: dict[tuple[str, str], Any] = {}

@@ -44,7 +44,9 @@ class Where:
 
         more = _surest_first([Gap(item, cell) for item in items.complaints for cell in item.worse_groups])
         fewer = _surest_first([Gap(item, cell) for item in items.complaints for cell in item.better_groups])
-        if len(self.sizes) == 2 and "" not in self.sizes.index:  # One group has fewer just where the other has more.
+        # Then one group has fewer just where the other has more.
+        self.is_pair = len(self.sizes) == 2 and "" not in self.sizes.index
+        if self.is_pair:
             fewer = []
         self.more, self.fewer = more[:MAX_GAPS_LISTED], fewer[:MAX_GAPS_LISTED]
         self.unlisted = len(more) + len(fewer) - len(self.more) - len(self.fewer)

@@ -14,6 +14,7 @@ from scd_hf.report.counting import commonest, count_reviews, of_review, review_f
 from scd_hf.report.overall import overall_tables
 from scd_hf.report.pairs import Pair, compare
 from scd_hf.report.placing import NO_PROBLEM, Placement
+from scd_hf.report.praise import MAX_PRAISE_TESTED, praise_tables
 from scd_hf.report.reviews import Reviews
 from scd_hf.report.statements import Statements
 from scd_hf.report.statistics import FALSE_ALARM_RATE, MIN_REVIEWS, share_interval
@@ -71,7 +72,7 @@ class Counts:
         self.tables["topics"] = self._topic_table()
         if self.has_polarity:
             self.tables["problems"] = self._problem_table()
-        self.flags = self._leading_flags()
+        self.flags = self._leading_flags("NEG", MAX_TESTED)
         self.changes_tested = 0
         if "group" in reviews.table:
             self._count_groups()
@@ -79,6 +80,8 @@ class Counts:
             self._count_periods()
         if "rating" in reviews.table:
             self._count_costs()
+        if self.has_polarity and ("group" in reviews.table or "period" in reviews.table):
+            self.tables |= praise_tables(self._leading_flags("POS", MAX_PRAISE_TESTED), reviews.table)
         if pair:
             self.tables["comparison"] = compare(self.compared_flags, reviews.table, pair)
 
@@ -148,18 +151,20 @@ class Counts:
             columns[name] = counts["reviews"].fillna(0).to_numpy(int)
         return columns
 
-    def _leading_flags(self) -> pd.DataFrame:
-        """The `flags` of the largest topics and of the largest problems, which are all that is tested."""
-        reviews, measure = self.reviews.table.index, "NEG" if self.has_polarity else "reviews"
+    def _leading_flags(self, label: str, count: int) -> pd.DataFrame:
+        """The flags of one side's largest topics and largest problems, which are all that is tested."""
+        reviews, measure = self.reviews.table.index, label if self.has_polarity else "reviews"
+        rows = self.placement.rows
+        rows = rows[rows["label"] == label] if self.has_polarity else rows
         topics = self.tables["topics"]
         topics = topics[~topics["topic"].isin([PRODUCT, OTHER]) & (topics[measure] > 0)]
-        names = topics.sort_values(measure, ascending=False, kind="stable")["topic"].tolist()[:MAX_TESTED]
+        names = topics.sort_values(measure, ascending=False, kind="stable")["topic"].tolist()[:count]
         columns = [(name, "") for name in names]
-        flags = [review_flags(self._complaints, "topic", names, reviews)]
+        flags = [review_flags(rows, "topic", names, reviews)]
         if self.has_polarity:
-            problems = self.tables["problems"].query("label == 'NEG'").head(MAX_TESTED)
+            problems = self.tables["problems"].query("label == @label").head(count)
             columns += zip(problems["topic"], problems["problem"], strict=True)
-            flags.append(review_flags(self._complaints, "problem", problems["problem"].tolist(), reviews))
+            flags.append(review_flags(rows, "problem", problems["problem"].tolist(), reviews))
         return pd.DataFrame(np.hstack(flags), reviews, pd.MultiIndex.from_tuples(columns, names=["topic", "problem"]))
 
     def _count_groups(self) -> None:

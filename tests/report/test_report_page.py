@@ -173,3 +173,29 @@ def test_periods_of_five_reviews_are_not_drawn(said, save):
     records = [said(SOUP, day=f"2024-{month:02}-10") for month in range(1, 13) for _ in range(5)]
     assert "<figure" not in save(records, date_column="day", period="month")
     assert "When: by quarter" in (page := save(records, date_column="day")) and "<figure" in page
+
+
+def test_praise_says_where_and_since_when(said, save, table):
+    smile, view = "The staff smile", "The view delights"
+    records = [
+        said(praise=[smile] * (at < hits) + [view] * (at < (20 if year == 2020 else 4)), shop=shop, day=f"{year}-05-05")
+        for shop, hits in (("A", 36), ("B", 20), ("C", 4))
+        for year in (2020, 2024)
+        for at in range(40)
+    ]
+    page = save(records, group_by="shop", date_column="day")
+    brief, praise = words(page, "answers", "leading"), words(page, "praise", "where")
+    assert f"staff in 50% of reviews: “{smile}” ▲ more in A view in 30% of reviews: “{view}” ▼ fell in 2024" in brief
+    assert "▲ in A: 90% of 80 reviews, against 30% elsewhere" in praise
+    assert "▼ in C: 10% of 80 reviews, against 70% elsewhere" in praise
+    assert "▼ fell from 50% (until 2020) to 10% (since 2024)" in praise
+    assert [(row["problem"], row["group"], row["reviews"]) for row in table("r.praise_groups.csv")] == [
+        (problem, *rest) for problem in ("", smile) for rest in (("A", "72"), ("C", "8"))
+    ]
+    assert {(row["topic"], row["change"]) for row in table("r.praise_changes.csv")} == {("view", "fell")}
+    assert table("r.changes.csv") == []
+
+
+def test_praise_without_a_point_has_an_example(said, save):
+    page = save([said(praise=["The staff help somehow"]) for _ in range(5)])
+    assert "staff in 100% of reviews. For example: “The staff help somehow”" in words(page, "answers", "leading")
