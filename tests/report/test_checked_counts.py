@@ -290,3 +290,19 @@ def test_the_report_never_replaces_the_answers(command, said, tmp_path):
     (tmp_path / "r.checked.csv").write_text("text,label,topic\nSlow,NEG,Speed\n")
     code, errors = command([said("The wifi was bad")], "--corrections", tmp_path / "r.checked.csv")
     assert code == 1 and "its corrections file" in errors
+
+
+def test_every_estimate_has_its_interval_and_counted_shares_say_that_they_are(checked, tmp_path):
+    records, sentences = lounges(300)
+    records = [record | {"shop": "AB"[at % 2], "day": f"202{at % 3}-05-05"} for at, record in enumerate(records)]
+    report = checked(records, sample(sentences), group_by="shop", date_column="day")
+    report.save(tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    seats = report.checks.estimate("topic", "NEG", "The seats")
+    expected = "✓ {estimate} ({estimate_low}–{estimate_high}, {answers} answers)".format(**seats)
+    assert expected in visible(page.partition('id="topics"')[2])
+    assert not re.search(r"\(\d+ answers?\)", visible(page))
+    for part in ("where", "when", "compare"):
+        assert "as counted" in page.partition(f'id="{part}"')[2].partition("</section>")[0]
+    # Where and since when stay on the first sheet.
+    assert page.index('id="answers"') < page.index('id="checked"')
