@@ -24,7 +24,11 @@ class Choice(NamedTuple):
 class Choices:
     def __init__(self, report: ReportTables) -> None:
         self._no_problem = OTHER if report.asks_for_problems else ""
-        groups = report.points.groupby(list(Choice._fields))["text"]
+        points = report.points
+        # A bare verdict may name a topic, as in "I love the app". That topic is still offered only once.
+        is_bare = (points["problem"] == "") & (points["topic"] != PRODUCT)
+        points = points.assign(problem=points["problem"].mask(is_bare, self._no_problem))
+        groups = points.groupby(list(Choice._fields))["text"]
         examples = {Choice(*names): texts[:EXAMPLES].tolist() for names, texts in groups}
         for label in STATEMENT_LABELS:
             choices = [Choice(label, topic, self._no_problem) for topic in report.codebook.topics if topic != PRODUCT]

@@ -165,3 +165,13 @@ def test_the_wrong_files_are_refused(report_page, cli, tmp_path):
     assert "were changed" in error("--report", report_page)
     path.unlink()
     assert "r.reviews.csv: is missing" in error("--report", report_page)
+
+
+def test_a_topic_is_offered_once_even_if_a_bare_verdict_counts_in_it(report_page):
+    tables = ReportTables(report_page)
+    first = tables.points.index[0]
+    tables.points.loc[first, "problem"] = ""
+    label, topic = tables.points.loc[first, ["label", "topic"]]
+    choices = CheckJob(tables, report_page.with_name("checks.csv")).next_card()["choices"]
+    assert {"label": label, "topic": topic, "problem": "(other)"} in choices
+    assert {choice["topic"] for choice in choices if not choice["problem"]} == {"(product)"}
