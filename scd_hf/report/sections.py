@@ -44,7 +44,7 @@ class Where:
 
         more = _surest_first([Gap(item, cell) for item in items.complaints for cell in item.worse_groups])
         fewer = _surest_first([Gap(item, cell) for item in items.complaints for cell in item.better_groups])
-        # Then one group has fewer just where the other has more.
+        # Of two groups, one has fewer just where the other has more.
         self.is_pair = len(self.sizes) == 2 and "" not in self.sizes.index
         if self.is_pair:
             fewer = []

@@ -17,7 +17,7 @@ from scd_hf.report.periods import period_name
 from scd_hf.report.quotes import Quotes
 from scd_hf.report.selection import Index, Selection
 from scd_hf.report.statements import PASSED_OVER
-from scd_hf.report.statistics import MIN_REVIEWS, share_interval
+from scd_hf.report.statistics import MIN_REVIEWS, corrected_z, share_interval
 from scd_hf.report.tables import ANY_COMPLAINT, Counts
 from scd_hf.report.targets.topics import IGNORED, counts_of
 
@@ -59,6 +59,11 @@ class View:
         """What fits no topic, if problems were found there."""
         return [topic for topic in self.items.topics(label) if topic.is_reserved and topic.problems]
 
+    def unheard(self) -> list[Item]:
+        """The user's own categories that nobody complains of. They asked, and that is the answer."""
+        own = self.counts.placement.codebook.own_topics
+        return [topic for topic in self.items.topics("NEG") if topic.name in own and not topic.reviews]
+
     def described(self, label: str | None) -> list[Item]:
         """The topics that the page gives with their problems and quotes."""
         return self.leading(label, MAX_TOPICS_SHOWN) + self.unplaced(label)
@@ -80,7 +85,7 @@ class View:
         """The complaints, and their parts. A statement in several topics goes with the part that comes first here."""
         rest = self._all.polarity("NEG")
         topics, problems = (rest.index.columns[column] for column in ("topic", "problem"))
-        is_verdict = (topics == PRODUCT) & (problems == "")
+        is_verdict = topics.isin([PRODUCT, OTHER]) & (problems == "")
         parts = {"all": rest}
         for key, title, is_chosen in (
             ("leading", "in the leading topics", topics.isin([topic.name for topic in self.leading("NEG")])),
@@ -127,14 +132,26 @@ class View:
         return [item for topic in topics for item in (topic, *topic.problems)]
 
     def most_leaving(self) -> Item | None:
-        """The topic whose share of leavers is surely the highest. A problem may be "I am leaving" itself."""
-        lowest_share = {}
-        for topic in self.leading("NEG", MAX_TOPICS_LISTED):
+        """The topic whose share of leavers is surely the highest, if that is above `share_leaving` beyond chance.
+
+        A problem may be "I am leaving" itself.
+        """
+        topics, lowest_share = self.leading("NEG", MAX_TOPICS_LISTED), {}
+        z = corrected_z(len(topics))
+        for topic in topics:
             size = topic.selection.reviews if topic.selection else 0
             hits = self.signal("LEAVING", topic).reviews
             if size >= MIN_REVIEWS and hits > 1:
-                lowest_share[topic] = float(share_interval(np.array(hits), np.array(size))[0])
-        return max(lowest_share, key=lowest_share.__getitem__, default=None)
+                lowest_share[topic] = float(share_interval(np.array(hits), np.array(size), z)[0])
+        highest = max(lowest_share, key=lowest_share.__getitem__, default=None)
+        return highest if highest and lowest_share[highest] > self.share_leaving() else None
+
+    def share_leaving(self) -> float:
+        """Of all the reviews that complain."""
+        complaints = self._all.polarity("NEG")
+        return (
+            self.signal("LEAVING").in_reviews(complaints.index.review[complaints.rows], "").reviews / complaints.reviews
+        )
 
     def comparison(self) -> list[tuple[Row, list[Selection]]]:
         """The rows of `--compare`, each with the statements on its two sides."""

@@ -194,8 +194,29 @@ def test_praise_says_where_and_since_when(said, save, table):
     ]
     assert {(row["topic"], row["change"]) for row in table("r.praise_changes.csv")} == {("view", "fell")}
     assert table("r.changes.csv") == []
+    # What is said of complaints must not deny what is said of praise.
+    page = save([*records, *(said(SOUP, shop=one["shop"], day=one["day"]) for one in records)], date_column="day")
+    brief = words(page, "answers", "leading")
+    assert "No single complaint rose or fell beyond chance." in brief and "▼ fell in 2024" in brief
 
 
 def test_praise_without_a_point_has_an_example(said, save):
     page = save([said(praise=["The staff help somehow"]) for _ in range(5)])
     assert "staff in 100% of reviews. For example: “The staff help somehow”" in words(page, "answers", "leading")
+
+
+def test_the_ends_of_the_groups_say_that_they_leave_out_the_small_ones(said, save):
+    sizes = (("A", 5, 20), ("B", 6, 20), ("C", 3, 3))
+    records = [said(*[SOUP] * (at < hits), shop=shop) for shop, hits, size in sizes for at in range(size)]
+    whole = words(save(records, group_by="shop"), "whole", "first")
+    assert whole.endswith("beyond chance; among those with 10 reviews or more, it runs from 25% (A) to 30% (B)")
+
+
+@pytest.mark.parametrize(("leavers", "is_told"), [(7, False), (25, True)])
+def test_the_brief_names_a_topic_of_leavers_only_if_it_stands_out(said, save, leavers, is_told):
+    leaving = [("LEAVING", "Never again")]
+    records = [said(SOUP, signals=leaving * (at < 15)) for at in range(150)]
+    records += [said(WIFI, signals=leaving * (at < leavers)) for at in range(50)] + [said() for _ in range(50)]
+    answers = words(save(records), "answers", "leading")
+    assert ("Of those who complain" in answers) == is_told
+    assert ("of wifi, 50% speak of leaving, against 20% of all who complain" in answers) == is_told

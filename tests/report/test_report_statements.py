@@ -182,3 +182,12 @@ def test_any_input_gives_a_page_whose_counts_can_be_checked(review, said, table,
             assert tables["problem_groups"].groupby("problem")["reviews"].sum().to_dict() == problems.to_dict()
     for data in re.findall(r'type="application/json" id="\w+">(.*?)</script>', page):
         json.loads(data, parse_constant=pytest.fail)
+
+
+def test_under_a_list_the_brief_names_its_empty_rows_and_tells_verdicts_from_what_it_misses(said, save, tmp_path):
+    (tmp_path / "list.csv").write_text(f"category\n{SOUP}\nParking\n")
+    records = [said(SOUP) for _ in range(5)] + [said(WIFI) for _ in range(3)] + [said("Terrible") for _ in range(2)]
+    page = " ".join(re.sub("<[^>]*>", "", save(records, topic_model="none", categories=tmp_path / "list.csv")).split())
+    assert (
+        "50% are in this topic, 30% fit no topic and 20% give no reason. No complaint was found under Parking." in page
+    )
