@@ -18,7 +18,7 @@ from scd_hf.problems.product import follows_this
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, STATEMENT_LABELS, Record
 from scd_hf.report.clauses import clauses
 from scd_hf.report.targets.product import AFFECTION
-from scd_hf.text.contacts import MASK, mask_contacts
+from scd_hf.text.contacts import MASK, contact_ranges, mask_contacts
 from scd_hf.text.markup import MARKUP, shown_text
 from scd_hf.text.sentences import record_sentences
 
@@ -154,11 +154,15 @@ class _Spans:
             text[max(sentence[0], start - MAX_CONTEXT) : start],
             text[end : min(sentence[1], end + MAX_CONTEXT)],
         )
-        # A word or a spaced number that is cut goes whole, or its rest would not be masked.
+        # A word or a contact that is cut goes whole, or its rest would not be masked.
         if start - sentence[0] > MAX_CONTEXT:
-            before = "…" + re.sub(r"^\S{0,60}\s(?:[\d()+-]+\s)*", "", before)
+            cut = start - len(re.sub(r"^\S{0,60}\s(?:[\d()+-]+\s)*", "", before))
+            cut = max([cut, *(last for first, last in _contacts(text) if first < cut < last)])
+            before = "…" + text[cut:start]
         if sentence[1] - end > MAX_CONTEXT:
-            after = re.sub(r"(?:\s[\d()+-]+)*\s\S{0,60}$", "", after) + "…"
+            cut = end + len(re.sub(r"(?:\s[\d()+-]+)*\s\S{0,60}$", "", after))
+            cut = min([cut, *(first for first, last in _contacts(text) if first < cut < last)])
+            after = text[end:cut] + "…"
         for (data, offsets), string in zip(self._strings.values(), (before, text[start:end], after), strict=True):
             data += string.encode()
             offsets.append(len(data))
@@ -180,7 +184,9 @@ class _Targets:
         self._labels: dict[str, int] = {}
 
     def add(self, review: int, span: int, target: Any, text: str) -> None:
-        if not (spelling := _spelling(text[target["start"] : target["end"]])):
+        start, end = target["start"], target["end"]
+        is_in_contact = any(start < last and first < end for first, last in _contacts(text))
+        if is_in_contact or not (spelling := _spelling(text[start:end])):
             return
         codes = (
             self._spellings.setdefault(spelling, len(self._spellings)),
@@ -194,6 +200,16 @@ class _Targets:
         flags = dict.fromkeys(("is_target", "after_this", "is_loved"), bool)
         columns = ["review", "span", "spelling", "label", *flags]
         return _frame(self._numbers, columns, spelling=self._spellings, label=self._labels).astype(flags)
+
+
+@lru_cache(1)  # A review's spans come one after another.
+def _contacts(text: str) -> list[tuple[int, int]]:
+    """Their ranges in the text, also where markup stands inside them."""
+    ranges = contact_ranges(text)
+    if MARKUP.search(text):
+        shown, origins = shown_text(text)
+        ranges += [(origins[start][0], origins[end - 1][1]) for start, end in contact_ranges(shown)]
+    return ranges
 
 
 @lru_cache(100_000)

@@ -72,6 +72,25 @@ def test_contacts_are_masked_wherever_the_page_quotes_them(said, review, save, t
     assert contact in table("r.statements.csv")[0]["text"]
 
 
+@pytest.mark.parametrize(
+    ("text", "statement", "target", "secret"),
+    [
+        ("the address zorbquux@example.org never works", "never works", "zorbquux", "zorbquux"),
+        ("the line 07731 773277 never answers", "never answers", "773277", "773277"),
+        ("card 5599, 7731, 7732, 7733 " + "and " * 45 + "the box was crushed", "the box was crushed", "box", "7733"),
+        ("箱子坏了" + "很" * 194 + "13812345678", "箱子坏了", "箱子", "138123"),
+    ],
+    ids=["target in an address", "target in a number", "cut before", "cut after"],
+)
+def test_no_part_of_a_contact_reaches_the_page(save, text, statement, target, secret):
+    def span(words):
+        start = text.index(words)
+        return {"start": start, "end": start + len(words), "text": words, "label": "NEG", "score": 0.9}
+
+    spans = {"statements": [span(statement)], "targets": [span(target)]}
+    assert secret not in save([{"text": f"{text}. Order {letter}.", **spans} for letter in "ABCDEFGHI"])
+
+
 def test_dates_and_amounts_are_no_contacts():
     text = (
         "From 2019-2020 to 2024-01-05 10:30 or 05.01.2024, I paid $1,250,000, 15000 and 120.50 - 180.75 for 10000mAh."
