@@ -18,6 +18,7 @@ from scd_hf.report.changes import changes
 from scd_hf.report.comparisons import group_tests, stars_lost
 from scd_hf.report.overall import overall_tables
 from scd_hf.report.pairs import compare, find_pair
+from scd_hf.report.praise import MAX_PRAISE_TESTED, praise_tables
 from scd_hf.report.report import build_report
 from scd_hf.report.reviews import Reviews
 from scd_hf.report.statistics import FALSE_ALARM_RATE
@@ -27,7 +28,7 @@ EXPORT, TEXT_COLUMN = "exports/skytrax_lounge.csv", "content"
 DRAWS, REVIEWS = 100, 400
 DAYS = pd.date_range("2023-01-01", "2024-12-31").strftime("%Y-%m-%d").to_numpy()
 STARS = (0.15, 0.05, 0.08, 0.17, 0.55)
-PARTS = ("the whole", "where", "when", "cost", "two groups", "two periods")
+PARTS = ("the whole", "where", "when", "cost", "two groups", "two periods", "praise")
 PLANTED = "planted"
 
 Random = np.random.Generator
@@ -91,7 +92,7 @@ def shifting_mix(texts: pd.Series, flags: pd.DataFrame, random: Random) -> Draw:
     rows["group"] = np.where(is_bad, 0, 1 + rows["group"])
     rows["date"] = DAYS[(len(DAYS) * random.beta(np.where(is_bad, 1, 2), np.where(is_bad, 3, 1))).astype(int)]
     rows["rating"] = np.where(is_bad, 6 - rows["rating"], rows["rating"])
-    return Draw(rows, flags, real=("the whole", "where", "two groups"))
+    return Draw(rows, flags, real=("the whole", "where", "two groups", "praise"))
 
 
 def planted(by: str, low: float, is_topic: bool = True) -> Callable[[pd.Series, pd.DataFrame, Random], Draw]:
@@ -144,6 +145,8 @@ def pointed_out(draw: Draw, parts: Iterable[str]) -> dict[str, pd.DataFrame]:
         "cost": lambda: stars_lost(flags, reviews),
         "two groups": lambda: compare(compared, reviews, find_pair(reviews["group"].value_counts().index[:2], reviews)),
         "two periods": lambda: compare(compared, reviews, find_pair(("2023-01..2023-12", "2024-01..2024-12"), reviews)),
+        # Where nothing differs, any flags can stand in for those of praise.
+        "praise": lambda: pd.concat(praise_tables(flags.iloc[:, : 2 * MAX_PRAISE_TESTED], reviews).values()),
     }
     tables = {part: tests[part]() for part in parts}
     return {part: table[table["p_corrected"] < FALSE_ALARM_RATE] for part, table in tables.items()}
