@@ -82,13 +82,14 @@ def test_contacts_are_masked_wherever_the_page_quotes_them(said, review, save, t
     ],
     ids=["target in an address", "target in a number", "cut before", "cut after"],
 )
-def test_no_part_of_a_contact_reaches_the_page(save, text, statement, target, secret):
+def test_no_part_of_a_contact_reaches_the_page(save, tmp_path, text, statement, target, secret):
     def span(words):
         start = text.index(words)
         return {"start": start, "end": start + len(words), "text": words, "label": "NEG", "score": 0.9}
 
     spans = {"statements": [span(statement)], "targets": [span(target)]}
-    assert secret not in save([{"text": f"{text}. Order {letter}.", **spans} for letter in "ABCDEFGHI"])
+    page = save([{"text": text, **spans}])
+    assert secret not in page + (tmp_path / "r.grouping.csv").read_text()
 
 
 def test_dates_and_amounts_are_no_contacts():
