@@ -4,9 +4,11 @@ import csv
 import random
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from transformers import pipeline
 
@@ -25,6 +27,8 @@ APP_REVIEWS = "rated/google_play_apps.csv"
 # A first run on so many other texts prepares the models.
 WARM_UP_TEXTS = 64
 FEW_REVIEWS, MANY_REVIEWS = 1_000, 10_000
+# A shared machine's speed drifts by a tenth within minutes, so the commands take turns so many times.
+ROUNDS = 3
 # The folder, in the output's, that holds the source of the version to compare with.
 OTHER_CHECKOUT = "checkout"
 
@@ -34,7 +38,7 @@ def study(data_dir: Path, output_dir: Path) -> str:
     checkouts = _checkouts(output_dir)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        tables = [_tagging_table(data_dir, folder), _page_table(data_dir, folder, checkouts, FEW_REVIEWS)]
+        tables = [_tagging_table(data_dir, folder), _page_table(data_dir, folder, checkouts, FEW_REVIEWS, ROUNDS)]
     return "\n\n".join([hardware(), *tables])
 
 
@@ -42,7 +46,7 @@ def large_study(data_dir: Path, output_dir: Path) -> str:
     """`report` on ten thousand reviews against another version."""
     checkouts = _checkouts(output_dir)
     with tempfile.TemporaryDirectory() as name:
-        return f"{hardware()}\n\n{_page_table(data_dir, Path(name), checkouts, MANY_REVIEWS)}"
+        return f"{hardware()}\n\n{_page_table(data_dir, Path(name), checkouts, MANY_REVIEWS, rounds=1)}"
 
 
 def restaurant_sentences(data_dir: Path) -> list[str]:
@@ -67,43 +71,55 @@ def stock_rate(texts: list[str], clock: Callable[[], float] = time.perf_counter)
 
 def _tagging_table(data_dir: Path, folder: Path) -> str:
     texts = restaurant_sentences(data_dir)
-    baseline = stock_rate(even_sample(texts, STOCK_SENTENCES))
-    rows = [["stock pipeline", f"{baseline:.1f}", "1", ""]]
     few, sentences = _text_file(folder / "few.txt", texts[:4]), _text_file(folder / "sentences.txt", texts)
+    predict = partial(command_usage, folder / "this version", "predict", "--model")
     for model in MODELS:
-        predict = partial(command_usage, folder / "this version", "predict", "--model", model, "--input")
-        predict(few)
-        usage = predict(sentences, "--output", folder / f"{model}.jsonl")
-        rate = len(texts) / usage["seconds"]
-        rows.append([f"`{model}`", f"{rate:.0f}", f"{rate / baseline:.1f}", _memory(usage)])
+        predict(model, "--input", few)
+
+    baselines, usages = [], defaultdict(list)
+    for number in range(ROUNDS):
+        baselines.append(stock_rate(even_sample(texts, STOCK_SENTENCES)))
+        for model in MODELS:
+            usages[model].append(predict(model, "--input", sentences, "--output", folder / f"{model} {number}.jsonl"))
+    rows = [["stock pipeline", f"{median(baselines):.1f}", "1", ""]]
+    for model, runs in usages.items():
+        rates = [len(texts) / run["seconds"] for run in runs]
+        rows.append([f"`{model}`", f"{median(rates):.0f}", _ratio(rates, baselines, digits=1), _memory(runs)])
     return figure_table([f"{len(texts):,} sentences", "sentences a second", "ratio", "peak memory"], rows)
 
 
-def _page_table(data_dir: Path, folder: Path, checkouts: dict[str, Path], count: int) -> str:
+def _page_table(data_dir: Path, folder: Path, checkouts: dict[str, Path], count: int, rounds: int) -> str:
     with public_file(data_dir, APP_REVIEWS).open(encoding="utf-8", newline="") as file:
         header, *reviews = csv.reader(file)
     random.Random(0).shuffle(reviews)
-    few = _csv_file(folder / "few.csv", [header, *reviews[-WARM_UP_TEXTS:]])
-    export = _csv_file(folder / "export.csv", [header, *reviews[:count]])
     flags = ("--model", "ready", "--text_column", "review_text", "--rating_column", "rating")
 
-    usages = {}
-    for name, checkout in checkouts.items():
-        for reviews_file in (few, export):  # The second run is the one that counts.
-            files = ("--input", reviews_file, "--output", folder / f"{name} {reviews_file.stem}.html")
-            usages[name] = command_usage(folder / name, "report", *flags, *files, checkout=checkout)
-    baseline = usages["the other version"]["seconds"]
-    rows = [
-        [
-            name,
-            f"{use['seconds']:.1f}",
-            f"{use['seconds'] / baseline:.2f}",
-            f"{use['processor_seconds']:.0f}",
-            _memory(use),
-        ]
-        for name, use in usages.items()
-    ]
-    return figure_table([f"{count:,} reviews", "seconds", "ratio", "processor seconds", "peak memory"], rows)
+    def report(name: str, stem: str, rows: list[list[str]]) -> Usage:
+        files = ("--input", _csv_file(folder / f"{stem}.csv", [header, *rows]))
+        page = ("--output", folder / f"{name} {stem}.html")
+        return command_usage(folder / name, "report", *flags, *files, *page, checkout=checkouts[name])
+
+    for name in checkouts:
+        report(name, "few", reviews[-WARM_UP_TEXTS:])
+    usages = defaultdict(list)
+    for first in range(0, rounds * count, count):  # Other reviews each time, since their vectors are cached.
+        for name in checkouts:
+            usages[name].append(report(name, f"from {first}", reviews[first : first + count]))
+
+    baselines = [run["seconds"] for run in usages["the other version"]]
+    table = []
+    for name, runs in usages.items():
+        seconds, processor_seconds = [run["seconds"] for run in runs], [run["processor_seconds"] for run in runs]
+        ratio = _ratio(seconds, baselines, digits=2)
+        table.append([name, f"{median(seconds):.1f}", ratio, f"{median(processor_seconds):.0f}", _memory(runs)])
+    return figure_table([f"{count:,} reviews", "seconds", "ratio", "processor seconds", "peak memory"], table)
+
+
+def _ratio(values: Sequence[float], baselines: Sequence[float], digits: int) -> str:
+    """The median over the rounds, and the range if they differ."""
+    ratios = [value / baseline for value, baseline in zip(values, baselines, strict=True)]
+    spread = f" ({min(ratios):.{digits}f}–{max(ratios):.{digits}f})" if len(set(ratios)) > 1 else ""
+    return f"{median(ratios):.{digits}f}{spread}"
 
 
 def _checkouts(output_dir: Path) -> dict[str, Path]:
@@ -113,8 +129,8 @@ def _checkouts(output_dir: Path) -> dict[str, Path]:
     return {"the other version": other.resolve(), "this version": THIS_CHECKOUT}
 
 
-def _memory(usage: Usage) -> str:
-    return f"{usage['peak_mb']:,.0f} MB"
+def _memory(runs: Sequence[Usage]) -> str:
+    return f"{max(run['peak_mb'] for run in runs):,.0f} MB"
 
 
 def _text_file(path: Path, texts: Sequence[str]) -> Path:
