@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from scd_hf.problems.classifier import SURE_SIMILARITY, SURE_VERDICT_LOG_ODDS, Rows
-from scd_hf.problems.codebook import LABELS, PRODUCT_WORDS, RESERVED, VERDICT, Category, Codebook
+from scd_hf.problems.codebook import LABELS, PRODUCT_WORDS, RESERVED, VERDICT, Category, Codebook, fold
 from scd_hf.problems.encoder import SentenceEncoder
 from scd_hf.problems.key_points import KEY_POINT_SIMILARITY
 from scd_hf.problems.mentions import Mentions, read_mentions, sample_of_reviews
@@ -21,6 +21,8 @@ LOWEST_SIMILARITY = 0.23
 LONE_ROW_MARGIN = 0.12
 SURE_OF_NAME = 0.65
 THE_WHOLE = "Overall: as a whole, general satisfaction and recommendation"
+# A row of such a name stands for the whole, even if its description lists parts.
+NAMES_OF_THE_WHOLE = ("overall", "general")
 
 
 def calibrate(codebook: Codebook, statements: pd.DataFrame, encoder: SentenceEncoder) -> Codebook:
@@ -76,6 +78,7 @@ def _row_for_verdicts(codebook: Codebook, encoder: SentenceEncoder) -> list[Cate
     if not own.rows or any(row.name == VERDICT for row in codebook.categories):
         return []
     similarities = own.prototypes @ encoder([THE_WHOLE])[0] / encoder.scale
+    similarities[[fold(row.name) in NAMES_OF_THE_WHOLE for row in own.rows]] = 1
     if similarities.max() < SURE_SIMILARITY:
         return []
     return [Category(VERDICT, topic=own.rows[similarities.argmax()].name)]

@@ -18,6 +18,8 @@ def test_bare_verdicts_fall_only_in_a_row_for_the_whole(statements, encoder):
     assert topics(rows, statements, encoder)["verdict"] == {OTHER}
     overall = Category("Overall", "the gym as a whole, general satisfaction and recommendation")
     assert topics([*rows, overall], statements, encoder)["verdict"] == {"Overall"}
+    with_parts = Category("Overall", "the gym as a whole, its price, machines and showers")
+    assert topics([*rows, with_parts], statements, encoder)["verdict"] == {"Overall"}
 
 
 def test_no_praise_stands_under_a_row_that_names_a_fault(table_of, encoder):
