@@ -24,6 +24,8 @@ COMMANDS = (report, predict, train, label, suggest, evaluate, convert, download,
 def main(argv: Sequence[str] | None = None) -> int:
     # On a CPU, torch would keep a kernel for each of 1,024 batch shapes, so memory would climb with the input.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+    # After each product, NumPy's threads would spin for a while, on the cores that the encoder needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Importing PyTorch makes a million objects that stay. To search them often costs seconds.
     gc.set_threshold(100_000)
     try:
