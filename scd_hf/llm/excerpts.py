@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
-from scd_hf.text.contacts import MASK, contact_ranges, mask_contacts
-from scd_hf.text.markup import mask_markup, shown_text
+from scd_hf.text.contacts import MASK, contact_ranges_across_markup, mask_contacts, mask_ranges
+from scd_hf.text.markup import mask_markup
 
 # Characters on each side of a statement.
 CONTEXT = 100
@@ -62,12 +62,8 @@ def excerpts_of(spans: pd.DataFrame, text_of: Callable[[int], str]) -> list[Exce
 
 def masked(text: str) -> str:
     """At the same length. A review is masked whole, since a cut may fall inside a number, and so may a tag."""
-    characters = list(mask_contacts(text))
-    shown, origins = shown_text(text)
-    for start, end in contact_ranges(shown):
-        first, last = origins[start][0], origins[end - 1][1]
-        characters[first:last] = MASK * (last - first)
-    return mask_contacts(mask_markup("".join(characters))).translate(WITHOUT_BRACKETS)
+    without_contacts = mask_ranges(text, contact_ranges_across_markup(text))
+    return mask_contacts(mask_markup(without_contacts)).translate(WITHOUT_BRACKETS)
 
 
 def review_lines(excerpts: Sequence[Excerpt]) -> str:

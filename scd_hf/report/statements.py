@@ -18,7 +18,7 @@ from scd_hf.problems.product import follows_this
 from scd_hf.records import DEFAULT_LABEL, POLARITIES, STATEMENT_LABELS, Record
 from scd_hf.report.clauses import clauses
 from scd_hf.report.targets.product import AFFECTION
-from scd_hf.text.contacts import MASK, contact_ranges, mask_contacts
+from scd_hf.text.contacts import MASK, contact_ranges_across_markup, mask_contacts
 from scd_hf.text.markup import MARKUP, shown_text
 from scd_hf.text.sentences import record_sentences
 
@@ -204,12 +204,7 @@ class _Targets:
 
 @lru_cache(1)  # A review's spans come one after another.
 def _contacts(text: str) -> list[tuple[int, int]]:
-    """Their ranges in the text, also where markup stands inside them."""
-    ranges = contact_ranges(text)
-    if MARKUP.search(text):
-        shown, origins = shown_text(text)
-        ranges += [(origins[start][0], origins[end - 1][1]) for start, end in contact_ranges(shown)]
-    return ranges
+    return contact_ranges_across_markup(text)
 
 
 @lru_cache(100_000)

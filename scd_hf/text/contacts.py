@@ -1,6 +1,9 @@
 """Hide e-mail addresses, and phone, card and like numbers, in text that will be passed on."""
 
 import re
+from collections.abc import Sequence
+
+from scd_hf.text.markup import MARKUP, shown_text
 
 MASK = "•"
 
@@ -89,6 +92,15 @@ def contact_ranges(text: str) -> list[tuple[int, int]]:
     return ranges
 
 
+def contact_ranges_across_markup(text: str) -> list[tuple[int, int]]:
+    """The `contact_ranges`, and those of contacts that a tag or an entity interrupts."""
+    ranges = contact_ranges(text)
+    if MARKUP.search(text):
+        shown, origins = shown_text(text)
+        ranges += [(origins[start][0], origins[end - 1][1]) for start, end in contact_ranges(shown)]
+    return ranges
+
+
 def _is_contact(groups: str) -> bool:
     is_harmless = HARMLESS.fullmatch(groups) or YEARS_OR_AMOUNTS.fullmatch(groups)
     return not is_harmless and sum(map(str.isdigit, groups)) >= MIN_GROUPED_DIGITS
@@ -96,7 +108,11 @@ def _is_contact(groups: str) -> bool:
 
 def mask_contacts(text: str) -> str:
     """The text at the same length, so that offsets hold."""
-    if not (ranges := contact_ranges(text)):
+    return mask_ranges(text, contact_ranges(text))
+
+
+def mask_ranges(text: str, ranges: Sequence[tuple[int, int]]) -> str:
+    if not ranges:
         return text
     characters = list(text)
     for start, end in ranges:
