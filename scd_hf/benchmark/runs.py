@@ -16,7 +16,7 @@ from scd_hf.training.settings import resolve
 FORMAT_VERSION = 2
 WILD_PROTOCOLS = ("wild", "folds", "far", "shipped")
 # Stored results lack these settings, so each is part of a run's name only when it has another value than this.
-_LATER_SETTINGS = {"max_steps": -1, "num_train_epochs": 0, "filter_after_teacher": False, "scale_by_sources": False}
+_LATER_SETTINGS = {"max_steps": -1, "num_train_epochs": 0, **migrations.LATER_SETTINGS}
 
 
 @dataclass(frozen=True)

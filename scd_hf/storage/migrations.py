@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 _PRESETS_OF_FORMAT_1 = {"default": "benchmark", "fast": "benchmark-fast", "multilingual": "benchmark-multilingual"}
+# Version 0.2 lacked these settings, and trained as these values do.
+LATER_SETTINGS = {"filter_after_teacher": False, "scale_by_sources": False}
 _DEFAULTS_OF_FORMAT_2 = {
+    **LATER_SETTINGS,
     "filter_source": False,
-    "filter_after_teacher": False,
-    "scale_by_sources": False,
     "rate_estimate": "count",
     "usual_share": 0.0,
     "adversary": "selective",
@@ -37,7 +38,7 @@ def settings_of_run(version: int, given: Mapping[str, Any], learns_from: str) ->
 
 def with_later_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A run of version 0.2 stored no value for a setting that it did not have."""
-    return {"filter_after_teacher": False, "scale_by_sources": False, **stored}
+    return {**LATER_SETTINGS, **stored}
 
 
 def run_read_polarity(version: int | None) -> bool:
