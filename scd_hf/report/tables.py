@@ -63,8 +63,7 @@ class Counts:
         self.placement, self.pair = placement, pair
         self.has_polarity = statements.has_polarity
         self.levels = ("topic", "problem") if self.has_polarity else ("topic",)
-        rows = placement.rows
-        self._complaints = rows[rows["label"] == "NEG"] if self.has_polarity else rows
+        self._complaints = self._rows_of("NEG")
         self._complains = pd.Series(reviews.table.index.isin(self._complaints["review"]), reviews.table.index)
 
         self.tables = overall_tables(self._complains if self.has_polarity else None, reviews.table)
@@ -98,6 +97,11 @@ class Counts:
         if self.has_polarity:
             flags.insert(0, (ANY_COMPLAINT, ""), self._complains)
         return flags.astype(bool)
+
+    def _rows_of(self, label: str) -> pd.DataFrame:
+        """Without polarity, all of them."""
+        rows = self.placement.rows
+        return rows[rows["label"] == label] if self.has_polarity else rows
 
     def _count_targets(self, targets: pd.DataFrame, topics: Topics) -> None:
         ranked = target_table(targets, topics, len(self.reviews), self.has_polarity)
@@ -154,8 +158,7 @@ class Counts:
     def _leading_flags(self, label: str, count: int) -> pd.DataFrame:
         """The flags of one side's largest topics and largest problems, which are all that is tested."""
         reviews, measure = self.reviews.table.index, label if self.has_polarity else "reviews"
-        rows = self.placement.rows
-        rows = rows[rows["label"] == label] if self.has_polarity else rows
+        rows = self._rows_of(label)
         topics = self.tables["topics"]
         topics = topics[~topics["topic"].isin([PRODUCT, OTHER]) & (topics[measure] > 0)]
         names = topics.sort_values(measure, ascending=False, kind="stable")["topic"].tolist()[:count]
